@@ -19,6 +19,7 @@ find_package(inja REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Seccomp REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(tomlplusplus REQUIRED)
 
 foreach(folder core sandbox compiler emulator device profiler reference evaluator providers results
                harness)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 
 #include "core/enum_names.h"
@@ -21,6 +22,19 @@ using Json = nlohmann::json;
 // Replies and compiler logs may hold invalid UTF-8, on which a plain dump() throws.
 inline std::string dump_json(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+// Nothing for a field that is missing or null.
+template <class Value>
+std::optional<Value> optional_field(const Json& json, const char* key) {
+  const auto field = json.find(key);
+  if (field == json.end() || field->is_null()) return std::nullopt;
+  return field->template get<Value>();
 }
 
 }  // namespace warpmark

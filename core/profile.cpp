@@ -5,18 +5,6 @@
 namespace warpmark {
 namespace {
 
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
-template <class Value>
-std::optional<Value> optional_field(const Json& json, const char* key) {
-  const auto field = json.find(key);
-  if (field == json.end() || field->is_null()) return std::nullopt;
-  return field->template get<Value>();
-}
-
 }  // namespace
 
 KernelCounters& KernelCounters::operator+=(const KernelCounters& other) {

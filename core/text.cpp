@@ -7,8 +7,26 @@
 #include <charconv>
 #include <cstdlib>
 #include <memory>
+#include <numeric>
 
 namespace warpmark {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n\f\v";
@@ -42,6 +60,13 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
     text.remove_prefix(at + from.size());
   }
   return replaced.append(text);
+}
+
+std::string nearest_name(std::string_view typed, const std::vector<std::string>& names) {
+  const auto nearest = std::ranges::min_element(names, {}, [&](const std::string& name) {
+    return edit_distance(to_lower(typed), to_lower(name));
+  });
+  return nearest == names.end() ? "" : *nearest;
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

@@ -15,6 +15,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string_view first_line(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
+// The one of `names` that is fewest edits from `typed`, whatever the letter case. Empty for none.
+std::string nearest_name(std::string_view typed, const std::vector<std::string>& names);
+
 // The whole of `text` as a decimal integer, or nothing.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

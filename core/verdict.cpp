@@ -51,7 +51,7 @@ void to_json(Json& json, const Verdict& verdict) {
         {"reference_us", timing->reference_us()},
         {"answer_us", timing->answer_us()},
         {"speedup_interval", interval ? Json{interval->low, interval->high} : Json()},
-        {"own_kernel_share", timing->own_kernel_share ? Json(*timing->own_kernel_share) : Json()},
+        {"own_kernel_share", or_null(timing->own_kernel_share)},
         {"flags", timing->flags},
         {"reference_samples_us", timing->reference_samples_us},
         {"answer_samples_us", timing->answer_samples_us}};
@@ -65,15 +65,11 @@ void from_json(const Json& json, Verdict& verdict) {
   if (const Json profile = json.value("profile", Json()); !profile.is_null()) {
     verdict.profile = std::make_shared<Profile>(profile.get<Profile>());
   }
-  if (const Json& accuracy = json.at("accuracy"); !accuracy.is_null()) {
-    verdict.accuracy = accuracy.get<Accuracy>();
-  }
+  verdict.accuracy = optional_field<Accuracy>(json, "accuracy");
   if (const Json& timing = json.at("timing"); !timing.is_null()) {
     verdict.timing = {timing.at("source"), timing.at("reference_samples_us"),
                       timing.at("answer_samples_us"), timing.at("flags")};
-    if (const Json& share = timing.at("own_kernel_share"); !share.is_null()) {
-      verdict.timing->own_kernel_share = share.get<double>();
-    }
+    verdict.timing->own_kernel_share = optional_field<double>(timing, "own_kernel_share");
   }
 }
 

@@ -37,8 +37,6 @@ Json failure(const DeviceError& error) {
   return reply;
 }
 
-Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
 class Runner {
  public:
   Runner(const Settings& settings, const Message& setup)

@@ -79,10 +79,11 @@ Json perform(const Job& job, const Channel& fork_server) {
     try_problem(problem, job, library);
     return {};
   }
-  if (job.kind == JobKind::evaluate) {
+  if (job.kind == JobKind::compile || job.kind == JobKind::evaluate) {
     const auto compiled =
         compiler.compile_answer(job.answer, description, job.gpu.compute_capability);
     if (const auto* failure = std::get_if<Verdict>(&compiled)) return *failure;
+    if (job.kind == JobKind::compile) return {};
     const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::exclusive);
     return judge_answer(problem, description, std::get<std::filesystem::path>(compiled),
                         job.settings, fork_server, job.outputs_path);

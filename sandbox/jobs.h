@@ -17,15 +17,15 @@ namespace warpmark {
 constexpr const char* judge_role = "judge";
 constexpr const char* runner_role = "runner";
 
-// Each gives, in order: a DeviceInfo, a ProblemDescription, nothing, a Verdict, an Audit, and
-// {outputs, drawn}.
-enum class JobKind { probe, describe, try_problem, evaluate, audit, run_reference };
+// Each gives, in order: a DeviceInfo, a ProblemDescription, nothing, a Verdict, an Audit,
+// {outputs, drawn}, and a Verdict if the answer does not compile.
+enum class JobKind { probe, describe, try_problem, evaluate, audit, run_reference, compile };
 
 template <>
 struct EnumNames<JobKind> {
   static constexpr std::string_view noun = "job";
   static constexpr std::array names{"probe",    "describe", "try_problem",
-                                    "evaluate", "audit",    "run_reference"};
+                                    "evaluate", "audit",    "run_reference", "compile"};
 };
 
 // Sent with one descriptor, the worker's request socket, by which the judge starts runners. The

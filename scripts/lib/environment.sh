@@ -33,6 +33,7 @@ package_specs() {
   esac
   specs_in common.txt "$toolkit.txt"
   echo "libtorch ==2.10.0 $libtorch_build*"
+  echo "pytorch ==2.10.0 $libtorch_build*"
 }
 
 create_with_rattler() {

@@ -48,5 +48,13 @@ TEST(Text, ParsesOnlyWholeIntegers) {
   }
 }
 
+TEST(NearestName, IsFewestEditsAwayInAnyLetterCase) {
+  const std::vector<std::string> names{"turns", "top_p", "temperature"};
+  EXPECT_EQ(nearest_name("TEMPRATURE", names), "temperature");
+  EXPECT_EQ(nearest_name("topp", names), "top_p");
+  EXPECT_EQ(nearest_name("turn", names), "turns");
+  EXPECT_EQ(nearest_name("turn", {}), "");
+}
+
 }  // namespace
 }  // namespace warpmark
