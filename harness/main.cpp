@@ -55,9 +55,9 @@ void add_run_flags(CLI::App& run, RunOptions& options) {
       "Ids, ranges, levels, files or folders: 1/1-20,2 or all");
   add("--base-url", options.provider.base_url, "URL", "The server; /chat/completions is added");
   add("--samples", options.samples, "K", "Answers for each problem (1)")->check(between(1, 1e6));
-  add("--temperature", options.provider.temperature, "T", "(the server's default)")
+  add("--temperature", options.provider.generation.temperature, "T", "(the server's default)")
       ->check(between(0, 100));
-  add("--max-tokens", options.provider.max_tokens, "N", "(the server's default)")
+  add("--max-tokens", options.provider.generation.max_tokens, "N", "(the server's default)")
       ->check(between(1, 1e9));
   add("--answers-from", options.answers_from, "RUN",
       "Judge that run's replies again, with no model")

@@ -141,9 +141,9 @@ std::string chat_request_body(const std::string& model, const std::string& promp
                               const ProviderOptions& options) {
   const Json message = {{"role", "user"}, {"content", prompt}};
   Json body = {{"model", model}, {"messages", Json::array({message})}, {"stream", false}};
-  if (options.temperature) body["temperature"] = *options.temperature;
+  if (options.generation.temperature) body["temperature"] = *options.generation.temperature;
   // The older of the limit's two names, and the one that compatible servers all know.
-  if (options.max_tokens) body["max_tokens"] = *options.max_tokens;
+  if (options.generation.max_tokens) body["max_tokens"] = *options.generation.max_tokens;
   return dump_json(body);
 }
 

@@ -104,11 +104,11 @@ class OpenAiCompatible final : public Provider {
 
 std::unique_ptr<Provider> make_openai_compatible(const std::string& model,
                                                  const ProviderOptions& options) {
-  if (const double temperature = options.temperature.value_or(0);
+  if (const double temperature = options.generation.temperature.value_or(0);
       !std::isfinite(temperature) || temperature < 0) {
     throw UsageError("the temperature must be 0 or more");
   }
-  if (options.max_tokens.value_or(1) < 1) throw UsageError("the token limit must be 1 or more");
+  if (options.generation.max_tokens.value_or(1) < 1) throw UsageError("the token limit must be 1 or more");
   if (!std::isfinite(options.request_timeout_s) || options.request_timeout_s <= 0) {
     throw UsageError("the request timeout must be a positive number of seconds");
   }

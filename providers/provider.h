@@ -6,6 +6,9 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
+
+#include "core/generation.h"
 
 namespace warpmark {
 
@@ -71,9 +74,7 @@ struct RetryPolicy {
 
 struct ProviderOptions {
   std::string base_url;
-  // The server's own defaults apply to what is left out.
-  std::optional<double> temperature;
-  std::optional<std::int64_t> max_tokens;
+  GenerationOptions generation;
   // For each try. An unstreamed reasoning model is silent until it has finished.
   double request_timeout_s = 1800;
   RetryPolicy retry;

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
+#include <vector>
 
 #include "core/device_info.h"
 #include "core/verdict.h"
@@ -27,6 +29,12 @@ struct StoredReply {
   std::optional<std::int64_t> reasoning_tokens;
   // The response body as received.
   std::string raw;
+  // Among the prompt tokens.
+  std::optional<std::int64_t> cached_tokens;
+  // Paid for by another run: a first turn that feedback modes share, or one from --answers-from.
+  bool is_copy = false;
+  // The options that were not sent because the model refuses them.
+  std::vector<std::string> dropped_options;
 
   bool operator==(const StoredReply&) const = default;
 };
@@ -49,6 +57,11 @@ struct Attempt {
   bool is_final() const { return judgement && !is_retried(judgement->verdict.status); }
 };
 
+struct AttemptWrite {
+  AttemptKey key;
+  std::variant<StoredReply, Judgement> content;
+};
+
 // As much of a judged attempt as a score needs.
 struct Outcome {
   std::string problem_id;
@@ -61,6 +74,21 @@ struct Outcome {
   bool is_flagged = false;
   // The same for the same code, within one database.
   std::optional<std::int64_t> answer_id;
+  int sample = 0;
+  int turn = 0;
+  // The prompt did not fit the model's context, and a later one would not either.
+  bool overflowed_context = false;
+};
+
+// A stored reply without its texts.
+struct ReplyUsage {
+  AttemptKey key;
+  std::optional<std::int64_t> prompt_tokens;
+  std::optional<std::int64_t> completion_tokens;
+  std::optional<std::int64_t> reasoning_tokens;
+  std::optional<std::int64_t> cached_tokens;
+  bool is_copy = false;
+  bool overflowed_context = false;
 };
 
 }  // namespace warpmark

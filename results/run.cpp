@@ -79,16 +79,4 @@ std::vector<std::string> resume_conflicts(const RunSpec& stored, const RunSpec& 
   return conflicts;
 }
 
-void to_json(Json& json, const GenerationOptions& options) {
-  json = Json::object();
-  if (options.temperature) json["temperature"] = *options.temperature;
-  if (options.max_tokens) json["max_tokens"] = *options.max_tokens;
-}
-
-void from_json(const Json& json, GenerationOptions& options) {
-  options = {};
-  if (json.contains("temperature")) options.temperature = json.at("temperature").get<double>();
-  if (json.contains("max_tokens")) options.max_tokens = json.at("max_tokens").get<std::int64_t>();
-}
-
 }  // namespace warpmark

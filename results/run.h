@@ -1,22 +1,26 @@
 #pragma once
 
 #include <cstdint>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/device_info.h"
+#include "core/generation.h"
 #include "core/settings.h"
+#include "results/prices.h"
+#include "results/refinement.h"
 
 namespace warpmark {
 
-// The options that shape a model's replies. What is left out took the server's default.
-struct GenerationOptions {
-  std::optional<double> temperature;
-  std::optional<std::int64_t> max_tokens;
+// How a model is first asked.
+struct PromptVariant {
+  // "zero-shot", "one-shot", "few-shot", "hardware", or the stem of the user's template.
+  std::string name = "one-shot";
+  // The user's template; empty for the built-in ones.
+  std::string user_template;
 
-  bool operator==(const GenerationOptions&) const = default;
+  bool operator==(const PromptVariant&) const = default;
 };
 
 struct RunProblem {
@@ -44,6 +48,18 @@ struct RunSpec {
   DeviceInfo device_info;
   // The denominator of the run's score, less the unscored ones under `strict`.
   std::vector<RunProblem> problems;
+  // The name under which it was started together with others, which is `name` for a run alone.
+  // Empty means `name`.
+  std::string sweep;
+  PromptVariant prompt;
+  Refinement refinement;
+  // May change between starts, since costs are worked out from tokens.
+  std::optional<Prices> prices;
+  // The run whose replies it judges again, or empty.
+  std::string answers_from;
+  // False from --generate-only until it is first judged. Its device is then not yet known, and
+  // `settings.gpu` and `device_info` describe the GPU that the prompts name.
+  bool has_device = true;
 
   bool operator==(const RunSpec&) const = default;
 };
@@ -58,8 +74,5 @@ struct Run {
 // A phrase for each difference that keeps `wanted` from resuming `stored`. The order of the
 // problems and the versions of the software may differ.
 std::vector<std::string> resume_conflicts(const RunSpec& stored, const RunSpec& wanted);
-
-void to_json(nlohmann::json& json, const GenerationOptions& options);
-void from_json(const nlohmann::json& json, GenerationOptions& options);
 
 }  // namespace warpmark

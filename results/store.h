@@ -26,6 +26,12 @@ class Store {
   // Creates the run, or gives the stored one of that name. Throws UsageError naming each of the
   // resume_conflicts. The seed is among them: take it from find_run unless the user chose one.
   Run open_run(const RunSpec& spec);
+  // The same for all the runs of one sweep, in one transaction. A stored sweep of that name must
+  // have just these runs. A run without a device takes on that of its spec, and given prices
+  // replace the stored ones. The result is in the order of `specs`.
+  std::vector<Run> open_sweep(const std::vector<RunSpec>& specs);
+  // The runs of the sweep of that name, or else the one run of that name, or none.
+  std::vector<Run> find_runs(const std::string& name) const;
   std::optional<Run> find_run(const std::string& name) const;
   // Oldest first.
   std::vector<Run> runs() const;
@@ -43,8 +49,12 @@ class Store {
   // measured times in one run.
   bool save_verdict(const AttemptKey& key, const Judgement& judgement);
 
-  // The run's verdicts of turn 0.
+  // save_reply or save_verdict for each, in order and in one transaction. Says which were taken.
+  std::vector<bool> save(const std::vector<AttemptWrite>& writes);
+
+  // The run's verdicts, of every turn.
   std::vector<Outcome> outcomes(std::int64_t run_id) const;
+  std::vector<ReplyUsage> usage(std::int64_t run_id) const;
 
  private:
   mutable std::mutex mutex_;

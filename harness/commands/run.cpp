@@ -20,7 +20,7 @@ RunSpec make_spec(const RunOptions& options, const Conditions& conditions,
   RunSpec spec{.name = options.name,
                .model = options.model,
                .base_url = options.provider.base_url,
-               .generation = {options.provider.temperature, options.provider.max_tokens},
+               .generation = options.provider.generation,
                .samples = options.samples,
                .settings = conditions.settings,
                .device_info = conditions.device};
@@ -44,7 +44,7 @@ SharedOptions as_prompted(SharedOptions shared, const Settings& prompted) {
 RunOptions as_asked(RunOptions options, const RunSpec& source) {
   options.model = source.model;
   options.samples = source.samples;
-  options.provider = {source.base_url, source.generation.temperature, source.generation.max_tokens};
+  options.provider = {source.base_url, source.generation};
   return options;
 }
 

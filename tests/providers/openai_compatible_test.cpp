@@ -51,8 +51,8 @@ class OpenAiCompatible : public testing::Test {
 
 TEST_F(OpenAiCompatible, PostsThePromptAndReadsTheReply) {
   const ChatServer server(Script{chat_completion("hi")});
-  options.temperature = 0.5;
-  options.max_tokens = 64;
+  options.generation.temperature = 0.5;
+  options.generation.max_tokens = 64;
   const auto got = std::get<ModelReply>(provider(server.base_url() + "/")->ask({.prompt = "p"}));
   EXPECT_EQ(got.text, "hi");
   EXPECT_EQ(got.finish_reason, "stop");
@@ -234,8 +234,8 @@ TEST_F(OpenAiCompatible, RefusesBadModelsAndOptions) {
   for (const char* model : {"", "gpt", "other:model", "openai-compatible:"}) {
     EXPECT_THROW(make_provider(model, {url}), UsageError) << model;
   }
-  for (const ProviderOptions& bad : {ProviderOptions{.base_url = url, .temperature = -1},
-                                     ProviderOptions{.base_url = url, .max_tokens = 0},
+  for (const ProviderOptions& bad : {ProviderOptions{.base_url = url, .generation = {.temperature = -1}},
+                                     ProviderOptions{.base_url = url, .generation = {.max_tokens = 0}},
                                      ProviderOptions{.base_url = url, .request_timeout_s = 0}}) {
     EXPECT_THROW(make_provider("openai-compatible:m", bad), UsageError);
   }
