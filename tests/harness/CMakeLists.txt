@@ -1,4 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 warpmark_test(harness
-  SOURCES commands_test.cpp containment_test.cpp problem_commands_test.cpp sweep_test.cpp
+  SOURCES ${sources}
   PRIVATE warpmark_chat_server warpmark_harness
   DEPENDS warpmark)
