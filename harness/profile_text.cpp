@@ -95,21 +95,23 @@ std::string format_kernel(const KernelProfile& kernel) {
   return text + (kernel.counters ? format_counters(kernel) : "");
 }
 
-std::string format_call(const CallProfile& call) {
-  std::string text;
-  for (const KernelProfile& kernel : call.kernels) text += format_kernel(kernel);
-  for (const OperatorProfile& op : call.operators) {
-    text += fmt::format("  {}{}: {}{}, {}\n", shown(truncate_text(op.name, max_name_bytes)),
-                        times(op.calls), op.time_us ? fmt::format("{:.1f} us, ", *op.time_us) : "",
-                        scaled(op.flops, "FLOP"), scaled(op.bytes, "B"));
-  }
-  if (call.omitted > 0) text += fmt::format("  and {} more\n", call.omitted);
-  return text;
-}
-
 }  // namespace
 
-std::string format_profile(const Profile& profile) {
+std::vector<std::string> format_call_entries(const CallProfile& call) {
+  std::vector<std::string> entries;
+  entries.reserve(call.kernels.size() + call.operators.size() + 1);
+  for (const KernelProfile& kernel : call.kernels) entries.push_back(format_kernel(kernel));
+  for (const OperatorProfile& op : call.operators) {
+    entries.push_back(fmt::format("  {}{}: {}{}, {}\n",
+                                  shown(truncate_text(op.name, max_name_bytes)), times(op.calls),
+                                  op.time_us ? fmt::format("{:.1f} us, ", *op.time_us) : "",
+                                  scaled(op.flops, "FLOP"), scaled(op.bytes, "B")));
+  }
+  if (call.omitted > 0) entries.push_back(fmt::format("  and {} more\n", call.omitted));
+  return entries;
+}
+
+std::string format_profile_summary(const Profile& profile) {
   const Roofline& roofline = profile.roofline;
   std::string text = fmt::format("diagnosis: {}\n", shown(profile.diagnosis));
   text += fmt::format("roofline: at least {:.2f} us; {} take {:.2f} us", roofline.bound_us(),
@@ -120,10 +122,15 @@ std::string format_profile(const Profile& profile) {
   }
   text += '\n';
   for (const std::string& note : profile.notes) text += fmt::format("note: {}\n", shown(note));
+  return text;
+}
+
+std::string format_profile(const Profile& profile) {
   const char* label =
       profile.counter_source == CounterSource::emulator ? " (times are estimates)" : "";
-  return text + fmt::format("\nanswer{0}\n{1}\nreference{0}\n{2}", label,
-                            format_call(profile.answer), format_call(profile.reference));
+  return fmt::format("{0}\nanswer{1}\n{2}\nreference{1}\n{3}", format_profile_summary(profile),
+                     label, fmt::join(format_call_entries(profile.answer), ""),
+                     fmt::join(format_call_entries(profile.reference), ""));
 }
 
 }  // namespace warpmark

@@ -3,25 +3,37 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <inja/inja.hpp>
 
 #include "core/files.h"
 #include "core/json.h"
 #include "core/locations.h"
 #include "core/text.h"
+#include "harness/prompt_template.h"
 
 namespace warpmark {
 namespace {
+
+struct Example {
+  const char* file_stem;
+  const char* title;
+};
+
+// The first is that of one-shot, and the others are those of few-shot.
+constexpr std::array examples{Example{"scaled_sigmoid", "An element-wise kernel"},
+                              Example{"gated_blend", "Fusing operators that have weights"},
+                              Example{"pairwise_distance", "Tiling in shared memory"},
+                              Example{"total_variation", "A reduction within a warp"}};
 
 std::string prompt_file(const std::string& name) {
   return std::string(trim(read_file(shared_path("prompts") / name)));
 }
 
-std::string accuracy_rule(Protocol protocol, Precision precision) {
+std::string accuracy_rule(Protocol protocol, Precision precision, bool shows_example) {
   std::string rule;
   if (precision == Precision::fp16 || precision == Precision::bf16) {
-    rule = fmt::format("Floating-point tensors hold `at::{}`, where the example has `float`. ",
-                       precision == Precision::fp16 ? "Half" : "BFloat16");
+    rule = fmt::format("Floating-point tensors hold `at::{}`, {} `float`. ",
+                       precision == Precision::fp16 ? "Half" : "BFloat16",
+                       shows_example ? "where the example has" : "not");
   }
   if (protocol != Protocol::strict) {
     return rule + fmt::format("The result must match the reference with atol = rtol = {}.",
@@ -29,14 +41,94 @@ std::string accuracy_rule(Protocol protocol, Precision precision) {
   }
   rule +=
       "The result must be about as accurate as the reference's, on signed inputs of any scale and "
-      "random "
-      "weights. Any order of summation and fast intrinsics such as `__expf` are fine";
+      "random weights. Any order of summation and fast intrinsics such as `__expf` are fine";
   if (precision == Precision::fp32) return rule + "; TF32 and half precision are not.";
   if (precision == Precision::tf32) return rule + ", and so is TF32.";
   return rule + "; keep sums in `float`.";
 }
 
+bool is_used(const ProblemDescription& description, const TensorDescription& weight) {
+  return std::ranges::count(description.unused_weights, weight.name) == 0;
+}
+
+Json gpu_variables(const GpuSpec& gpu) {
+  Json variables = gpu;
+  // It names one card, and would make the prompts differ between machines.
+  variables.erase("uuid");
+  for (const std::string unit : {"fp32", "fp64", "tf32_tensor", "fp16_tensor"}) {
+    variables[unit + "_tflops"] = variables.at(unit + "_flops_per_clock").get<double>() *
+                                  gpu.multiprocessors * gpu.clock_ghz / 1000;
+  }
+  return variables;
+}
+
+// Of the settings, the seed must stay out.
+Json plain_variables(const ProblemFile& problem, const ProblemDescription& description,
+                     const Settings& settings, const GpuSpec& gpu, bool shows_example) {
+  std::vector<TensorDescription> weights = description.weights;
+  std::erase_if(weights, [&](const auto& weight) { return !is_used(description, weight); });
+  Json variables{
+      {"problem",
+       {{"id", problem.id},
+        {"level", problem.level},
+        {"name", problem.name},
+        {"description", problem.description}}},
+      {"source", source_for_prompt(problem)},
+      {"signature", description.signature()},
+      {"shapes", format_shapes(description)},
+      {"dims", description.dims},
+      {"inputs", description.inputs},
+      {"weights", weights},
+      {"outputs", description.outputs},
+      {"size", settings.size},
+      {"precision", settings.precision},
+      {"protocol", settings.protocol},
+      {"accuracy_rule", accuracy_rule(settings.protocol, settings.precision, shows_example)},
+      {"gpu", gpu_variables(gpu)}};
+  for (const auto& [file_stem, title] : examples) {
+    variables["examples"].push_back(
+        {{"title", title},
+         {"problem", prompt_file(fmt::format("examples/{}.cpp", file_stem))},
+         {"answer", prompt_file(fmt::format("examples/{}.cu", file_stem))}});
+  }
+  return variables;
+}
+
+// Each is a variable too, filled from the plain ones.
+constexpr std::array parts{"rules", "example", "hardware", "task"};
+
+Json sample_variables() {
+  const ProblemDescription description{
+      .inputs = {{.shape = {1}}}, .weights = {{.shape = {1}}}, .outputs = {{.shape = {1}}}};
+  Json variables = plain_variables({}, description, {}, {}, false);
+  for (const char* part : parts) variables[part] = "";
+  return variables;
+}
+
 }  // namespace
+
+std::vector<std::string> built_in_prompt_names() {
+  return {"zero-shot", "one-shot", "few-shot", "hardware"};
+}
+
+PromptVariant find_prompt_variant(const std::string& name_or_path,
+                                  const std::filesystem::path& folder) {
+  const std::vector<std::string> names = built_in_prompt_names();
+  if (const std::string name = to_lower(name_or_path); std::ranges::count(names, name) > 0) {
+    return {.name = name};
+  }
+  const std::filesystem::path path = folder / name_or_path;
+  std::error_code ignored;
+  const bool looks_like_path = name_or_path.find_first_of("./") != std::string::npos;
+  if (!looks_like_path && !std::filesystem::is_regular_file(path, ignored)) {
+    throw UsageError(fmt::format(
+        "unknown prompt '{}'; did you mean '{}'? Choose from {}, or name a template file",
+        printable(name_or_path), nearest_name(name_or_path, names), fmt::join(names, ", ")));
+  }
+  PromptVariant variant{.name = path.stem(), .user_template = read_user_text(path)};
+  check_template(variant.user_template, path, sample_variables());
+  return variant;
+}
 
 std::string format_shapes(const ProblemDescription& description) {
   std::vector<std::string> dims;
@@ -51,25 +143,28 @@ std::string format_shapes(const ProblemDescription& description) {
   };
   for (const auto& input : description.inputs) add("input " + input.name, input);
   for (const auto& weight : description.weights) {
-    if (std::ranges::count(description.unused_weights, weight.name) > 0) continue;
-    add("w[\"" + weight.name + "\"]", weight);
+    if (is_used(description, weight)) add("w[\"" + weight.name + "\"]", weight);
   }
   for (const auto& output : description.outputs) add("output", output);
   return text;
 }
 
 std::string build_prompt(const ProblemFile& problem, const ProblemDescription& description,
-                         const Settings& settings, const GpuSpec& gpu) {
-  return inja::render(prompt_file("prompt.md"),
-                      {{"accuracy_rule", accuracy_rule(settings.protocol, settings.precision)},
-                       {"example_problem", prompt_file("example_problem.cpp")},
-                       {"example_answer", prompt_file("example_answer.cu")},
-                       {"gpu", gpu},
-                       {"source", source_for_prompt(problem)},
-                       {"size", settings.size},
-                       {"shapes", format_shapes(description)},
-                       {"signature", description.signature()}}) +
-         "\n";
+                         const Settings& settings, const GpuSpec& gpu,
+                         const PromptVariant& variant) {
+  const bool is_built_in = variant.user_template.empty();
+  const bool shows_example =
+      is_built_in && (variant.name == "one-shot" || variant.name == "hardware");
+  Json variables = plain_variables(problem, description, settings, gpu, shows_example);
+  const std::string text = is_built_in ? prompt_file(variant.name + ".md") : variant.user_template;
+  for (const char* part : parts) {
+    // The hardware's ratios need figures that a GPU may lack, and that must not fail the others.
+    if (text.find(part) == std::string::npos) continue;
+    const std::string file = fmt::format("parts/{}.md", part);
+    variables[part] = render_template(prompt_file(file), file, variables);
+  }
+  const std::string origin = fmt::format("for problem {}, prompt {}", problem.id, variant.name);
+  return std::string(trim(render_template(text, origin, variables))) + "\n";
 }
 
 }  // namespace warpmark

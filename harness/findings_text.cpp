@@ -1,0 +1,129 @@
+#include "harness/findings_text.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <regex>
+#include <set>
+
+#include "core/text.h"
+#include "harness/excerpts.h"
+
+namespace warpmark {
+namespace {
+
+constexpr std::string_view place_prefix = "answer.cu:";
+constexpr std::size_t max_quoted_bytes = 200;
+constexpr std::size_t max_listed_lines = 12;
+// std::regex recurses for each letter.
+constexpr std::size_t max_compared_bytes = 1000;
+
+// Each N of "answer.cu:N", in order.
+std::vector<std::int64_t> lines_named(std::string_view text) {
+  std::vector<std::int64_t> lines;
+  for (auto at = text.find(place_prefix); at != text.npos; at = text.find(place_prefix)) {
+    text.remove_prefix(at + place_prefix.size());
+    if (const auto line = parse_integer(text.substr(0, text.find_first_not_of("0123456789")))) {
+      lines.push_back(*line);
+    }
+  }
+  return lines;
+}
+
+std::string kind_of(std::string_view finding, Variation variation) {
+  static const std::regex place(R"(answer\.cu:\d+)");
+  static const std::regex number(R"(\b\d+\b)");
+  static const std::regex arguments("<[^<>]*>");
+  static const std::regex floating_type(R"(\b(float|double|(c10::|at::)?(Half|BFloat16))\b)");
+  std::string kind(first_line(finding).substr(0, max_compared_bytes));
+  kind = std::regex_replace(kind, place, "");
+  if (variation == Variation::numbers) return std::regex_replace(kind, number, "");
+  while (std::regex_search(kind, arguments)) kind = std::regex_replace(kind, arguments, "");
+  return std::regex_replace(kind, floating_type, "");
+}
+
+std::string with_quotes(std::string_view finding, const AnswerLines& answer) {
+  std::string text;
+  std::set<std::int64_t> quoted;
+  for (const std::string& row : split(finding, '\n')) {
+    text += row + "\n";
+    for (const std::int64_t line : lines_named(row)) {
+      if (quoted.insert(line).second) text += answer.quote(line);
+    }
+  }
+  return text;
+}
+
+struct Kind {
+  std::string name;
+  std::string_view first;
+  int repeats = 0;
+  std::set<std::int64_t> other_lines;
+};
+
+std::string describe_repeats(const Kind& kind) {
+  if (kind.repeats == 0) return "";
+  std::vector<std::int64_t> lines(kind.other_lines.begin(), kind.other_lines.end());
+  lines.resize(std::min(lines.size(), max_listed_lines));
+  const std::string places =
+      lines.empty()
+          ? ""
+          : fmt::format(", at line{} {}{}", lines.size() == 1 ? "" : "s", fmt::join(lines, ", "),
+                        lines.size() < kind.other_lines.size() ? " and others" : "");
+  return fmt::format("  (and {} more like it{})\n", kind.repeats, places);
+}
+
+}  // namespace
+
+AnswerLines::AnswerLines(std::string_view answer) : lines_(split(answer, '\n')) {}
+
+std::string AnswerLines::quote(std::int64_t line) const {
+  if (line < 1 || line > std::ssize(lines_)) return "";
+  const std::string code = truncate_text(trim(lines_[line - 1]), max_quoted_bytes);
+  return code.empty() ? "" : fmt::format("{:>6} | {}\n", line, printable(valid_utf8(code)));
+}
+
+std::vector<std::string> split_errors(std::string_view summary) {
+  std::vector<std::string> errors;
+  bool may_be_quotation = false;
+  for (const std::string& row : split(summary, '\n')) {
+    const bool is_quotation = may_be_quotation && row.starts_with("    ");
+    may_be_quotation = row.starts_with(place_prefix);
+    if (is_quotation || trim(row).empty()) continue;
+    const std::string_view after_place = std::string_view(row).substr(row.find(' ') + 1);
+    if (errors.empty() || after_place.starts_with("error") ||
+        after_place.starts_with("fatal error") || after_place.starts_with("catastrophic error") ||
+        row.starts_with('(')) {
+      errors.push_back(row);
+    } else {
+      errors.back() += "\n" + row;
+    }
+  }
+  return errors;
+}
+
+std::vector<std::string> format_findings(const std::vector<std::string>& findings,
+                                         Variation variation, const AnswerLines& answer) {
+  std::vector<Kind> kinds;
+  for (const std::string& finding : findings) {
+    std::string name = kind_of(finding, variation);
+    const auto same = std::ranges::find(kinds, name, &Kind::name);
+    if (same == kinds.end()) {
+      kinds.push_back({std::move(name), finding});
+      continue;
+    }
+    ++same->repeats;
+    const std::vector<std::int64_t> lines = lines_named(finding);
+    if (!lines.empty() && std::ranges::count(lines_named(same->first), lines.front()) == 0) {
+      same->other_lines.insert(lines.front());
+    }
+  }
+  std::vector<std::string> texts;
+  texts.reserve(kinds.size());
+  for (const Kind& kind : kinds) {
+    texts.push_back(with_quotes(kind.first, answer) + describe_repeats(kind));
+  }
+  return texts;
+}
+
+}  // namespace warpmark
