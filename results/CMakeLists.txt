@@ -1,5 +1,6 @@
 warpmark_library(results
-  SOURCES database_file.cpp protocol_gap.cpp run.cpp schema.cpp score.cpp score_json.cpp
-          score_table.cpp sqlite.cpp store.cpp
+  SOURCES attempt_rows.cpp database_file.cpp prices.cpp protocol_gap.cpp refinement.cpp run.cpp
+          run_rows.cpp schema.cpp score.cpp score_json.cpp score_table.cpp sqlite.cpp store.cpp
+          text_rows.cpp trajectory.cpp
   PUBLIC warpmark_core
   PRIVATE SQLite::SQLite3)

@@ -35,6 +35,8 @@ struct StoredReply {
   bool is_copy = false;
   // The options that were not sent because the model refuses them.
   std::vector<std::string> dropped_options;
+  // No turn follows: the prompt overflowed the context, or the copied run stopped here.
+  bool is_last = false;
 
   bool operator==(const StoredReply&) const = default;
 };
@@ -76,8 +78,10 @@ struct Outcome {
   std::optional<std::int64_t> answer_id;
   int sample = 0;
   int turn = 0;
-  // The prompt did not fit the model's context, and a later one would not either.
-  bool overflowed_context = false;
+  // As its reply has it.
+  bool is_last = false;
+
+  bool operator==(const Outcome&) const = default;
 };
 
 // A stored reply without its texts.
@@ -88,7 +92,7 @@ struct ReplyUsage {
   std::optional<std::int64_t> reasoning_tokens;
   std::optional<std::int64_t> cached_tokens;
   bool is_copy = false;
-  bool overflowed_context = false;
+  bool is_last = false;
 };
 
 }  // namespace warpmark

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
 namespace warpmark {
@@ -26,5 +27,8 @@ struct Prices {
 
   bool operator==(const Prices&) const = default;
 };
+
+void to_json(nlohmann::json& json, const Prices& prices);
+void from_json(const nlohmann::json& json, Prices& prices);
 
 }  // namespace warpmark

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
 #include "core/enum_names.h"
@@ -38,5 +39,8 @@ struct Refinement {
 
   bool operator==(const Refinement&) const = default;
 };
+
+void to_json(nlohmann::json& json, const Refinement& refinement);
+void from_json(const nlohmann::json& json, Refinement& refinement);
 
 }  // namespace warpmark

@@ -60,7 +60,10 @@ struct RunSpec {
   // False from --generate-only until it is first judged. Its device is then not yet known, and
   // `settings.gpu` and `device_info` describe the GPU that the prompts name.
   bool has_device = true;
+  // The `device_info.gpu.name` that it had until it took on a device; empty if it always had one.
+  std::string prompted_gpu;
 
+  const std::string& sweep_name() const { return sweep.empty() ? name : sweep; }
   bool operator==(const RunSpec&) const = default;
 };
 
@@ -72,7 +75,12 @@ struct Run {
 };
 
 // A phrase for each difference that keeps `wanted` from resuming `stored`. The order of the
-// problems and the versions of the software may differ.
+// problems, the prices and the versions of the software may differ, and so may the device if either
+// has none.
 std::vector<std::string> resume_conflicts(const RunSpec& stored, const RunSpec& wanted);
+
+// The same for all the runs of a sweep. None means that both have runs of the same names.
+std::vector<std::string> sweep_conflicts(const std::vector<RunSpec>& stored,
+                                         const std::vector<RunSpec>& wanted);
 
 }  // namespace warpmark

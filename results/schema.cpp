@@ -86,11 +86,38 @@ ALTER TABLE verdicts ADD COLUMN printed_id INTEGER REFERENCES texts;
 ALTER TABLE verdicts ADD COLUMN profile_id INTEGER REFERENCES texts;
 )sql";
 
+// `is_estimated` and `is_flagged` repeat what other rows say, to spare a write a scan of the run
+// and a score the wide rows of `timings`.
+constexpr const char* version_3 = R"sql(
+ALTER TABLE runs ADD COLUMN sweep TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN prompt_name TEXT NOT NULL DEFAULT 'one-shot';
+ALTER TABLE runs ADD COLUMN prompt_template TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN turns INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE runs ADD COLUMN refinement TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE runs ADD COLUMN prices TEXT;
+ALTER TABLE runs ADD COLUMN answers_from TEXT;
+ALTER TABLE runs ADD COLUMN has_device INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE runs ADD COLUMN prompted_gpu TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN is_estimated INTEGER;
+UPDATE runs SET sweep = name, is_estimated = (
+  SELECT timing_source = 'estimate' FROM attempts JOIN verdicts ON attempt_id = attempts.id
+  WHERE run_id = runs.id AND timing_source IS NOT NULL LIMIT 1);
+
+ALTER TABLE replies ADD COLUMN cached_tokens INTEGER;
+ALTER TABLE replies ADD COLUMN is_copy INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE replies ADD COLUMN dropped_options TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE replies ADD COLUMN is_last INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE verdicts ADD COLUMN is_flagged INTEGER NOT NULL DEFAULT 0;
+UPDATE verdicts SET is_flagged = 1
+WHERE attempt_id IN (SELECT attempt_id FROM timings WHERE flags != '[]');
+)sql";
+
 }  // namespace
 
 const Migrations& schema_migrations() {
   // Users' files have run these steps: add new ones, and never edit one.
-  static const Migrations steps{version_1, version_2};
+  static const Migrations steps{version_1, version_2, version_3};
   return steps;
 }
 

@@ -19,13 +19,6 @@ struct Group {
   std::vector<const Outcome*> outcomes;
 };
 
-// Under `strict`, a speedup that is above p only by noise does not count.
-bool is_fast(const Outcome& outcome, double p, Protocol protocol) {
-  const auto speedup =
-      protocol == Protocol::strict && outcome.speedup_low ? outcome.speedup_low : outcome.speedup;
-  return outcome.status == Status::correct && (p == 0 || speedup.value_or(0) > p);
-}
-
 Score score_group(const Group& group, const RunSpec& spec, const std::set<double>& thresholds) {
   // Every problem has as many samples, so the mean of their shares is a share of all attempts.
   const std::int64_t attempts = group.problems * spec.samples;
@@ -75,6 +68,12 @@ std::set<double> checked_thresholds(const std::vector<double>& thresholds) {
 }
 
 }  // namespace
+
+bool is_fast(const Outcome& outcome, double p, Protocol protocol) {
+  const auto speedup =
+      protocol == Protocol::strict && outcome.speedup_low ? outcome.speedup_low : outcome.speedup;
+  return outcome.status == Status::correct && (p == 0 || speedup.value_or(0) > p);
+}
 
 std::int64_t Score::unfinished() const {
   std::int64_t attempts = pending;

@@ -42,6 +42,9 @@ struct RunScore {
   std::map<int, Score> levels;
 };
 
+// Correct, with a speedup above p. Under `strict`, one that is above p only by noise is not.
+bool is_fast(const Outcome& outcome, double p, Protocol protocol);
+
 inline std::vector<double> default_thresholds() { return {0, 1, 2}; }
 
 // `outcomes` has one entry for each judged sample. fast_0 is computed whatever the thresholds.

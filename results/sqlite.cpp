@@ -18,59 +18,68 @@ void check(sqlite3* connection, int code) {
 
 }  // namespace
 
-Statement::Statement(sqlite3* connection, std::string_view sql)
-    : statement_(nullptr, sqlite3_finalize) {
-  sqlite3_stmt* prepared = nullptr;
-  check(connection, sqlite3_prepare_v2(connection, sql.data(), static_cast<int>(sql.size()),
-                                       &prepared, nullptr));
-  statement_.reset(prepared);
+Statement::Statement(sqlite3* connection, IdleStatements& idle, std::string_view sql)
+    : idle_(&idle) {
+  auto entry = idle.find(sql);
+  if (entry == idle.end()) {
+    sqlite3_stmt* prepared = nullptr;
+    check(connection, sqlite3_prepare_v2(connection, sql.data(), static_cast<int>(sql.size()),
+                                         &prepared, nullptr));
+    entry = idle.emplace(sql, IdleStatements::mapped_type(prepared, sqlite3_finalize));
+  }
+  borrowed_ = idle.extract(entry);
 }
 
-void Statement::check_bound(int code) const { check(sqlite3_db_handle(statement_.get()), code); }
+Statement::~Statement() {
+  if (borrowed_.empty()) return;
+  sqlite3_reset(handle());
+  sqlite3_clear_bindings(handle());
+  idle_->insert(std::move(borrowed_));
+}
+
+void Statement::check_bound(int code) const { check(sqlite3_db_handle(handle()), code); }
 
 void Statement::bind(std::int64_t value) {
-  check_bound(sqlite3_bind_int64(statement_.get(), ++bound_, value));
+  check_bound(sqlite3_bind_int64(handle(), ++bound_, value));
 }
 
-void Statement::bind(double value) {
-  check_bound(sqlite3_bind_double(statement_.get(), ++bound_, value));
-}
+void Statement::bind(double value) { check_bound(sqlite3_bind_double(handle(), ++bound_, value)); }
 
 void Statement::bind(std::string_view value) {
   // A null pointer, which an empty view may hold, would bind NULL.
-  check_bound(sqlite3_bind_text64(statement_.get(), ++bound_, value.empty() ? "" : value.data(),
+  check_bound(sqlite3_bind_text64(handle(), ++bound_, value.empty() ? "" : value.data(),
                                   value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
-void Statement::bind(std::nullopt_t) { check_bound(sqlite3_bind_null(statement_.get(), ++bound_)); }
+void Statement::bind(std::nullopt_t) { check_bound(sqlite3_bind_null(handle(), ++bound_)); }
 
 bool Statement::step() {
-  const int code = sqlite3_step(statement_.get());
-  if (code != SQLITE_ROW && code != SQLITE_DONE) throw_error(sqlite3_db_handle(statement_.get()));
+  const int code = sqlite3_step(handle());
+  if (code != SQLITE_ROW && code != SQLITE_DONE) throw_error(sqlite3_db_handle(handle()));
   return code == SQLITE_ROW;
 }
 
 bool Statement::is_null(int column) const {
-  return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
+  return sqlite3_column_type(handle(), column) == SQLITE_NULL;
 }
 
-std::int64_t Statement::integer(int column) const {
-  return sqlite3_column_int64(statement_.get(), column);
-}
+std::int64_t Statement::integer(int column) const { return sqlite3_column_int64(handle(), column); }
 
 std::optional<std::int64_t> Statement::optional_integer(int column) const {
   return is_null(column) ? std::nullopt : std::optional(integer(column));
 }
 
-double Statement::real(int column) const { return sqlite3_column_double(statement_.get(), column); }
+double Statement::real(int column) const { return sqlite3_column_double(handle(), column); }
 
 std::string Statement::text(int column) const {
-  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle(), column));
   if (bytes == nullptr) return {};
-  return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
+  return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(handle(), column))};
 }
 
-Connection::Connection(const std::string& name, int flags) : connection_(nullptr, sqlite3_close) {
+// sqlite3_close_v2 waits for the idle statements, which an assignment replaces after the handle.
+Connection::Connection(const std::string& name, int flags)
+    : connection_(nullptr, sqlite3_close_v2) {
   sqlite3* opened = nullptr;
   const int code = sqlite3_open_v2(name.c_str(), &opened, flags, nullptr);
   // A failed opening returns a handle too.

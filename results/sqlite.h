@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -22,9 +23,18 @@ class Error : public std::runtime_error {
   int code_;
 };
 
+// Prepared statements that are not in use, by their SQL. Preparing one costs more than running it.
+using IdleStatements =
+    std::multimap<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>>;
+
+// Must not outlive its connection.
 class Statement {
  public:
-  Statement(sqlite3* connection, std::string_view sql);
+  // Borrows from `idle`, or prepares a statement that goes there afterwards.
+  Statement(sqlite3* connection, IdleStatements& idle, std::string_view sql);
+  ~Statement();
+  Statement(Statement&&) = default;
+  Statement& operator=(Statement&&) = delete;
 
   // Each sets the next parameter.
   void bind(std::int64_t value);
@@ -49,8 +59,10 @@ class Statement {
 
  private:
   void check_bound(int code) const;
+  sqlite3_stmt* handle() const { return borrowed_.mapped().get(); }
 
-  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+  IdleStatements* idle_;
+  IdleStatements::node_type borrowed_;
   int bound_ = 0;
 };
 
@@ -65,7 +77,7 @@ class Connection {
 
   template <class... Values>
   Statement query(std::string_view sql, const Values&... values) {
-    Statement statement(handle(), sql);
+    Statement statement(handle(), *idle_, sql);
     (statement.bind(values), ...);
     return statement;
   }
@@ -91,6 +103,8 @@ class Connection {
 
  private:
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  // On the heap, so that statements find it after the connection has moved.
+  std::unique_ptr<IdleStatements> idle_ = std::make_unique<IdleStatements>();
 };
 
 // Rolls back unless committed. It takes the write lock at once, because a transaction that

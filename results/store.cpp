@@ -1,196 +1,132 @@
 #include "results/store.h"
 
 #include <fmt/ranges.h>
+#include <sqlite3.h>
 
-#include <algorithm>
-#include <cmath>
+#include <set>
 
 #include "core/errors.h"
-#include "core/hash.h"
-#include "core/json.h"
-#include "core/profile.h"
+#include "results/attempt_rows.h"
 #include "results/database_file.h"
+#include "results/run_rows.h"
 
 namespace warpmark {
 namespace {
 
 using sqlite::Connection;
-using sqlite::Statement;
 
-std::int64_t store_text(Connection& database, std::string_view content) {
-  const std::string hash = sha256(content);
-  if (const auto id = database.integer("SELECT id FROM texts WHERE sha256 = ?", hash)) return *id;
-  database.run("INSERT INTO texts (sha256, content) VALUES (?, ?)", hash, content);
-  return database.last_row_id();
-}
-
-std::string load_text(Connection& database, std::int64_t id) {
-  Statement row = database.query("SELECT content FROM texts WHERE id = ?", id);
-  if (!row.step()) throw std::runtime_error(fmt::format("the database lacks text {}", id));
-  return row.text(0);
-}
-
-std::optional<Run> load_run(Connection& database, const std::string& name) {
-  Statement row = database.query(
-      "SELECT id, model, base_url, generation, samples, settings, device_info, created_at "
-      "FROM runs WHERE name = ?",
-      name);
-  if (!row.step()) return std::nullopt;
-  Run run{.id = row.integer(0),
-          .spec = {.name = name,
-                   .model = row.text(1),
-                   .base_url = row.text(2),
-                   .generation = Json::parse(row.text(3)).get<GenerationOptions>(),
-                   .samples = static_cast<int>(row.integer(4)),
-                   .settings = Json::parse(row.text(5)).get<Settings>(),
-                   .device_info = Json::parse(row.text(6)).get<DeviceInfo>()},
-          .created_at = row.text(7)};
-  Statement problem = database.query(
-      "SELECT problem_id, level, name, content, unscored_reason FROM run_problems "
-      "JOIN texts ON texts.id = source_id WHERE run_id = ? ORDER BY position",
-      run.id);
-  while (problem.step()) {
-    run.spec.problems.push_back({problem.text(0), static_cast<int>(problem.integer(1)),
-                                 problem.text(2), problem.text(3), problem.text(4)});
-  }
-  return run;
-}
-
-void insert_run(Connection& database, const RunSpec& spec) {
-  database.run(
-      "INSERT INTO runs (name, model, base_url, generation, samples, settings, device_info) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?)",
-      spec.name, spec.model, spec.base_url, dump_json(spec.generation), spec.samples,
-      dump_json(spec.settings), dump_json(spec.device_info));
-  const std::int64_t run_id = database.last_row_id();
-  for (int position = 0; const RunProblem& problem : spec.problems) {
-    database.run(
-        "INSERT INTO run_problems (run_id, problem_id, position, level, name, source_id, "
-        "unscored_reason) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        run_id, problem.id, position++, problem.level, problem.name,
-        store_text(database, problem.source), problem.unscored_reason);
-  }
-}
-
-Statement select_attempt(Connection& database, const AttemptKey& key) {
-  return database.query(
-      "SELECT id FROM attempts WHERE run_id = ? AND problem_id = ? AND sample = ? AND turn = ?",
-      key.run_id, key.problem_id, key.sample, key.turn);
-}
-
-std::int64_t find_or_add_attempt(Connection& database, const AttemptKey& key) {
-  if (Statement row = select_attempt(database, key); row.step()) return row.integer(0);
-  const auto samples = database.integer(
-      "SELECT samples FROM runs JOIN run_problems ON run_id = id WHERE id = ? AND problem_id = ?",
-      key.run_id, key.problem_id);
-  // An attempt that the run did not ask for could push a score above 1.
-  if (key.sample < 0 || key.sample >= samples.value_or(0) || key.turn < 0) {
-    throw std::invalid_argument(fmt::format("run {} has no sample {}, turn {} of problem {}",
-                                            key.run_id, key.sample, key.turn, key.problem_id));
-  }
-  database.run("INSERT INTO attempts (run_id, problem_id, sample, turn) VALUES (?, ?, ?, ?)",
-               key.run_id, key.problem_id, key.sample, key.turn);
-  return database.last_row_id();
-}
-
-// Removes a retried verdict. False when the attempt has a final one.
-bool clear_verdict(Connection& database, std::int64_t attempt_id) {
-  if (Statement row =
-          database.query("SELECT status FROM verdicts WHERE attempt_id = ?", attempt_id);
-      row.step() && !is_retried(parse_enum<Status>(row.text(0)))) {
-    return false;
-  }
-  database.run("DELETE FROM verdicts WHERE attempt_id = ?", attempt_id);
-  return true;
-}
-
-std::optional<StoredReply> load_reply(Connection& database, std::int64_t attempt_id) {
-  Statement row = database.query(
-      "SELECT prompt_id, text_id, reasoning_id, finish_reason, prompt_tokens, completion_tokens, "
-      "reasoning_tokens, raw_id FROM replies WHERE attempt_id = ?",
-      attempt_id);
-  if (!row.step()) return std::nullopt;
-  return StoredReply{.prompt = load_text(database, row.integer(0)),
-                     .text = load_text(database, row.integer(1)),
-                     .reasoning = load_text(database, row.integer(2)),
-                     .finish_reason = row.text(3),
-                     .prompt_tokens = row.optional_integer(4),
-                     .completion_tokens = row.optional_integer(5),
-                     .reasoning_tokens = row.optional_integer(6),
-                     .raw = load_text(database, row.integer(7))};
-}
-
-std::optional<Judgement> load_judgement(Connection& database, std::int64_t attempt_id) {
-  Statement row = database.query(
-      "SELECT status, message_id, device_info_id, answer_id, timing_source, reference_samples_us, "
-      "answer_samples_us, flags, own_kernel_share, accuracy, warnings_id, printed_id, profile_id "
-      "FROM verdicts LEFT JOIN timings USING (attempt_id) WHERE attempt_id = ?",
-      attempt_id);
-  if (!row.step()) return std::nullopt;
-  Judgement judgement{
-      .verdict = {parse_enum<Status>(row.text(0)), load_text(database, row.integer(1))},
-      .device_info = Json::parse(load_text(database, row.integer(2))).get<DeviceInfo>()};
-  if (!row.is_null(3)) judgement.answer = load_text(database, row.integer(3));
-  if (!row.is_null(4)) {
-    judgement.verdict.timing = Timing{
-        parse_enum<TimingSource>(row.text(4)), Json::parse(row.text(5)).get<std::vector<double>>(),
-        Json::parse(row.text(6)).get<std::vector<double>>(), Json::parse(row.text(7))};
-    if (!row.is_null(8)) judgement.verdict.timing->own_kernel_share = row.real(8);
-  }
-  if (!row.is_null(9)) judgement.verdict.accuracy = Json::parse(row.text(9)).get<Accuracy>();
-  const auto json_at = [&](int column) {
-    return Json::parse(load_text(database, row.integer(column)));
-  };
-  if (!row.is_null(10)) json_at(10).get_to(judgement.verdict.warnings);
-  if (!row.is_null(11)) judgement.verdict.printed = load_text(database, row.integer(11));
-  if (!row.is_null(12))
-    judgement.verdict.profile = std::make_shared<Profile>(json_at(12).get<Profile>());
-  return judgement;
-}
-
-// A final verdict is never replaced, so a bad timing would spoil the run's score for good.
-void check_timing(Connection& database, std::int64_t run_id, const Timing& timing) {
-  for (const auto* samples : {&timing.reference_samples_us, &timing.answer_samples_us}) {
-    if (samples->empty() || samples->size() != timing.answer_samples_us.size() ||
-        !std::ranges::all_of(*samples, [](double us) { return std::isfinite(us) && us > 0; })) {
-      throw std::invalid_argument("a timing needs positive, finite samples, in pairs");
+void check_specs(const std::vector<RunSpec>& specs) {
+  if (specs.empty()) throw UsageError("a sweep needs at least one run");
+  std::set<std::string_view> names;
+  for (const RunSpec& spec : specs) {
+    if (spec.name.empty()) throw UsageError("a run needs a name; give one with --name");
+    if (spec.samples < 1) throw UsageError("a run needs at least one sample of each problem");
+    if (spec.refinement.turns < 1) throw UsageError("a run needs at least one turn");
+    if (spec.problems.empty()) throw UsageError("a run needs at least one problem");
+    if (!names.insert(spec.name).second) {
+      throw UsageError(fmt::format("two runs of the sweep would be named '{}'", spec.name));
+    }
+    if (spec.sweep_name() != specs.front().sweep_name()) {
+      throw std::invalid_argument("the runs belong to different sweeps");
     }
   }
-  Statement earlier = database.query(
-      "SELECT timing_source FROM attempts JOIN verdicts ON attempt_id = id "
-      "WHERE run_id = ? AND timing_source IS NOT NULL LIMIT 1",
-      run_id);
-  if (earlier.step() && (earlier.text(0) == name_of(TimingSource::estimate)) !=
-                            (timing.source == TimingSource::estimate)) {
-    throw std::invalid_argument("a run cannot hold both estimated and measured times");
+}
+
+// Sweeps and runs share their names, since `score` and --answers-from take either.
+void check_name_is_free(Connection& database, const std::string& name, const std::string& sweep) {
+  sqlite::Statement owner =
+      database.query("SELECT sweep FROM runs WHERE ? IN (name, sweep) AND sweep != ?", name, sweep);
+  if (owner.step()) {
+    throw UsageError(fmt::format("the name '{}' is taken by the sweep '{}'; choose another --name",
+                                 name, owner.text(0)));
+  }
+}
+
+void check_against_stored(Connection& database, const std::vector<RunSpec>& specs) {
+  check_specs(specs);
+  const std::string& sweep = specs.front().sweep_name();
+  check_name_is_free(database, sweep, sweep);
+  for (const RunSpec& spec : specs) check_name_is_free(database, spec.name, sweep);
+
+  std::vector<RunSpec> stored;
+  for (Run& run : load_sweep(database, sweep)) {
+    // Files did not record this before version 3.
+    if (database.integer("SELECT 1 FROM runs WHERE id = ? AND answers_from IS NULL", run.id)) {
+      run.spec.answers_from = specs.front().answers_from;
+    }
+    stored.push_back(std::move(run.spec));
+  }
+  if (stored.empty()) return;
+  if (const auto conflicts = sweep_conflicts(stored, specs); !conflicts.empty()) {
+    throw UsageError(fmt::format(
+        "{} '{}' was started differently ({}); repeat its settings or choose another --name",
+        stored.size() == 1 ? "run" : "sweep", sweep, fmt::join(conflicts, "; ")));
+  }
+}
+
+std::string why_unwritten(const sqlite::Error& error) {
+  switch (error.code()) {
+    case SQLITE_FULL:
+      return "the disk is full";
+    case SQLITE_IOERR:
+      return "the disk is full, over a quota or failing";
+    case SQLITE_BUSY:
+      return "another process keeps it locked";
+    default:
+      return error.what();
   }
 }
 
 }  // namespace
 
 Store::Store(const std::filesystem::path& path, Access access)
-    : database_(access == Access::read_only ? open_for_reading(path, schema_migrations())
+    : path_(path),
+      database_(access == Access::read_only ? open_for_reading(path, schema_migrations())
                                             : open_for_writing(path, schema_migrations())) {}
 
-Run Store::open_run(const RunSpec& spec) {
-  if (spec.name.empty()) throw UsageError("a run needs a name; give one with --name");
-  if (spec.samples < 1) throw UsageError("a run needs at least one sample of each problem");
-  if (spec.problems.empty()) throw UsageError("a run needs at least one problem");
-
+template <class Write>
+auto Store::in_transaction(Write write) {
   const std::scoped_lock lock(mutex_);
-  sqlite::WriteTransaction transaction(database_);
-  if (const auto stored = load_run(database_, spec.name)) {
-    const std::vector<std::string> conflicts = resume_conflicts(stored->spec, spec);
-    if (conflicts.empty()) return *stored;
-    throw UsageError(
-        fmt::format("run '{}' was started differently ({}); repeat its settings or choose another "
-                    "--name",
-                    spec.name, fmt::join(conflicts, "; ")));
+  try {
+    sqlite::WriteTransaction transaction(database_);
+    auto result = write();
+    transaction.commit();
+    return result;
+  } catch (const sqlite::Error& error) {
+    throw sqlite::Error(fmt::format("cannot write to the database {}: {} (what it held is safe)",
+                                    path_.string(), why_unwritten(error)),
+                        error.code());
   }
-  insert_run(database_, spec);
-  transaction.commit();
-  return load_run(database_, spec.name).value();
+}
+
+Run Store::open_run(const RunSpec& spec) { return open_sweep({spec}).front(); }
+
+std::vector<Run> Store::open_sweep(const std::vector<RunSpec>& specs) {
+  return in_transaction([&] {
+    check_against_stored(database_, specs);
+    std::vector<Run> runs;
+    for (const RunSpec& spec : specs) {
+      if (const auto stored = load_run(database_, spec.name)) {
+        update_run(database_, *stored, spec);
+      } else {
+        insert_run(database_, spec);
+      }
+      runs.push_back(load_run(database_, spec.name).value());
+    }
+    return runs;
+  });
+}
+
+void Store::check_sweep(const std::vector<RunSpec>& specs) const {
+  const std::scoped_lock lock(mutex_);
+  check_against_stored(database_, specs);
+}
+
+std::vector<Run> Store::find_runs(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  if (std::vector<Run> runs = load_sweep(database_, name); !runs.empty()) return runs;
+  if (auto run = load_run(database_, name)) return {std::move(*run)};
+  return {};
 }
 
 std::optional<Run> Store::find_run(const std::string& name) const {
@@ -200,95 +136,44 @@ std::optional<Run> Store::find_run(const std::string& name) const {
 
 std::vector<Run> Store::runs() const {
   const std::scoped_lock lock(mutex_);
-  std::vector<Run> runs;
-  Statement row = database_.query("SELECT name FROM runs ORDER BY id");
-  while (row.step()) runs.push_back(load_run(database_, row.text(0)).value());
-  return runs;
+  return load_runs(database_);
 }
 
 Attempt Store::attempt(const AttemptKey& key) const {
   const std::scoped_lock lock(mutex_);
-  // While this row is open, the reads below see the same moment as it does.
-  Statement row = select_attempt(database_, key);
-  if (!row.step()) return {};
-  return {load_reply(database_, row.integer(0)), load_judgement(database_, row.integer(0))};
+  return load_attempt(database_, key);
 }
 
 bool Store::save_reply(const AttemptKey& key, const StoredReply& reply) {
-  const std::scoped_lock lock(mutex_);
-  sqlite::WriteTransaction transaction(database_);
-  const std::int64_t id = find_or_add_attempt(database_, key);
-  if (database_.integer("SELECT 1 FROM replies WHERE attempt_id = ?", id)) return false;
-  if (!clear_verdict(database_, id)) return false;
-  database_.run(
-      "INSERT INTO replies (attempt_id, prompt_id, text_id, reasoning_id, raw_id, finish_reason, "
-      "prompt_tokens, completion_tokens, reasoning_tokens) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      id, store_text(database_, reply.prompt), store_text(database_, reply.text),
-      store_text(database_, reply.reasoning), store_text(database_, reply.raw), reply.finish_reason,
-      reply.prompt_tokens, reply.completion_tokens, reply.reasoning_tokens);
-  transaction.commit();
-  return true;
+  return in_transaction([&] { return write_attempt(database_, key, reply); });
 }
 
 bool Store::save_verdict(const AttemptKey& key, const Judgement& judgement) {
-  const std::scoped_lock lock(mutex_);
-  sqlite::WriteTransaction transaction(database_);
-  const std::int64_t id = find_or_add_attempt(database_, key);
-  if (!clear_verdict(database_, id)) return false;
-  const Verdict& verdict = judgement.verdict;
-  const std::optional<Timing>& timing = verdict.timing;
-  if (timing) check_timing(database_, key.run_id, *timing);
-  const auto store_unless_empty = [&](const std::string& text) {
-    return text.empty() ? std::nullopt : std::optional(store_text(database_, text));
-  };
-  const auto interval = timing ? timing->speedup_interval() : std::nullopt;
-  database_.run(
-      "INSERT INTO verdicts (attempt_id, status, message_id, answer_id, device_info_id, "
-      "timing_source, speedup, speedup_low, speedup_high, accuracy, warnings_id, printed_id, "
-      "profile_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      id, name_of(verdict.status), store_text(database_, verdict.message),
-      judgement.answer ? std::optional(store_text(database_, *judgement.answer)) : std::nullopt,
-      store_text(database_, dump_json(judgement.device_info)),
-      timing ? std::optional(name_of(timing->source)) : std::nullopt,
-      timing ? std::optional(timing->speedup()) : std::nullopt,
-      interval ? std::optional(interval->low) : std::nullopt,
-      interval ? std::optional(interval->high) : std::nullopt,
-      verdict.accuracy ? std::optional(dump_json(*verdict.accuracy)) : std::nullopt,
-      store_unless_empty(verdict.warnings.empty() ? "" : dump_json(verdict.warnings)),
-      store_unless_empty(verdict.printed),
-      store_unless_empty(verdict.profile ? dump_json(*verdict.profile) : ""));
-  if (timing) {
-    database_.run(
-        "INSERT INTO timings (attempt_id, reference_samples_us, answer_samples_us, flags, "
-        "own_kernel_share) "
-        "VALUES (?, ?, ?, ?, ?)",
-        id, dump_json(timing->reference_samples_us), dump_json(timing->answer_samples_us),
-        dump_json(timing->flags), timing->own_kernel_share);
-  }
-  transaction.commit();
-  return true;
+  return in_transaction([&] { return write_attempt(database_, key, judgement); });
+}
+
+std::vector<bool> Store::save(const std::vector<AttemptWrite>& writes) {
+  if (writes.empty()) return {};
+  return in_transaction([&] {
+    std::vector<bool> taken;
+    taken.reserve(writes.size());
+    for (const AttemptWrite& write : writes) {
+      taken.push_back(std::visit(
+          [&](const auto& content) { return write_attempt(database_, write.key, content); },
+          write.content));
+    }
+    return taken;
+  });
 }
 
 std::vector<Outcome> Store::outcomes(std::int64_t run_id) const {
   const std::scoped_lock lock(mutex_);
-  std::vector<Outcome> outcomes;
-  Statement row = database_.query(
-      "SELECT problem_id, status, speedup, timing_source, speedup_low, flags != '[]', answer_id "
-      "FROM attempts JOIN verdicts ON verdicts.attempt_id = id "
-      "LEFT JOIN timings USING (attempt_id) WHERE run_id = ? AND turn = 0",
-      run_id);
-  while (row.step()) {
-    Outcome outcome{row.text(0), parse_enum<Status>(row.text(1))};
-    if (!row.is_null(3)) {
-      outcome.speedup = row.real(2);
-      outcome.timing_source = parse_enum<TimingSource>(row.text(3));
-      if (!row.is_null(4)) outcome.speedup_low = row.real(4);
-      outcome.is_flagged = row.integer(5) != 0;
-    }
-    outcome.answer_id = row.optional_integer(6);
-    outcomes.push_back(std::move(outcome));
-  }
-  return outcomes;
+  return load_outcomes(database_, run_id);
+}
+
+std::vector<ReplyUsage> Store::usage(std::int64_t run_id) const {
+  const std::scoped_lock lock(mutex_);
+  return load_usage(database_, run_id);
 }
 
 }  // namespace warpmark

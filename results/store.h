@@ -14,7 +14,8 @@
 namespace warpmark {
 
 // The database of runs. Threads may share a Store, and processes a file. Each write is atomic and
-// on disk when its call returns; one that fails, on a full disk say, throws sqlite::Error.
+// on disk when its call returns; one that fails, on a full disk say, throws sqlite::Error with a
+// message for the user, stores nothing, and may be tried again.
 class Store {
  public:
   enum class Access { read_write, read_only };
@@ -30,6 +31,8 @@ class Store {
   // have just these runs. A run without a device takes on that of its spec, and given prices
   // replace the stored ones. The result is in the order of `specs`.
   std::vector<Run> open_sweep(const std::vector<RunSpec>& specs);
+  // Throws what open_sweep would, but writes nothing.
+  void check_sweep(const std::vector<RunSpec>& specs) const;
   // The runs of the sweep of that name, or else the one run of that name, or none.
   std::vector<Run> find_runs(const std::string& name) const;
   std::optional<Run> find_run(const std::string& name) const;
@@ -50,13 +53,18 @@ class Store {
   bool save_verdict(const AttemptKey& key, const Judgement& judgement);
 
   // save_reply or save_verdict for each, in order and in one transaction. Says which were taken.
+  // If one throws, none is stored.
   std::vector<bool> save(const std::vector<AttemptWrite>& writes);
 
-  // The run's verdicts, of every turn.
+  // The run's verdicts, of every turn. Both are in order of problem id, sample and turn.
   std::vector<Outcome> outcomes(std::int64_t run_id) const;
   std::vector<ReplyUsage> usage(std::int64_t run_id) const;
 
  private:
+  template <class Write>
+  auto in_transaction(Write write);
+
+  std::filesystem::path path_;
   mutable std::mutex mutex_;
   mutable sqlite::Connection database_;
 };

@@ -49,15 +49,22 @@ class StoreTest : public testing::Test {
 
 TEST_F(StoreTest, KeepsRunsAcrossOpenings) {
   Store(path).open_run(spec);
+  spec.sweep = spec.name;
   RunSpec other = spec;
-  other.name = "another";
+  other.name = "another/run";
   other.generation = {};
+  other.sweep = "another";
+  other.prompt = {"mine", "Write {{ source }}"};
+  other.refinement = {3, Feedback::profile, 2, StartingPoint::best, 1.5, 99};
+  other.prices = {1, 2, 0.5};
+  other.answers_from = "first";
+  other.has_device = false;
   Store(path).open_run(other);
 
   const Store store(path, Store::Access::read_only);
   ASSERT_EQ(store.runs().size(), 2U);
   EXPECT_EQ(store.runs()[0].spec, spec);
-  EXPECT_EQ(store.find_run("another").value().spec, other);
+  EXPECT_EQ(store.find_run("another/run").value().spec, other);
   EXPECT_THAT(store.runs()[0].created_at, testing::MatchesRegex("....-..-..T..:..:..Z"));
   EXPECT_FALSE(store.find_run("absent"));
 }
@@ -89,6 +96,7 @@ TEST_F(StoreTest, NamesEachDifferenceThatPreventsResuming) {
     EXPECT_THAT([&] { store.open_run(changed); },
                 testing::ThrowsMessage<UsageError>(HasSubstr(phrase)));
   }
+  spec.sweep = spec.name;
   EXPECT_EQ(store.find_run("first").value().spec, spec);
 }
 
@@ -103,7 +111,8 @@ TEST_F(StoreTest, KeepsEveryByteAndSample) {
   Store store(path);
   const AttemptKey key{store.open_run(spec).id, "1/19", 3};
   EXPECT_FALSE(store.attempt(key).reply);
-  const StoredReply reply{"a\0b"s, "\xFF\xC3", "", "st\0p"s, 1LL << 40, std::nullopt, 0, "\0"s};
+  const StoredReply reply{"a\0b"s, "\xFF\xC3", "", "st\0p"s, 1LL << 40, std::nullopt,
+                          0,       "\0"s,      7,  true,     {"top_p"}, true};
   Judgement judgement = timed(TimingSource::cupti);
   judgement.verdict.message = "\0\xFE"s;
   judgement.verdict.warnings = {"answer.cu:3: one", "answer.cu:9: another"};
@@ -170,7 +179,12 @@ TEST_F(StoreTest, ReplacesOnlyRetriedVerdictsAndNeverAReply) {
 TEST_F(StoreTest, RefusesAttemptsThatTheRunDidNotAskFor) {
   Store store(path);
   const auto id = store.open_run(spec).id;
-  for (const AttemptKey& key : {AttemptKey{id, "9/9"}, {id, "1/19", 20}, {id + 1, "1/19"}}) {
+  for (const AttemptKey& key : {AttemptKey{id, "9/9"},
+                                {id, "1/19", 20},
+                                {id + 1, "1/19"},
+                                {id, "1/19", -1},
+                                {id, "1/19", 0, 1},
+                                {id, "1/19", 0, -1}}) {
     EXPECT_THROW(store.save_reply(key, {}), std::invalid_argument);
   }
 }

@@ -1,0 +1,18 @@
+#pragma once
+
+// The tables of attempts, replies, verdicts and timings, as Store describes them. The caller holds
+// the transaction.
+
+#include "results/attempt.h"
+#include "results/sqlite.h"
+
+namespace warpmark {
+
+bool write_attempt(sqlite::Connection& database, const AttemptKey& key, const StoredReply& reply);
+bool write_attempt(sqlite::Connection& database, const AttemptKey& key, const Judgement& judgement);
+
+Attempt load_attempt(sqlite::Connection& database, const AttemptKey& key);
+std::vector<Outcome> load_outcomes(sqlite::Connection& database, std::int64_t run_id);
+std::vector<ReplyUsage> load_usage(sqlite::Connection& database, std::int64_t run_id);
+
+}  // namespace warpmark

@@ -1,0 +1,21 @@
+#pragma once
+
+// The tables `runs` and `run_problems`.
+
+#include "results/run.h"
+#include "results/sqlite.h"
+
+namespace warpmark {
+
+std::optional<Run> load_run(sqlite::Connection& database, const std::string& name);
+
+// Both oldest first.
+std::vector<Run> load_sweep(sqlite::Connection& database, const std::string& sweep);
+std::vector<Run> load_runs(sqlite::Connection& database);
+
+void insert_run(sqlite::Connection& database, const RunSpec& spec);
+
+// Writes what a resumed run may take from `wanted`: its prices, and a device if it has none.
+void update_run(sqlite::Connection& database, const Run& stored, const RunSpec& wanted);
+
+}  // namespace warpmark

@@ -1,0 +1,29 @@
+#include "results/trajectory.h"
+
+#include "results/score.h"
+
+namespace warpmark {
+
+Outcome outcome_of(const AttemptKey& key, const Verdict& verdict, bool is_last) {
+  Outcome outcome{.problem_id = key.problem_id,
+                  .status = verdict.status,
+                  .sample = key.sample,
+                  .turn = key.turn,
+                  .is_last = is_last};
+  if (const auto& timing = verdict.timing) {
+    outcome.speedup = timing->speedup();
+    outcome.timing_source = timing->source;
+    if (const auto interval = timing->speedup_interval()) outcome.speedup_low = interval->low;
+    outcome.is_flagged = !timing->flags.empty();
+  }
+  return outcome;
+}
+
+bool ends_trajectory(const RunSpec& spec, const Outcome& outcome) {
+  if (is_retried(outcome.status)) return false;
+  const std::optional<double>& target = spec.refinement.stop_at_speedup;
+  return outcome.turn + 1 >= spec.refinement.turns || outcome.is_last ||
+         (target && is_fast(outcome, *target, spec.settings.protocol));
+}
+
+}  // namespace warpmark
