@@ -48,4 +48,19 @@ std::optional<fs::path> Cache::find_or_build(const std::string& kind, const std:
   return entry;
 }
 
+void require_room_to_compile(const fs::path& folder) {
+  // An answer takes about 0.2 MiB. The rest is for what other compilers have freed meanwhile.
+  constexpr off_t room_bytes = 16 << 20;
+  const std::string failure = "no room to compile in " + folder.parent_path().string();
+  // Taken and not looked up, because statvfs knows nothing of quotas.
+  const fs::path path = folder / "room";
+  const auto file =
+      FileDescriptor::checked(open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600), failure);
+  fs::remove(path);
+  do {
+    errno = posix_fallocate(file.number(), 0, room_bytes);
+  } while (errno == EINTR);
+  if (errno != 0) throw_errno(failure);
+}
+
 }  // namespace warpmark

@@ -25,4 +25,9 @@ class Cache {
   std::filesystem::path root_;
 };
 
+// Throws std::system_error unless `folder` can take far more than a compiler writes. A compiler
+// that runs out of disk fails as it does for a bad source, and frees what it wrote. Its message
+// cannot tell the two apart, since a source can print any.
+void require_room_to_compile(const std::filesystem::path& folder);
+
 }  // namespace warpmark

@@ -118,13 +118,13 @@ std::variant<fs::path, Verdict> Compiler::compile_answer(const std::string& sour
       passing_failure = {Status::timeout, fmt::format("compiling took over {} s", timeout_s_)};
       return false;
     }
+    require_room_to_compile(folder);
     std::string errors =
         summarise_errors(device.output + "\n" + host.output, artifact::source, source);
     for (const CommandResult* half : {&host, &device}) {
       throw_if_machine_failed(*half);
       if (!is_repeatable(*half)) errors += "\nthe compiler " + half->status->describe();
     }
-    // Written in any case, so that a full disk throws and is not taken for the answer's fault.
     write_file(folder / artifact::errors, errors);
     passing_failure = {Status::compile_error, errors};
     return is_repeatable(host) && is_repeatable(device);
@@ -154,6 +154,7 @@ fs::path Compiler::compile_problem(const ProblemFile& problem) const {
   const auto build = [&](const fs::path& folder) {
     const CommandResult result = host_.build_library(source, prelude, folder, timeout_s_);
     throw_if_machine_failed(result);
+    if (!result.succeeded()) require_room_to_compile(folder);
     errors = result.status ? summarise_errors(result.output, file_name, problem.source)
                            : fmt::format("compiling took over {} s", timeout_s_);
     return result.succeeded();
@@ -170,6 +171,7 @@ fs::path Compiler::compile_trial_kernel(int compute_capability) const {
     write_file(folder / artifact::source, "__global__ void trial(float* y) { *y = expf(*y); }");
     const CommandResult result = run_confined(nvrtc, folder, toolchain_.confinement(), timeout_s_);
     if (result.succeeded()) return true;
+    require_room_to_compile(folder);
     throw UsageError(fmt::format("NVRTC {} cannot compile for sm_{}: {}", nvrtc_version(),
                                  compute_capability, first_line(result.output)));
   };

@@ -1,8 +1,10 @@
 #include "compiler/cache.h"
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <atomic>
+#include <csignal>
 #include <thread>
 
 #include "compiler/compiler.h"
@@ -67,6 +69,42 @@ TEST(Compiler, RefusesAGpuThatNvrtcCannotTarget) {
   const Compiler compiler(cache_folder());
   EXPECT_TRUE(fs::exists(compiler.compile_trial_kernel(90) / "kernels.cubin"));
   EXPECT_THROW(compiler.compile_trial_kernel(20), UsageError);
+}
+
+// As on a disk that is nearly full: sources and messages fit, and an object file does not. The
+// limit cannot be lifted, so this is for a child process. It exits with the system's error number.
+[[noreturn]] void exit_after_trying_with_small_files(const std::function<void()>& action) {
+  std::signal(SIGXFSZ, SIG_IGN);
+  const rlimit limit{4096, 4096};
+  setrlimit(RLIMIT_FSIZE, &limit);
+  try {
+    action();
+  } catch (const std::system_error& error) {
+    std::_Exit(error.code().value());
+  }
+  std::_Exit(0);
+}
+
+TEST(Compiler, DoesNotBlameTheSourceForAFullDisk) {
+  const Compiler compiler(cache_folder());
+  const auto compile = [&](const std::string& source) {
+    return compiler.compile_answer(source, {.inputs = {{"x"}}}, 90);
+  };
+  // This also precompiles the headers while there is room.
+  EXPECT_EQ(std::get<Verdict>(compile("#error No space left on device")).status,
+            Status::compile_error);
+
+  const TemporaryFolder unique;
+  const std::string source =
+      "torch::Tensor forward(torch::Tensor x) { return x; }  // " + unique.path().string();
+  const ProblemFile problem{
+      .path = "problem.cpp",
+      .source = "#include <warpmark/problem.h>\nvoid declare(warpmark::Problem&) {}\n" + source};
+  EXPECT_EXIT(exit_after_trying_with_small_files([&] { compile(source); }),
+              testing::ExitedWithCode(EFBIG), "");
+  EXPECT_EXIT(exit_after_trying_with_small_files([&] { compiler.compile_problem(problem); }),
+              testing::ExitedWithCode(EFBIG), "");
+  fs::remove_all(std::get<fs::path>(compile(source)));
 }
 
 TEST(Compiler, EndsAtItsDeadline) {
