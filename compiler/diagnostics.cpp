@@ -1,7 +1,8 @@
 #include "compiler/diagnostics.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -11,8 +12,9 @@
 namespace warpmark {
 namespace {
 
-constexpr int max_errors = 8;
+constexpr std::size_t max_errors = 8;
 constexpr int max_notes_per_error = 3;
+constexpr std::size_t max_listed_lines = 12;
 constexpr std::size_t max_line_bytes = 400;
 
 struct Diagnostic {
@@ -47,15 +49,45 @@ bool is_tool_error(std::string_view line) {
   return line.starts_with("ptxas") || line.starts_with("ld") || line.starts_with("error");
 }
 
+// ptxas quotes mangled names, and those in an unnamed namespace hold a hash that may vary.
+std::string with_plain_names(const std::string& line) {
+  std::vector<std::string> parts = split(line, '\'');
+  for (std::string& part : parts) {
+    if (part.starts_with("_Z")) part = demangle(part);
+  }
+  return fmt::format("{}", fmt::join(parts, "'"));
+}
+
+struct Error {
+  // Without its place.
+  std::string text;
+  // The error and its notes, each with the line that it quotes.
+  std::string report;
+  // The other lines of the source that have the same error.
+  std::vector<std::int64_t> repeats;
+};
+
+std::string format_error(Error error) {
+  if (error.repeats.empty()) return error.report;
+  const std::size_t count = error.repeats.size();
+  error.repeats.resize(std::min(count, max_listed_lines));
+  return fmt::format(
+      "{}  (and the same at line{} {}{})\n", error.report, count == 1 ? "" : "s",
+      fmt::join(error.repeats, ", "),
+      count > max_listed_lines ? fmt::format(" and {} more", count - max_listed_lines) : "");
+}
+
 }  // namespace
 
 std::string summarise_errors(std::string_view log, std::string_view file_name,
                              std::string_view source) {
   const std::vector<std::string> source_lines = split(source, '\n');
-  std::string summary;
+  std::vector<Error> errors;
   std::set<std::string> seen;
-  int errors = 0;
+  // g++ says what required a template before it gives the error in it.
+  std::string lead_in;
   int notes = 0;
+  bool has_more = false;
   for (const std::string& line : split(log, '\n')) {
     const auto located = parse_located(line);
     const bool starts_error = located ? is_error(located->text) : is_tool_error(line);
@@ -63,22 +95,43 @@ std::string summarise_errors(std::string_view log, std::string_view file_name,
     // A note in the source is what ties an error inside a header to the author's code.
     const bool is_useful_note =
         located && (is_in_source || located->text.starts_with("note: cand"));
-    if (!starts_error && (!is_useful_note || notes >= max_notes_per_error)) continue;
+    if (!starts_error && !is_useful_note) continue;
 
-    const std::string entry = truncate_text(
-        located ? fmt::format("{}:{}: {}", located->file, located->line, located->text) : line,
-        max_line_bytes);
+    const std::string text = located ? located->text : with_plain_names(line);
+    const std::string entry =
+        truncate_text(located ? fmt::format("{}:{}: {}", located->file, located->line, text) : text,
+                      max_line_bytes);
     if (!seen.insert(entry).second) continue;
-    if (starts_error && ++errors > max_errors) return summary + "(further errors left out)";
-    notes = starts_error ? 0 : notes + 1;
-    summary += entry + "\n";
+    std::string report = entry + "\n";
     if (is_in_source && located->line >= 1 && located->line <= std::ssize(source_lines)) {
-      summary += fmt::format("    {}\n",
-                             truncate_text(trim(source_lines[located->line - 1]), max_line_bytes));
+      report += fmt::format("    {}\n",
+                            truncate_text(trim(source_lines[located->line - 1]), max_line_bytes));
     }
+    if (!starts_error) {
+      if (text.starts_with("required from")) {
+        lead_in = report;
+      } else if (!errors.empty() && notes++ < max_notes_per_error) {
+        errors.back().report += report;
+      }
+      continue;
+    }
+    // One mistake made at many lines must not hide the others.
+    const auto same = std::ranges::find(errors, text, &Error::text);
+    const bool is_shown = same == errors.end() && errors.size() < max_errors;
+    notes = is_shown ? 0 : max_notes_per_error;
+    if (is_shown) {
+      errors.push_back({text, report + lead_in});
+    } else if (same == errors.end()) {
+      has_more = true;
+    } else if (is_in_source) {
+      same->repeats.push_back(located->line);
+    }
+    lead_in.clear();
   }
-  if (errors == 0) return truncate_text(trim(log), 4 * max_line_bytes);
-  return std::string(trim(summary));
+  if (errors.empty()) return truncate_text(trim(log), 4 * max_line_bytes);
+  std::string summary;
+  for (const Error& error : errors) summary += format_error(error);
+  return has_more ? summary + "(further errors left out)" : std::string(trim(summary));
 }
 
 }  // namespace warpmark

@@ -1,6 +1,6 @@
 #include "evaluator/runner_handle.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -32,6 +32,30 @@ Verdict interference() {
   return {Status::runtime_error, "the answer disturbed the process that runs it"};
 }
 
+// LibTorch's exceptions carry them. Their addresses differ from run to run, and their frames crowd
+// out the message.
+std::string without_stack_traces(std::string_view text) {
+  std::vector<std::string> lines = split(text, '\n');
+  std::erase_if(lines, [](const std::string& line) {
+    return line.starts_with("Exception raised from ") || line.starts_with("frame #");
+  });
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+// From the start of a line if there is one, since part of an address could not be recognised.
+std::string end_of(const std::string& text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) return text;
+  const std::size_t start = text.size() - max_bytes;
+  const std::size_t newline = text.find('\n', start - 1);
+  return text.substr(newline < text.size() - 1 ? newline + 1 : start);
+}
+
+// The last `bytes` that were printed, or the last MiB.
+std::string recent_output(const OutputCapture& output, std::size_t bytes = SIZE_MAX) {
+  constexpr std::size_t max_bytes = 1 << 20;
+  return without_stack_traces(end_of(output.tail(std::min(bytes, max_bytes + 1)), max_bytes));
+}
+
 // A runner can confess to a failure, but not blame one on the harness.
 Verdict as_failure(const Json& reported) {
   const Verdict verdict = reported;
@@ -39,7 +63,7 @@ Verdict as_failure(const Json& reported) {
       verdict.status == Status::runtime_error || verdict.status == Status::compile_error ||
       verdict.status == Status::timeout || verdict.status == Status::unsupported;
   if (!is_allowed) return interference();
-  return {verdict.status, truncate_text(verdict.message, max_message_bytes)};
+  return {verdict.status, truncate_text(without_stack_traces(verdict.message), max_message_bytes)};
 }
 
 std::optional<double> optional_number(const Json& json) {
@@ -73,8 +97,7 @@ std::size_t size_of(const OutputCapture& output) {
 std::string printed_since(const OutputCapture& output, std::size_t earlier_bytes) {
   const std::size_t bytes = size_of(output);
   if (bytes <= earlier_bytes) return "";
-  return truncate_text(output.tail(std::min<std::size_t>(bytes - earlier_bytes, 1 << 20)),
-                       max_message_bytes);
+  return truncate_text(recent_output(output, bytes - earlier_bytes), max_message_bytes);
 }
 
 // Throws if it is not a profile.
@@ -134,7 +157,7 @@ Verdict RunnerHandle::explain(ChannelFailure failure) const {
   std::string message = "the answer's process " + status->describe();
   message += status->code() ? "; forward must return, not exit"
                             : "; the fault is in host code, not in a kernel";
-  const std::string printed(trim(child_.output().tail(max_printed_bytes)));
+  const std::string printed(trim(end_of(recent_output(child_.output()), max_printed_bytes)));
   if (!printed.empty()) message += "\nIt last printed:\n" + printed;
   return {Status::runtime_error, message};
 }

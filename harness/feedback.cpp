@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "core/text.h"
@@ -100,24 +99,6 @@ std::string describe_times(const Timing& timing) {
       timing.reference_us(), timing.speedup());
 }
 
-// A mismatch names its round's inputs in one word, which the prompt does not explain.
-std::string explain_inputs(std::string_view message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> meanings{{
-      {"scaled", "are three times as large as usual"},
-      {"faint", "are about 0.01, so a missing or wrong epsilon shows"},
-      {"huge",
-       "are about 100,000 and half of them negative, so half precision overflows, and a "
-       "maximum must not start at 0"},
-      {"spiked", "have a few values 16 times as large as the rest"},
-      {"sparse", "are zero but for a few elements, so every term counts"},
-  }};
-  for (const auto& [family, meaning] : meanings) {
-    if (message.find(fmt::format("; inputs: {})", family)) == message.npos) continue;
-    return fmt::format("Earlier calls passed. The {} inputs {}.\n", family, meaning);
-  }
-  return "";
-}
-
 // Repeated lines are given once.
 std::string excerpt(std::string_view text, std::size_t max_bytes, std::size_t max_numbers) {
   std::vector<std::string> rows = split(trim(text), '\n');
@@ -131,6 +112,12 @@ std::string excerpt(std::string_view text, std::size_t max_bytes, std::size_t ma
   }
   const std::string_view kept = first_lines(up_to_numbers(distinct, max_numbers), max_bytes);
   return fmt::format("{}{}", trim(kept), kept.size() < distinct.size() ? " [cut]" : "");
+}
+
+std::string format_printed(std::string_view heading, std::string_view printed) {
+  return fmt::format(
+      "\n{}:\n  {}", heading,
+      replace_all(excerpt(printed, max_printed_bytes, max_printed_numbers), "\n", "\n  "));
 }
 
 class Composer {
@@ -151,18 +138,14 @@ class Composer {
   }
 
   void add_failure(std::string_view message) {
-    // The frames of a stack trace are LibTorch's and the harness's, and say nothing of the answer.
-    message = message.substr(0, message.find("\nException raised from "));
-    const std::string text =
-        excerpt(redact(message, seed_), max_message_bytes, max_message_numbers);
+    const std::string text = safe_message(message);
     if (text.empty()) return;
-    add(Worth::main_finding,
-        format_findings({text}, Variation::numbers, answer_).front() + explain_inputs(message));
+    add(Worth::main_finding, with_quotes(text, answer_));
   }
 
   void add_warnings(std::vector<std::string> warnings) {
     for (std::string& warning : warnings) {
-      warning = excerpt(redact(warning, seed_), max_message_bytes, max_message_numbers);
+      warning = safe_message(warning);
     }
     std::size_t rank = 0;
     for (const std::string& warning : format_findings(warnings, Variation::numbers, answer_)) {
@@ -173,16 +156,23 @@ class Composer {
 
   void add_printed(std::string_view printed) {
     if (trim(printed).empty()) return;
-    const std::string text =
-        excerpt(redact(printed, seed_), max_printed_bytes, max_printed_numbers);
-    add(Worth::printed,
-        fmt::format("\nThe answer printed:\n  {}\n", replace_all(text, "\n", "\n  ")));
+    add(Worth::printed, format_printed("The answer printed", redact(printed, seed_)) + "\n");
+  }
+
+  void add_last_words(std::string_view printed) {
+    const std::string text = redact(printed, seed_);
+    std::string_view end = last_lines(text, max_printed_bytes - 1);
+    while (up_to_numbers(end, max_printed_numbers) != end && trim(end).find('\n') != end.npos) {
+      end.remove_prefix(end.find('\n') + 1);
+    }
+    // A failed `assert` names its line.
+    add(Worth::findings, with_quotes(format_printed("The answer last printed", end), answer_));
   }
 
   void add_profile(const Profile& profile) {
     const char* label =
         profile.counter_source == CounterSource::emulator ? " (times are estimates)" : "";
-    add(Worth::diagnosis, "\n" + redact(format_profile_summary(profile), seed_));
+    add(Worth::diagnosis, "\n" + safe_message(format_profile_summary(profile)) + "\n");
     // The reference's entries are far shorter, so its first few come before the answer's first.
     add_call(fmt::format("\nThe answer's profile{}:\n", label), profile.answer, 4, 4);
     add_call(fmt::format("\nThe reference's profile{}:\n", label), profile.reference, 0, 1);
@@ -193,6 +183,10 @@ class Composer {
   }
 
  private:
+  std::string safe_message(std::string_view message) const {
+    return excerpt(redact(message, seed_), max_message_bytes, max_message_numbers);
+  }
+
   void add_call(std::string heading, const CallProfile& call, std::size_t rank,
                 std::size_t rank_step) {
     const std::vector<std::string> entries = format_call_entries(call);
@@ -228,10 +222,11 @@ std::string format_feedback(const Verdict& verdict, std::string_view answer,
     constexpr std::string_view last_words = "\nIt last printed:\n";
     const std::string_view message = verdict.message;
     const std::size_t end = message.find(last_words);
-    if (end != message.npos) {
-      printed = last_lines(message.substr(end + last_words.size()), max_printed_bytes / 2);
-    }
     composer.add_failure(message.substr(0, end));
+    if (end != message.npos) {
+      composer.add_last_words(message.substr(end + last_words.size()));
+      printed = {};
+    }
   }
   composer.add_warnings(verdict.warnings);
   if (options.mode == Feedback::profile && verdict.profile) composer.add_profile(*verdict.profile);

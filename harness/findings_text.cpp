@@ -42,18 +42,6 @@ std::string kind_of(std::string_view finding, Variation variation) {
   return std::regex_replace(kind, floating_type, "");
 }
 
-std::string with_quotes(std::string_view finding, const AnswerLines& answer) {
-  std::string text;
-  std::set<std::int64_t> quoted;
-  for (const std::string& row : split(finding, '\n')) {
-    text += row + "\n";
-    for (const std::int64_t line : lines_named(row)) {
-      if (quoted.insert(line).second) text += answer.quote(line);
-    }
-  }
-  return text;
-}
-
 struct Kind {
   std::string name;
   std::string_view first;
@@ -81,6 +69,18 @@ std::string AnswerLines::quote(std::int64_t line) const {
   if (line < 1 || line > std::ssize(lines_)) return "";
   const std::string code = truncate_text(trim(lines_[line - 1]), max_quoted_bytes);
   return code.empty() ? "" : fmt::format("{:>6} | {}\n", line, printable(valid_utf8(code)));
+}
+
+std::string with_quotes(std::string_view finding, const AnswerLines& answer) {
+  std::string text;
+  std::set<std::int64_t> quoted;
+  for (const std::string& row : split(finding, '\n')) {
+    text += row + "\n";
+    for (const std::int64_t line : lines_named(row)) {
+      if (quoted.insert(line).second) text += answer.quote(line);
+    }
+  }
+  return text;
 }
 
 std::vector<std::string> split_errors(std::string_view summary) {

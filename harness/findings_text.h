@@ -20,6 +20,9 @@ class AnswerLines {
   std::vector<std::string> lines_;
 };
 
+// Each line of `finding` and a newline, and below it the lines that it names as `answer.cu:N`.
+std::string with_quotes(std::string_view finding, const AnswerLines& answer);
+
 // A compiler's summary as one text for each error, with its notes and without its quotations.
 std::vector<std::string> split_errors(std::string_view summary);
 

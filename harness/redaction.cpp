@@ -120,7 +120,9 @@ std::string_view up_to_numbers(std::string_view text, std::size_t max_numbers) {
   std::size_t numbers = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const bool goes_on = at > 0 && (is_word_letter(text[at - 1]) || text[at - 1] == '.');
-    if (is_digit(text[at]) && !goes_on && ++numbers > max_numbers) return text.substr(0, at);
+    if (is_digit(text[at]) && !goes_on && ++numbers > max_numbers) {
+      return text.substr(0, at > 0 && text[at - 1] == '-' ? at - 1 : at);
+    }
   }
   return text;
 }

@@ -22,13 +22,37 @@ TEST(Diagnostics, TieAnErrorInAHeaderToTheAnswerAndHideItsFolder) {
             "T.h:9: error: no match\nanswer.cu:3: note: from here\n    third");
 }
 
+TEST(Diagnostics, PutWhatRequiredATemplateAfterTheErrorInIt) {
+  EXPECT_EQ(summary("answer.cu:3:1:   required from here\n/opt/T.h:9:1: error: no match"),
+            "T.h:9: error: no match\nanswer.cu:3: required from here\n    third");
+}
+
 TEST(Diagnostics, DropRepeatsAndStopAfterAFew) {
   std::string log;
-  for (int line = 100; line < 200; ++line)
-    log += "answer.cu(" + std::to_string(line / 2) + "): error: e\n";
+  for (int line = 100; line < 200; ++line) {
+    const std::string number = std::to_string(line / 2);
+    log.append("answer.cu(").append(number).append("): error: e").append(number).append("\n");
+  }
   EXPECT_THAT(summary(log),
-              testing::StartsWith("answer.cu:50: error: e\nanswer.cu:51: error: e\n"));
-  EXPECT_THAT(summary(log), testing::EndsWith("answer.cu:57: error: e\n(further errors left out)"));
+              testing::StartsWith("answer.cu:50: error: e50\nanswer.cu:51: error: e51\n"));
+  EXPECT_THAT(summary(log),
+              testing::EndsWith("answer.cu:57: error: e57\n(further errors left out)"));
+}
+
+TEST(Diagnostics, LetNoErrorAtManyLinesHideAnother) {
+  std::string log;
+  for (int line = 2; line < 42; ++line)
+    log += "answer.cu(" + std::to_string(line) + "): error: e\n";
+  EXPECT_EQ(summary(log + "answer.cu:3:1: error: other"),
+            "answer.cu:2: error: e\n    second\n"
+            "  (and the same at lines 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14 and 27 more)\n"
+            "answer.cu:3: error: other\n    third");
+}
+
+TEST(Diagnostics, NameFunctionsAsTheirAuthorDid) {
+  EXPECT_EQ(summary("ptxas error   : Entry function "
+                    "'_ZN41_GLOBAL__N__00000000_9_answer_cu_daaac7ba3bigEPf' uses too much"),
+            "ptxas error   : Entry function '(anonymous namespace)::big(float*)' uses too much");
 }
 
 TEST(Diagnostics, KeepErrorsThatHaveNoLine) {
