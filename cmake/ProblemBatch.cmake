@@ -2,7 +2,7 @@
 # one file, each in a namespace of its own, so that LibTorch's headers are read once.
 
 file(GLOB problem_files CONFIGURE_DEPENDS
-  "${PROJECT_SOURCE_DIR}/problems/*/*.cpp" "${PROJECT_SOURCE_DIR}/harness/prompts/*.cpp")
+  "${PROJECT_SOURCE_DIR}/problems/*/*.cpp" "${PROJECT_SOURCE_DIR}/harness/prompts/examples/*.cpp")
 set(batch "#include <warpmark/answer/host.h>\n")
 set(number 0)
 foreach(problem_file IN LISTS problem_files)

@@ -112,9 +112,9 @@ void try_known_answer(const Worker& worker, Conditions conditions, std::vector<F
   conditions.settings.size = Size::small;
   conditions.settings.dims.clear();
   const auto folder = shared_path("prompts");
-  const Verdict verdict = worker.evaluate(Catalog::built_in().find(folder / "example_problem.cpp"),
-                                          read_file(folder / "example_answer.cu"),
-                                          conditions.settings, conditions.device.gpu);
+  const Verdict verdict = worker.evaluate(
+      Catalog::built_in().find(folder / "examples/scaled_sigmoid.cpp"),
+      read_file(folder / "examples/scaled_sigmoid.cu"), conditions.settings, conditions.device.gpu);
   if (!verdict.timing) {
     findings.push_back(
         {"self_test", Health::failed, name_of(verdict.status) + ": " + verdict.message,

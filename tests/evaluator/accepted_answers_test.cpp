@@ -14,10 +14,10 @@ TEST_P(Accepted, TheUsualSoftmax) {
 }
 
 TEST_P(Accepted, ThePromptsWorkedExampleUnderEachProtocol) {
-  problem = Catalog::built_in().find(shared_path("prompts/example_problem.cpp"));
+  problem = Catalog::built_in().find(shared_path("prompts/examples/scaled_sigmoid.cpp"));
   for (const Protocol protocol : all_values<Protocol>()) {
     conditions.settings.protocol = protocol;
-    expect(read_file(shared_path("prompts/example_answer.cu")), Status::correct);
+    expect(read_file(shared_path("prompts/examples/scaled_sigmoid.cu")), Status::correct);
   }
 }
 
