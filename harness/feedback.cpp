@@ -56,7 +56,11 @@ std::string fit_to_budget(std::vector<Piece> pieces, std::size_t budget_bytes) {
     std::string start(first_lines(piece->text, room == 0 ? 0 : room - 1));
     // Part of a line is worth having only where there would be nothing else.
     if (!start.empty() && !start.ends_with('\n')) {
-      start = piece->worth <= Worth::main_finding ? start + "\n" : "";
+      if (piece->worth <= Worth::main_finding) {
+        start += '\n';
+      } else {
+        start.clear();
+      }
     }
     // Nor is a heading without what follows it.
     piece->text = trim(start).empty() || start.ends_with(":\n") ? "" : start;

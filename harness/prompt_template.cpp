@@ -83,12 +83,12 @@ class NameChecker {
     } else if (const auto* loop = dynamic_cast<const inja::ForArrayStatementNode*>(&node)) {
       const auto* list = dynamic_cast<const inja::DataNode*>(loop->condition.root.get());
       const Json elements = list == nullptr ? Json() : sample_of(*list);
-      known_[loop->value] = elements.is_array() && !elements.empty() ? elements.front() : anything;
-      known_["loop"] = anything;
+      known_[loop->value] = elements.is_array() && !elements.empty() ? elements.front() : anything_;
+      known_["loop"] = anything_;
     } else if (const auto* pairs = dynamic_cast<const inja::ForObjectStatementNode*>(&node)) {
-      known_[pairs->key] = known_[pairs->value] = known_["loop"] = anything;
+      known_[pairs->key] = known_[pairs->value] = known_["loop"] = anything_;
     } else if (const auto* assignment = dynamic_cast<const inja::SetStatementNode*>(&node)) {
-      known_[split(assignment->key, '.').front()] = anything;
+      known_[split(assignment->key, '.').front()] = anything_;
     } else if (dynamic_cast<const inja::IncludeStatementNode*>(&node) != nullptr ||
                dynamic_cast<const inja::ExtendsStatementNode*>(&node) != nullptr) {
       refuse(parsed_, node.pos,
@@ -101,7 +101,7 @@ class NameChecker {
     const Json* value = &known_;
     std::string prefix;
     for (const std::string& key : split(variable.name, '.')) {
-      if (*value == anything) break;
+      if (*value == anything_) break;
       if (value->is_array() && !value->empty() && parse_integer(key)) {
         value = &value->front();
       } else if (value->contains(key)) {
@@ -123,7 +123,7 @@ class NameChecker {
     return fmt::format("; did you mean '{}{}'?", prefix, nearest_name(key, keys));
   }
 
-  const Json anything = Json::object();
+  const Json anything_ = Json::object();
   const inja::Template& parsed_;
   Json known_;
   std::set<const inja::AstNode*> unchecked_;
