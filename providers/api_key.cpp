@@ -35,22 +35,33 @@ std::size_t match_length(std::string_view text, std::string_view key) {
 
 }  // namespace
 
-ApiKey ApiKey::from_environment(std::initializer_list<const char*> variables) {
+ApiKey ApiKey::find(const std::vector<std::string>& variables, const EnvFile& file) {
   ApiKey key;
-  for (const char* variable : variables) {
-    const char* value = std::getenv(variable);
+  for (const std::string& variable : variables) {
+    const char* value = std::getenv(variable.c_str());
     key.value_ = trim(value == nullptr ? "" : value);
+    std::string place;
+    if (const EnvFile::Entry* entry = file.find(variable); entry != nullptr && key.value_.empty()) {
+      key.value_ = trim(entry->value);
+      place = file.place(entry->line) + ": ";
+    }
     if (std::ranges::any_of(key.value_, [](unsigned char c) {
           return c < ' ' || c > '~' || c == '"' || c == '\\';
         })) {
-      throw UsageError(fmt::format("{} holds a character that no API key has", variable));
+      throw UsageError(fmt::format("{}{} holds a character that no API key has", place, variable));
     }
-    if (!key.value_.empty()) break;
+    key.variable_ = variable;
+    if (!key.value_.empty()) return key;
   }
+  key.variable_ = variables.at(0);
   return key;
 }
 
 std::string ApiKey::redact(std::string_view text) const {
+  const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
+  if (value_.empty() || !(holds(value_) || holds("\\u00") || holds("\\/"))) {
+    return std::string(text);
+  }
   std::string redacted;
   redacted.reserve(text.size());
   while (!text.empty()) {

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "providers/env_file.h"
 #include "providers/provider.h"
 
 namespace warpmark {
@@ -11,11 +12,13 @@ namespace warpmark {
 // A secret that goes into a request's header and is removed from whatever comes back.
 class ApiKey {
  public:
-  // From the first of `variables` that is not blank; empty if all are. Throws UsageError for a
-  // value that cannot go into a header.
-  static ApiKey from_environment(std::initializer_list<const char*> variables);
+  // From the first of `variables` that is not blank, in the environment or else in `file`; empty
+  // if all are. Throws UsageError for a value that cannot go into a header.
+  static ApiKey find(const std::vector<std::string>& variables, const EnvFile& file);
 
   const std::string& value() const { return value_; }
+  // The one that gave the key, or else the first that was looked for.
+  const std::string& variable() const { return variable_; }
 
   std::string redact(std::string_view text) const;
 
@@ -25,6 +28,7 @@ class ApiKey {
 
  private:
   std::string value_;
+  std::string variable_;
 };
 
 }  // namespace warpmark

@@ -46,7 +46,11 @@ class FolderProvider final : public Provider {
  public:
   explicit FolderProvider(fs::path folder) : folder_(std::move(folder)) {}
 
-  ProviderResult ask(const ModelRequest& request) const override {
+  void submit(ModelRequest request, Completion done) override { done(read(request)); }
+  void withdraw() override {}
+
+ private:
+  ProviderResult read(const ModelRequest& request) const {
     try {
       return request.level == 0 ? read_by_id(request) : read_by_number(request);
     } catch (const UsageError& error) {
@@ -57,7 +61,6 @@ class FolderProvider final : public Provider {
     }
   }
 
- private:
   ModelReply read_by_id(const ModelRequest& request) const {
     const fs::path file = folder_ / (request.problem_id + ".cu");
     if (request.sample == 0 && fs::exists(file)) return reply_from(file);

@@ -17,6 +17,7 @@ namespace warpmark {
 namespace {
 
 constexpr long connect_timeout_ms = 10'000;
+constexpr double body_end_grace_s = 1;
 
 struct CurlDeleter {
   void operator()(CURL* transfer) const { curl_easy_cleanup(transfer); }
@@ -65,79 +66,118 @@ Owned<curl_slist> header_list(std::vector<std::string> headers) {
   return list;
 }
 
-std::size_t receive_body(char* data, std::size_t /*one*/, std::size_t bytes, void* response) {
-  std::string& body = static_cast<HttpResponse*>(response)->body;
-  if (body.size() + bytes > max_response_bytes) return 0;
-  body.append(data, bytes);
-  return bytes;
-}
-
-std::size_t receive_header(char* data, std::size_t /*one*/, std::size_t bytes, void* response) {
-  const std::string_view line(data, bytes);
-  if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
-    static_cast<HttpResponse*>(response)->headers[to_lower(line.substr(0, colon))] =
-        trim(line.substr(colon + 1));
-  }
-  return bytes;
-}
-
-TransportFailure describe_failure(CURL* transfer, CURLcode code, const HttpRequest& request) {
-  using Kind = TransportFailure::Kind;
-  long sent_bytes = 0;
-  check(curl_easy_getinfo(transfer, CURLINFO_REQUEST_SIZE, &sent_bytes));
-  if (sent_bytes == 0) {
-    return {Kind::unreachable, fmt::format("cannot reach {}: {}; check --base-url and the server",
-                                           request.url, curl_easy_strerror(code))};
-  }
-  if (code == CURLE_WRITE_ERROR) {
-    return {Kind::too_large,
-            fmt::format("the server's response is over {} MiB", max_response_bytes >> 20)};
-  }
-  if (code == CURLE_OPERATION_TIMEDOUT) {
-    return {Kind::timed_out,
-            fmt::format("no response from {} within {} s", request.url, request.timeout_s)};
-  }
-  return {Kind::interrupted,
-          fmt::format("the connection to {} broke: {}", request.url, curl_easy_strerror(code))};
-}
-
 }  // namespace
 
-std::variant<HttpResponse, TransportFailure> http_post(const HttpRequest& request) {
-  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  check(initialised);
+HttpClock::duration to_duration(double seconds) {
+  return std::chrono::ceil<HttpClock::duration>(
+      std::chrono::duration<double>(std::clamp(seconds, -1e9, 1e9)));
+}
 
-  HttpResponse response;
-  const Owned<curl_slist> headers = header_list(request.headers);
-  const Owned<CURL> transfer(curl_easy_init());
-  if (!transfer) throw std::bad_alloc();
+struct HttpTransfer::State {
+  static std::size_t receive_body(char* data, std::size_t /*one*/, std::size_t bytes, void* self) {
+    State& state = *static_cast<State*>(self);
+    if (state.is_satisfied) return bytes;
+    const Appetite appetite = state.handlers.on_body({data, bytes});
+    state.is_satisfied = appetite == Appetite::satisfied;
+    state.allow_silence(state.is_satisfied ? body_end_grace_s : state.request.stall_timeout_s);
+    return appetite == Appetite::abort ? 0 : bytes;
+  }
+
+  static std::size_t receive_header(char* data, std::size_t /*one*/, std::size_t bytes,
+                                    void* self) {
+    const std::string_view line(data, bytes);
+    if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
+      static_cast<State*>(self)->head.headers[to_lower(line.substr(0, colon))] =
+          trim(line.substr(colon + 1));
+    }
+    return bytes;
+  }
+
+  void allow_silence(double seconds) { deadline = HttpClock::now() + to_duration(seconds); }
+
+  long info(CURLINFO name) const {
+    long value = 0;
+    check(curl_easy_getinfo(handle.get(), name, &value));
+    return value;
+  }
+
+  TransportFailure describe(CURLcode code) const {
+    using Kind = TransportFailure::Kind;
+    if (info(CURLINFO_REQUEST_SIZE) == 0) {
+      return {Kind::unreachable, fmt::format("cannot reach {}: {}; check --base-url and the server",
+                                             request.url, curl_easy_strerror(code))};
+    }
+    if (code == CURLE_OPERATION_TIMEDOUT) {
+      return {Kind::timed_out,
+              fmt::format("no whole response from {} within {} s", request.url, request.timeout_s)};
+    }
+    return {Kind::interrupted,
+            fmt::format("the connection to {} broke: {}", request.url, curl_easy_strerror(code))};
+  }
+
+  void end(const std::optional<TransportFailure>& failure) {
+    head.status = static_cast<int>(info(CURLINFO_RESPONSE_CODE));
+    handlers.on_end(head, failure);
+  }
+
+  HttpRequest request;
+  HttpHandlers handlers;
+  Owned<curl_slist> headers;
+  Owned<CURL> handle;
+  HttpHead head;
+  HttpClock::time_point deadline;
+  bool is_satisfied = false;
+};
+
+HttpTransfer::HttpTransfer(HttpRequest request, HttpHandlers handlers)
+    : state_(std::make_unique<State>()) {
+  State& state = *state_;
+  state.headers = header_list(std::move(request.headers));
+  state.request = std::move(request);
+  state.handlers = std::move(handlers);
+  state.handle.reset(curl_easy_init());
+  if (!state.handle) throw std::bad_alloc();
+  state.allow_silence(state.request.stall_timeout_s);
+
   const auto set = [&](CURLoption option, auto value) {
-    check(curl_easy_setopt(transfer.get(), option, value));
+    check(curl_easy_setopt(state.handle.get(), option, value));
   };
-  set(CURLOPT_URL, request.url.c_str());
-  set(CURLOPT_HTTPHEADER, headers.get());
-  set(CURLOPT_POSTFIELDS, request.body.data());
-  set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
-  set(CURLOPT_WRITEFUNCTION, &receive_body);
-  set(CURLOPT_WRITEDATA, &response);
-  set(CURLOPT_HEADERFUNCTION, &receive_header);
-  set(CURLOPT_HEADERDATA, &response);
+  set(CURLOPT_URL, state.request.url.c_str());
+  set(CURLOPT_HTTPHEADER, state.headers.get());
+  set(CURLOPT_POSTFIELDS, state.request.body.data());
+  set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(state.request.body.size()));
+  set(CURLOPT_WRITEFUNCTION, &State::receive_body);
+  set(CURLOPT_WRITEDATA, &state);
+  set(CURLOPT_HEADERFUNCTION, &State::receive_header);
+  set(CURLOPT_HEADERDATA, &state);
   set(CURLOPT_CONNECTTIMEOUT_MS, connect_timeout_ms);
-  set(CURLOPT_TIMEOUT_MS, static_cast<long>(std::clamp(request.timeout_s * 1e3, 1.0, 1e9)));
+  set(CURLOPT_TIMEOUT_MS, static_cast<long>(std::clamp(state.request.timeout_s * 1e3, 1.0, 1e9)));
+  // The least that libcurl takes: each of thousands of transfers holds one.
+  set(CURLOPT_UPLOAD_BUFFERSIZE, 16L << 10);
   // Signals are not safe with several threads.
   set(CURLOPT_NOSIGNAL, 1L);
   // Gateways drop a connection that stays silent while the model thinks.
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   // A site's proxy cannot reach this machine's loopback.
-  if (is_loopback(request.url)) set(CURLOPT_NOPROXY, "*");
+  if (is_loopback(state.request.url)) set(CURLOPT_NOPROXY, "*");
+}
 
-  if (const CURLcode code = curl_easy_perform(transfer.get()); code != CURLE_OK) {
-    return describe_failure(transfer.get(), code, request);
-  }
-  long status = 0;
-  check(curl_easy_getinfo(transfer.get(), CURLINFO_RESPONSE_CODE, &status));
-  response.status = static_cast<int>(status);
-  return response;
+HttpTransfer::~HttpTransfer() = default;
+
+void* HttpTransfer::handle() const { return state_->handle.get(); }
+
+HttpClock::time_point HttpTransfer::deadline() const { return state_->deadline; }
+
+void HttpTransfer::end_with(int curl_code) {
+  const auto code = static_cast<CURLcode>(curl_code);
+  state_->end(code == CURLE_OK ? std::nullopt : std::optional(state_->describe(code)));
+}
+
+void HttpTransfer::end_stalled() {
+  const HttpRequest& request = state_->request;
+  state_->end(TransportFailure{
+      TransportFailure::Kind::stalled,
+      fmt::format("{} sent nothing for {} s", request.url, request.stall_timeout_s)});
 }
 
 std::string checked_base_url(const std::string& base_url) {
@@ -154,7 +194,7 @@ std::string checked_base_url(const std::string& base_url) {
       base_url.find_first_of("?#") != std::string::npos) {
     throw UsageError(
         "--base-url is stored with the run, so it may not hold credentials, a query or a "
-        "fragment; put the key in WARPMARK_API_KEY");
+        "fragment; put the key in the provider's variable, such as WARPMARK_API_KEY");
   }
   return base_url.substr(0, base_url.find_last_not_of('/') + 1);
 }

@@ -1,14 +1,20 @@
 #pragma once
 
-#include <cstddef>
+#include <chrono>
+#include <functional>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
-#include <variant>
+#include <string_view>
 #include <vector>
 
 namespace warpmark {
 
-inline constexpr std::size_t max_response_bytes = 16 << 20;
+using HttpClock = std::chrono::steady_clock;
+
+// Saturates at about thirty years, so that no option or header overflows a time.
+HttpClock::duration to_duration(double seconds);
 
 struct HttpRequest {
   std::string url;
@@ -16,24 +22,56 @@ struct HttpRequest {
   std::vector<std::string> headers;
   std::string body;
   double timeout_s = 0;
+  double stall_timeout_s = 0;
 };
 
-struct HttpResponse {
+struct HttpHead {
   int status = 0;
   // Names are in lower case.
   std::map<std::string, std::string> headers;
-  std::string body;
 };
 
 struct TransportFailure {
-  enum class Kind { unreachable, interrupted, timed_out, too_large };
+  enum class Kind { unreachable, interrupted, stalled, timed_out };
 
   Kind kind = Kind::unreachable;
   std::string message;
 };
 
-// Follows no redirect, which could carry the key or the prompt to another host.
-std::variant<HttpResponse, TransportFailure> http_post(const HttpRequest& request);
+// What the receiver of a body wants next.
+enum class Appetite {
+  more,
+  // It has all that it needs. The body is given a moment to end, which saves the connection.
+  satisfied,
+  abort,
+};
+
+struct HttpHandlers {
+  std::function<Appetite(std::string_view bytes)> on_body;
+  std::function<void(const HttpHead&, const std::optional<TransportFailure>&)> on_end;
+};
+
+// One POST, as a libcurl handle for HttpLoop to drive. Follows no redirect, which could carry the
+// key or the prompt to another host.
+class HttpTransfer {
+ public:
+  HttpTransfer(HttpRequest request, HttpHandlers handlers);
+  ~HttpTransfer();
+  HttpTransfer(const HttpTransfer&) = delete;
+  HttpTransfer& operator=(const HttpTransfer&) = delete;
+
+  void* handle() const;
+  // When to give up, unless more arrives.
+  HttpClock::time_point deadline() const;
+
+  // Each calls `on_end`.
+  void end_with(int curl_code);
+  void end_stalled();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 // `base_url` without trailing slashes. Throws UsageError, which never quotes the URL, unless it is
 // plain http or https with no part that could hold a secret.

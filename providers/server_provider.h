@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "providers/api_key.h"
+#include "providers/endpoint.h"
+#include "providers/http_loop.h"
+#include "providers/provider.h"
+#include "providers/request_template.h"
+#include "providers/wire_format.h"
+
+namespace warpmark {
+
+struct ServedModel {
+  // PROVIDER:MODEL
+  std::string name;
+  const WireFormat* format = nullptr;
+  // Each is tried when the server does not know the one before.
+  std::vector<std::string> urls;
+  RequestTemplate request;
+  ApiKey key;
+  ProviderOptions options;
+  std::function<void(const std::string&)> warn;
+};
+
+// Asks a model over HTTP. `loop` and `endpoint` outlive the provider.
+std::unique_ptr<Provider> make_server_provider(ServedModel model, HttpLoop& loop,
+                                               Endpoint& endpoint);
+
+}  // namespace warpmark
