@@ -4,6 +4,7 @@
 #include "core/files.h"
 #include "providers/extract.h"
 #include "providers/provider.h"
+#include "tests/providers/provider_fixture.h"
 
 namespace warpmark {
 namespace {
@@ -17,7 +18,8 @@ class FolderProvider : public testing::Test {
     write_file(folder.path() / name, content);
   }
   ProviderResult ask(const ModelRequest& request) const {
-    return make_provider("dir:" + folder.path().string(), {})->ask(request);
+    ProviderPool pool({}, {});
+    return submit_to(*pool.make("dir:" + folder.path().string(), {}), request).get();
   }
   ModelReply reply(const ModelRequest& request) const { return std::get<ModelReply>(ask(request)); }
 
@@ -32,6 +34,7 @@ TEST_F(FolderProvider, GivesAProblemsFilesAsSamplesInNameOrder) {
   EXPECT_EQ(reply({"2/40", 2, 40, 0}).text, "040.cu");
   EXPECT_EQ(reply({"2/40", 2, 40, 1}).text, "040_b.md");
   EXPECT_EQ(reply({"2/40", 2, 40, 2}).text, "40.txt");
+  EXPECT_EQ(reply({"2/40", 2, 40, 2, "", /*turn=*/5}).text, "40.txt");
   EXPECT_EQ(reply({"2/40", 2, 40, 3}).finish_reason, finish_reasons::no_file);
 }
 
@@ -56,7 +59,8 @@ TEST_F(FolderProvider, AnUnreadableFileFailsThatRequestOnly) {
 }
 
 TEST_F(FolderProvider, RefusesAMissingFolder) {
-  EXPECT_THROW(make_provider("dir:" + (folder.path() / "absent").string(), {}), UsageError);
+  ProviderPool pool({}, {});
+  EXPECT_THROW(pool.make("dir:" + (folder.path() / "absent").string(), {}), UsageError);
 }
 
 }  // namespace

@@ -1,59 +1,29 @@
 #include <gmock/gmock.h>
 
-#include <cstdlib>
-#include <future>
+#include <atomic>
 #include <latch>
+#include <set>
 
 #include "core/errors.h"
-#include "providers/http.h"
-#include "providers/provider.h"
-#include "tests/support/chat_server.h"
+#include "core/stopwatch.h"
+#include "providers/response_reader.h"
+#include "tests/providers/provider_fixture.h"
 
 namespace warpmark {
 namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-using Script = std::vector<ChatResponse>;
 
 constexpr const char* secret = "sk-test/0123456789";
 
-class OpenAiCompatible : public testing::Test {
- protected:
-  void SetUp() override { forget_keys(); }
-  void TearDown() override { forget_keys(); }
-  static void forget_keys() {
-    unsetenv("WARPMARK_API_KEY");
-    unsetenv("OPENAI_API_KEY");
-  }
-
-  std::unique_ptr<Provider> provider(const std::string& base_url) {
-    options.base_url = base_url;
-    return make_provider("openai-compatible:qwen3:8b", options);
-  }
-  ModelReply reply(const ChatServer& server) {
-    return std::get<ModelReply>(provider(server.base_url())->ask({.prompt = "hello"}));
-  }
-  ProviderFailure failure(const ChatServer& server) {
-    return std::get<ProviderFailure>(provider(server.base_url())->ask({.prompt = "hello"}));
-  }
-  ModelReply reply_to(const ChatResponse& response) { return reply(ChatServer(Script{response})); }
-  ProviderFailure failure_of(const ChatResponse& response, std::size_t expected_tries = 1) {
-    const ChatServer server(Script{response});
-    ProviderFailure result = failure(server);
-    EXPECT_EQ(server.requests().size(), expected_tries) << result.message;
-    EXPECT_THAT(result.message, Not(HasSubstr("\n")));
-    return result;
-  }
-
-  ProviderOptions options{.retry = {.max_tries = 3, .first_delay_s = 0}};
-};
+using OpenAiCompatible = ProviderFixture;
 
 TEST_F(OpenAiCompatible, PostsThePromptAndReadsTheReply) {
   const ChatServer server(Script{chat_completion("hi")});
   options.generation.temperature = 0.5;
   options.generation.max_tokens = 64;
-  const auto got = std::get<ModelReply>(provider(server.base_url() + "/")->ask({.prompt = "p"}));
+  const auto got = reply(server);
   EXPECT_EQ(got.text, "hi");
   EXPECT_EQ(got.finish_reason, "stop");
   EXPECT_EQ(got.prompt_tokens, 11);
@@ -63,8 +33,9 @@ TEST_F(OpenAiCompatible, PostsThePromptAndReadsTheReply) {
   const ChatRequest sent = server.requests().at(0);
   EXPECT_EQ(sent.path, "/v1/chat/completions");
   EXPECT_FALSE(sent.headers.contains("authorization"));
-  EXPECT_EQ(sent.body, R"({"max_tokens":64,"messages":[{"content":"p","role":"user"}],)"
-                       R"("model":"qwen3:8b","stream":false,"temperature":0.5})");
+  EXPECT_EQ(sent.body, R"({"max_tokens":64,"messages":[{"content":"hello","role":"user"}],)"
+                       R"("model":"qwen3:8b","stream":true,)"
+                       R"("stream_options":{"include_usage":true},"temperature":0.5})");
 }
 
 TEST_F(OpenAiCompatible, ReadsBothReasoningSpellingsAndNullContent) {
@@ -86,18 +57,6 @@ TEST_F(OpenAiCompatible, ReadsContentInPartsAndWithInvalidUtf8) {
   const ModelReply got = reply_to({.body = body});
   EXPECT_EQ(got.text, "a\xEF\xBF\xBDz");
   EXPECT_EQ(got.raw, body);
-}
-
-TEST_F(OpenAiCompatible, PrefersItsOwnKeyVariable) {
-  const ChatServer server(Script{chat_completion("hi")});
-  setenv("OPENAI_API_KEY", "second\r\n", 1);
-  reply(server);
-  setenv("WARPMARK_API_KEY", "first", 1);
-  reply(server);
-  EXPECT_EQ(server.requests().at(0).headers.at("authorization"), "Bearer second");
-  EXPECT_EQ(server.requests().at(1).headers.at("authorization"), "Bearer first");
-  setenv("WARPMARK_API_KEY", "two\nlines", 1);
-  EXPECT_THROW(provider(server.base_url()), UsageError);
 }
 
 TEST_F(OpenAiCompatible, RedactsAnEchoedKey) {
@@ -126,6 +85,10 @@ TEST_F(OpenAiCompatible, RetriesTransientFailures) {
            {400, "", {{"x-should-retry", "true"}}},
            {200, R"({"error":{"code":502,"message":"upstream"}})"},
            {200, R"({"choices":[{"error":{"code":429}}]})"},
+           {200, R"({"error":"words"})"},
+           {402, R"({"error":{"code":402,"metadata":{"reason":"in_flight_budget_exhausted"}}})"},
+           stream_of("error: {\"code\":500,\"message\":\"slot\"}\n\n"),
+           stream_of(": PROCESSING\n\n"),
            chat_completion("half", "insufficient_system_resource"),
            {.body = chat_completion("lost").body, .breaks_off = true},
        }) {
@@ -145,7 +108,8 @@ TEST_F(OpenAiCompatible, StopsTheRunWhenNoRequestCanSucceed) {
            chat_error(402, "credit"),
            chat_error(404, "model"),
            chat_error(429, "quota", "insufficient_quota"),
-           chat_error(400, "temperature", "unsupported_value"),
+           chat_error(429, "quota", "project_spend_limit_exceeded"),
+           chat_error(400, "seed", "unsupported_value"),
            {200, R"({"error":{"code":401}})"},
            {429, "tomorrow", {{"Retry-After", "86400"}}},
            {307, "moved", {{"Location", "/v2/chat/completions"}}},
@@ -162,8 +126,11 @@ TEST_F(OpenAiCompatible, FailsOneRequestOnABadResponse) {
            {200, R"({"choices":[{"mess)"},
            {200, R"({"choices":[]})"},
            {200, R"({"choices":[7]})"},
-           {200, R"({"error":"words"})"},
-           {200, R"({"error":)" + std::string(200'000, '[') + std::string(200'000, ']') + "}"},
+           {200, "<html>\n</html>"},
+           {200, std::string(200'000, '[') + std::string(200'000, ']')},
+           {400, R"({"error":)" + std::string(200'000, '[') + std::string(200'000, ']') + "}"},
+           {403, R"({"error":{"code":403,"metadata":{"reasons":["flagged"]}}})"},
+           chat_error(429, "Request too large for gpt: Limit 30000, Requested 40000"),
        }) {
     const ProviderFailure got = failure_of(response);
     EXPECT_FALSE(got.stops_run) << got.message;
@@ -171,9 +138,16 @@ TEST_F(OpenAiCompatible, FailsOneRequestOnABadResponse) {
   }
 }
 
-TEST_F(OpenAiCompatible, RefusesAHugeResponse) {
-  EXPECT_THAT(failure_of({200, std::string(max_response_bytes + 1, ' ')}).message,
-              HasSubstr("over 16 MiB"));
+TEST_F(OpenAiCompatible, RefusesAHugeReplyWithoutWaitingForItsEnd) {
+  const std::string filler(max_reply_bytes + 1, 'x');
+  const std::string delta =
+      R"(data: {"choices":[{"delta":{"content":")" + filler.substr(0, 1 << 20) + "\"}}]}\n\n";
+  std::string deltas;
+  while (deltas.size() < max_reply_bytes + delta.size()) deltas += delta;
+  for (const std::string& body : {"{" + filler, "data: " + filler, deltas}) {
+    EXPECT_THAT(failure_of({.body = body, .chunk_bytes = 1 << 20, .stalls = true}).message,
+                HasSubstr("over 16 MiB"));
+  }
 }
 
 TEST_F(OpenAiCompatible, ContextOverflowIsAReply) {
@@ -203,41 +177,174 @@ TEST_F(OpenAiCompatible, GivesUpOnAStalledServer) {
 
 TEST_F(OpenAiCompatible, AnUnreachableServerStopsTheRun) {
   const RefusingPort port;
-  const auto got = std::get<ProviderFailure>(provider(port.base_url())->ask({}));
+  const auto got = std::get<ProviderFailure>(submit_to(*provider(port.base_url())).get());
   EXPECT_THAT(got.message, HasSubstr("cannot reach " + port.base_url()));
   EXPECT_TRUE(got.stops_run);
 }
 
-TEST_F(OpenAiCompatible, ServesSeveralThreads) {
-  const ChatServer server([](const ChatRequest& got) { return chat_completion(got.prompt()); });
+TEST_F(OpenAiCompatible, HasHundredsOfRequestsInFlightAndReusesTheirConnections) {
+  constexpr int in_flight = 200;
+  std::latch all_arrived(in_flight);
+  std::atomic<int> arrivals = 0;
+  const ChatServer server([&](const ChatRequest& got) {
+    if (++arrivals <= in_flight) all_arrived.arrive_and_wait();
+    return chat_completion(got.prompt());
+  });
   const auto shared = provider(server.base_url());
-  std::map<std::string, std::future<ProviderResult>> results;
-  for (const char* prompt : {"a", "b", "c", "d"}) {
-    results[prompt] =
-        std::async(std::launch::async, [&, prompt] { return shared->ask({.prompt = prompt}); });
+  for (int round = 0; round < 2; ++round) {
+    auto results = submit_many(*shared, in_flight);
+    for (int i = 0; i < in_flight; ++i) {
+      EXPECT_EQ(std::get<ModelReply>(results[i].get()).text, std::to_string(i));
+    }
   }
-  for (auto& [prompt, result] : results) EXPECT_EQ(std::get<ModelReply>(result.get()).text, prompt);
+  std::set<int> connections;
+  for (const ChatRequest& request : server.requests()) connections.insert(request.client_port);
+  EXPECT_LT(connections.size(), in_flight * 3 / 2);
+}
+
+TEST_F(OpenAiCompatible, RidesOutAnOutageOnceTheServerHasAnswered) {
+  Script script(10, chat_error(503, "restarting"));
+  script.front() = script.back() = chat_completion("hi");
+  const ChatServer server(script);
+  const auto shared = provider(server.base_url());
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(std::get<ModelReply>(submit_to(*shared).get()).text, "hi");
+  EXPECT_EQ(server.requests().size(), 10U);
+}
+
+TEST_F(OpenAiCompatible, SendsNothingAfterAFailureThatStopsTheRun) {
+  const ChatServer server(Script{chat_error(401, "key")});
+  options.requests_per_minute = 0.01;
+  const auto shared = provider(server.base_url());
+  auto results = submit_many(*shared, 3);
+  const auto first = std::get<ProviderFailure>(results[0].get());
+  EXPECT_TRUE(first.stops_run && !first.was_withdrawn);
+  results[0] = submit_to(*shared);
+  for (auto& result : results) {
+    const auto later = std::get<ProviderFailure>(result.get());
+    EXPECT_TRUE(later.stops_run && later.was_withdrawn);
+    EXPECT_EQ(later.message, first.message);
+  }
+  EXPECT_EQ(server.requests().size(), 1U);
+}
+
+TEST_F(OpenAiCompatible, WithdrawingLetsWhatIsOnTheWireFinishOnce) {
+  for (const bool succeeds : {true, false}) {
+    std::latch withdrawn(1);
+    const ChatServer server([&](const ChatRequest&) {
+      withdrawn.wait();
+      return succeeds ? chat_completion("paid for") : chat_error(500, "again");
+    });
+    options.requests_per_minute = 0.01;
+    const auto shared = provider(server.base_url());
+    auto results = submit_many(*shared, 2);
+    shared->withdraw();
+    EXPECT_TRUE(std::get<ProviderFailure>(results[1].get()).was_withdrawn);
+    withdrawn.count_down();
+    const ProviderResult first = results[0].get();
+    EXPECT_TRUE(succeeds ? std::get<ModelReply>(first).text == "paid for"
+                         : std::get<ProviderFailure>(first).was_withdrawn);
+    EXPECT_EQ(server.requests().size(), 1U);
+  }
+}
+
+TEST_F(OpenAiCompatible, ADestroyedProviderCompletesNothingAndLeavesTheOthersAlone) {
+  std::latch destroyed(1);
+  const ChatServer server([&](const ChatRequest&) {
+    destroyed.wait();
+    return chat_completion("hi");
+  });
+  auto doomed = provider(server.base_url());
+  const auto survivor = provider(server.base_url());
+  auto lost = submit_to(*doomed);
+  auto kept = submit_to(*survivor);
+  doomed.reset();
+  destroyed.count_down();
+  EXPECT_EQ(std::get<ModelReply>(kept.get()).text, "hi");
+  EXPECT_THROW(lost.get(), std::future_error);
+}
+
+TEST_F(OpenAiCompatible, TheModelsOfOneServerShareItsRateLimit) {
+  const ChatServer server(Script{chat_completion("hi")});
+  const auto unlimited = provider(server.base_url());
+  model = "openai-compatible:other";
+  options.requests_per_minute = 600;
+  const auto limited = provider(server.base_url() + "/");
+  const Stopwatch stopwatch;
+  for (auto& result : submit_many(*unlimited, 4)) result.get();
+  EXPECT_GE(stopwatch.elapsed_us(), 300'000);
+}
+
+TEST_F(OpenAiCompatible, RepliesCountsReplaceTheEstimateOfTokens) {
+  const ChatServer server(Script{chat_completion("hi")});
+  // The estimate alone would hold the second request back for hours. A reply has 18 tokens.
+  options.generation.max_tokens = 10'000'000;
+  options.tokens_per_minute = 18 * 600;
+  const auto shared = provider(server.base_url());
+  const Stopwatch stopwatch;
+  for (auto& result : submit_many(*shared, 2)) result.get();
+  EXPECT_GE(stopwatch.elapsed_us(), 100'000);
+}
+
+TEST_F(OpenAiCompatible, RetryAfterPausesEveryModelOfTheServer) {
+  const ChatServer server(Script{{429, "", {{"Retry-After", "100"}}}, chat_completion("hi")});
+  const auto other = provider(server.base_url());
+  const auto limited = provider(server.base_url());
+  auto first = submit_to(*limited);
+  // It completes only once the 429 has been read.
+  limited->withdraw();
+  first.get();
+  auto second = submit_to(*other);
+  other->withdraw();
+  EXPECT_TRUE(std::get<ProviderFailure>(second.get()).was_withdrawn);
+  EXPECT_EQ(server.requests().size(), 1U);
+}
+
+TEST_F(OpenAiCompatible, FindsTheVersionThatItsBaseUrlLacks) {
+  const ChatServer server([](const ChatRequest& got) {
+    return got.path == "/v1/chat/completions" ? chat_completion("hi") : ChatResponse{404, "no"};
+  });
+  const auto shared = provider(without_version(server.base_url()));
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(std::get<ModelReply>(submit_to(*shared).get()).text, "hi");
+  ASSERT_EQ(server.requests().size(), 3U);
+  EXPECT_EQ(server.requests()[0].path, "/chat/completions");
 }
 
 TEST_F(OpenAiCompatible, RefusesABadUrlWithoutQuotingIt) {
   for (const char* url : {"", "localhost:8000", "http://", "ftp://localhost", "http://local host",
                           "http://me:hunter2@localhost", "http://hunter2@localhost",
                           "http://localhost?key=hunter2"}) {
-    EXPECT_THAT([&] { provider(url); }, testing::ThrowsMessage<UsageError>(testing::AllOf(
-                                            HasSubstr("--base-url"), Not(HasSubstr("hunter2")))))
+    EXPECT_THAT([&] { checked_model(model, {url}); },
+                testing::ThrowsMessage<UsageError>(
+                    testing::AllOf(HasSubstr("--base-url"), Not(HasSubstr("hunter2")))))
         << url;
   }
 }
 
-TEST_F(OpenAiCompatible, RefusesBadModelsAndOptions) {
-  const std::string url = "http://localhost/v1";
-  for (const char* model : {"", "gpt", "other:model", "openai-compatible:"}) {
-    EXPECT_THROW(make_provider(model, {url}), UsageError) << model;
+TEST(CheckedModel, NeedsNoKeyAndSpellsTheProviderCanonically) {
+  EXPECT_EQ(checked_model("OpenAI:GPT-5", {}), "openai:GPT-5");
+  EXPECT_EQ(checked_model("Llama.CPP:qwen3:8b", {}), "llama.cpp:qwen3:8b");
+  EXPECT_EQ(checked_model("DIR:Answers", {}), "dir:Answers");
+  EXPECT_THAT([] { checked_model("antropic:claude", {}); },
+              testing::ThrowsMessage<UsageError>(HasSubstr("did you mean anthropic?")));
+}
+
+TEST(CheckedModel, RefusesBadModelsAndOptions) {
+  for (const char* model : {"", "gpt", "other:model", "openai:", "openai: ", "gemini:a?b"}) {
+    EXPECT_THROW(checked_model(model, {}), UsageError) << model;
   }
-  for (const ProviderOptions& bad : {ProviderOptions{.base_url = url, .generation = {.temperature = -1}},
-                                     ProviderOptions{.base_url = url, .generation = {.max_tokens = 0}},
-                                     ProviderOptions{.base_url = url, .request_timeout_s = 0}}) {
-    EXPECT_THROW(make_provider("openai-compatible:m", bad), UsageError);
+  for (const ProviderOptions& bad : std::vector<ProviderOptions>{
+           {.generation = {.temperature = -1}},
+           {.generation = {.max_tokens = 0}},
+           {.generation = {.top_p = 1.5}},
+           {.generation = {.reasoning_budget_tokens = 100}},
+           {.generation = {.max_tokens = 2000, .reasoning_budget_tokens = 2000}},
+           {.generation = {.extra_body = "[]"}},
+           {.request_timeout_s = 0},
+           {.stall_timeout_s = -1},
+           {.requests_per_minute = 0},
+           {.api_key_variable = secret},
+       }) {
+    EXPECT_THROW(checked_model("anthropic:m", bad), UsageError);
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <mutex>
 #include <thread>
 
@@ -17,6 +18,20 @@
 namespace warpmark {
 namespace {
 
+// A connection holds its thread for as long as the client keeps it open, so a pool would make the
+// others wait.
+class ThreadForEachConnection final : public httplib::TaskQueue {
+ public:
+  bool enqueue(std::function<void()> serve) override {
+    threads_.emplace_back(std::move(serve));
+    return true;
+  }
+  void shutdown() override { threads_.clear(); }
+
+ private:
+  std::vector<std::jthread> threads_;
+};
+
 std::string loopback_url(int port) { return "http://127.0.0.1:" + std::to_string(port) + "/v1"; }
 
 ChatServer::Handler play(std::vector<ChatResponse> script) {
@@ -24,9 +39,27 @@ ChatServer::Handler play(std::vector<ChatResponse> script) {
              const ChatRequest&) { return script.at(std::min((*served)++, script.size() - 1)); };
 }
 
+void send_stream(const ChatResponse& response, httplib::Response& wire) {
+  wire.set_chunked_content_provider(
+      "text/event-stream", [response](std::size_t sent_bytes, httplib::DataSink& sink) {
+        const std::size_t end = response.body.size() / (response.breaks_off ? 2 : 1);
+        if (sent_bytes < end) {
+          return sink.write(response.body.data() + sent_bytes,
+                            std::min(response.chunk_bytes, end - sent_bytes));
+        }
+        if (response.stalls) {
+          std::this_thread::sleep_for(std::chrono::milliseconds(5));
+          return sink.is_writable();
+        }
+        if (!response.breaks_off) sink.done();
+        return !response.breaks_off;
+      });
+}
+
 void send_response(const ChatResponse& response, httplib::Response& wire) {
   wire.status = response.status;
   for (const auto& [name, value] : response.headers) wire.set_header(name, value);
+  if (response.chunk_bytes > 0) return send_stream(response, wire);
   if (!response.breaks_off) {
     wire.set_content(response.body, "application/json");
     return;
@@ -70,7 +103,10 @@ struct ChatServer::State {
 ChatServer::ChatServer(Handler handler) : state_(std::make_unique<State>()) {
   state_->server.Post(".*", [state = state_.get(), handler = std::move(handler)](
                                 const httplib::Request& wire, httplib::Response& response) {
-    ChatRequest request{.path = wire.path, .body = wire.body};
+    ChatRequest request{.path = wire.path,
+                        .body = wire.body,
+                        .target = wire.target,
+                        .client_port = wire.remote_port};
     for (const auto& [name, value] : wire.headers) request.headers[to_lower(name)] = value;
     {
       const std::scoped_lock lock(state->mutex);
@@ -78,6 +114,8 @@ ChatServer::ChatServer(Handler handler) : state_(std::make_unique<State>()) {
     }
     send_response(handler(request), response);
   });
+  state_->server.new_task_queue = [] { return new ThreadForEachConnection; };
+  state_->server.set_tcp_nodelay(true);
   // httplib's default, SO_REUSEPORT, could give two tests the same port.
   state_->server.set_socket_options([](auto /*socket*/) {});
   state_->port = state_->server.bind_to_any_port("127.0.0.1");

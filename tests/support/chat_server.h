@@ -13,6 +13,10 @@ struct ChatRequest {
   // Names are in lower case.
   std::map<std::string, std::string> headers;
   std::string body;
+  // The path with its query.
+  std::string target;
+  // Requests over one connection have the same.
+  int client_port = 0;
 
   // The content of the last message.
   std::string prompt() const;
@@ -24,6 +28,10 @@ struct ChatResponse {
   std::map<std::string, std::string> headers;
   // Closes the connection halfway through the body.
   bool breaks_off = false;
+  // Unless 0, the body goes out as an event stream, in chunks of this size.
+  std::size_t chunk_bytes = 0;
+  // After the last chunk the stream stays open, until the client leaves.
+  bool stalls = false;
 };
 
 // Responses in the shape of OpenAI's. A completion counts 11 prompt and 7 completion tokens.
