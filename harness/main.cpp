@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <cmath>
 #include <functional>
+#include <utility>
 
 #include "core/locations.h"
 #include "core/text.h"
@@ -11,61 +11,22 @@
 namespace warpmark {
 namespace {
 
-// Unlike CLI::Range, this refuses NaN, and says what is wanted in a few words.
-CLI::Validator between(double lowest, double highest) {
-  const auto check = [=](const std::string& text) {
-    double value = NAN;
-    const bool is_valid =
-        CLI::detail::lexical_cast(text, value) && value >= lowest && value <= highest;
-    return is_valid ? "" : fmt::format("'{}' is not a number from {} to {}", text, lowest, highest);
-  };
-  return {check, ""};
-}
-
-void add_shared_flags(CLI::App& command, SharedOptions& options) {
-  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
-    return command.add_option(flag, value, help)->type_name(type)->group("Shared flags");
-  };
-  command.add_flag("--json", options.json, "Print the result as JSON")->group("Shared flags");
-  add("--db", options.database, "FILE", "The database of runs (warpmark.db)");
-  add("--device", options.device, "NAME", "auto (default), virtual or cuda:N");
-  add("--size", options.size, "NAME", "small or full (full on a GPU, small otherwise)");
-  add("--dim", options.dims, "NAME=VALUE", "Set a dimension; may be repeated")
-      ->allow_extra_args(false);
-  add("--protocol", options.protocol, "NAME", "strict (default), kernelbench or kernelbench-v0");
-  add("--precision", options.precision, "NAME", "fp32 (default), tf32, fp16 or bf16");
-  add("--gpu", options.gpu, "NAME", "The GPU that the virtual device stands for (H100)");
-  add("--seed", options.seed, "N", "The secret behind all inputs and weights (random)")
-      ->check(between(0, 0x1p64));
-  add("--timeout", options.timeout_s, "SECONDS", "For all the calls of one answer (60)")
-      ->check(between(0.001, 1e6));
-  command
-      .add_flag("--allow-unconfined", options.allow_unconfined,
-                "Run answers even where the kernel offers no sandbox")
-      ->group("Shared flags");
-}
-
-void add_run_flags(CLI::App& run, RunOptions& options) {
-  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
-    return run.add_option(flag, value, help)->type_name(type);
-  };
-  add("--name", options.name, "NAME", "The run's name; an existing run is resumed")->required();
-  add("--model", options.model, "PROVIDER:MODEL", "openai-compatible:MODEL or dir:FOLDER");
-  add("--problems", options.problems, "LIST",
-      "Ids, ranges, levels, files or folders: 1/1-20,2 or all");
-  add("--base-url", options.provider.base_url, "URL", "The server; /chat/completions is added");
-  add("--samples", options.samples, "K", "Answers for each problem (1)")->check(between(1, 1e6));
-  add("--temperature", options.provider.generation.temperature, "T", "(the server's default)")
-      ->check(between(0, 100));
-  add("--max-tokens", options.provider.generation.max_tokens, "N", "(the server's default)")
-      ->check(between(1, 1e9));
-  add("--answers-from", options.answers_from, "RUN",
-      "Judge that run's replies again, with no model")
-      ->excludes("--model", "--base-url", "--samples", "--temperature", "--max-tokens");
-  add("--concurrency", options.concurrency, "N", "Requests to the model at once (8)")
-      ->check(between(1, 256));
-  add("--jobs", options.jobs, "N", "Answers judged at once (each core; 1 on a GPU)")
-      ->check(between(1, 256));
+void add_flags(CLI::App& command, unsigned place, GivenValues& flags) {
+  for (const Key& key : all_keys()) {
+    if ((key.places & place) == 0) continue;
+    const std::string help(key.help);
+    const auto give = [&](const std::string& text) { flags.add_flag(key, text); };
+    CLI::Option* option = nullptr;
+    if (key.type == ValueType::boolean) {
+      option = command.add_flag_function(
+          key.flag(), [=](std::int64_t count) { give(count > 0 ? "true" : "false"); }, help);
+    } else {
+      option = command.add_option(key.flag(), help)->type_name(std::string(key.placeholder));
+      option->each(give);
+      if (key.is_list()) option->take_all();
+    }
+    if (place == places::shared) option->group("Shared flags");
+  }
 }
 
 ExitCode dispatch(int argc, char** argv) {
@@ -74,17 +35,18 @@ ExitCode dispatch(int argc, char** argv) {
   app.footer("Exit status: 0 done, 1 an answer or audit fails, 2 bad usage, 3 incomplete.");
   app.require_subcommand(0, 1);
 
+  GivenValues flags;
   SharedOptions shared;
   std::function<ExitCode()> chosen;
   const auto add_command = [&](CLI::App& parent, const char* name, const char* help,
                                const std::function<ExitCode()>& action) -> CLI::App& {
     CLI::App& command = *parent.add_subcommand(name, help);
-    add_shared_flags(command, shared);
+    add_flags(command, places::shared, flags);
     command.callback([&chosen, action] { chosen = action; });
     return command;
   };
   // So that they may also come before the command.
-  add_shared_flags(app, shared);
+  add_flags(app, places::shared, flags);
 
   add_command(app, "demo", "Judge the example answers and print their scores", [&] {
     require_sandbox(shared);
@@ -96,25 +58,34 @@ ExitCode dispatch(int argc, char** argv) {
   CLI::App& problems =
       *app.add_subcommand("problems", "List, show, audit or run problems")->require_subcommand(1);
   std::string problem = "all";
-  bool prompt_only = false;
+  std::optional<std::string> prompt;
   constexpr const char* problem_help = "An id such as 1/19, or a problem file";
   constexpr const char* selection_help = "Ids, ranges, levels, files or folders: 1/1-20,2 (all)";
   add_command(problems, "list", "List the problems", [&] {
     return problems_list_command(shared, problem);
   }).add_option("selection,--problems", problem, selection_help);
-  CLI::App& show = add_command(problems, "show", "Show a problem's source and shapes",
-                               [&] { return problems_show_command(shared, problem, prompt_only); });
-  show.add_option("problem", problem, problem_help)->required();
-  show.add_flag("--prompt", prompt_only, "Print the prompt that a model gets");
+  std::string shown;
+  CLI::App& show = add_command(problems, "show", "Show a problem's source and shapes", [&] {
+    // In `show --prompt 1/19`, the flag has taken the problem for its value.
+    if (shown.empty() && prompt) shown = std::exchange(*prompt, "");
+    if (shown.empty()) throw UsageError("problem is required; see --help");
+    if (prompt && prompt->empty()) prompt = PromptVariant().name;
+    return problems_show_command(shared, shown, prompt);
+  });
+  show.add_option("problem", shown, problem_help);
+  show.add_option_function<std::string>(
+          "--prompt", [&](const std::string& variant) { prompt = variant; },
+          "Print the prompt that a model gets (one-shot)")
+      ->type_name("VARIANT")
+      ->expected(0, 1);
 
-  std::optional<int> audit_jobs;
-  CLI::App& audit =
-      add_command(problems, "audit", "Check that problems tell right from wrong",
-                  [&] { return problems_audit_command(shared, problem, audit_jobs); });
+  CLI::App& audit = add_command(problems, "audit", "Check that problems tell right from wrong", [&] {
+    return problems_audit_command(shared, problem, flags.whole_number<int>("jobs"));
+  });
   audit.add_option("selection,--problems", problem, selection_help);
-  audit.add_option("--jobs", audit_jobs, "Problems audited at once (each core; 1 on a GPU)")
+  audit.add_option("--jobs", "Problems audited at once (each core; 1 on a GPU)")
       ->type_name("N")
-      ->check(between(1, 256));
+      ->each([&](const std::string& text) { flags.add_flag(*find_key("jobs"), text); });
 
   std::filesystem::path tensors;
   std::filesystem::path outputs;
@@ -142,13 +113,12 @@ ExitCode dispatch(int argc, char** argv) {
       ->type_name("DIR");
   eval.add_flag("--profile", with_profile, "Say where a correct answer's time goes, and why");
 
-  RunOptions run;
-  add_run_flags(add_command(app, "run", "Ask a model for answers, judge them and store the run",
-                            [&] {
-                              require_sandbox(shared);
-                              return run_command(shared, run);
-                            }),
-                run);
+  std::optional<std::string> sweep_file;
+  CLI::App& run = add_command(app, "run", "Ask models for answers, judge them and store the runs",
+                              [&] { return run_command(plan_sweep(flags, sweep_file)); });
+  run.add_option("sweep", sweep_file, "A sweep file, which the flags override")
+      ->type_name("SWEEP.toml");
+  add_flags(run, places::sweep, flags);
 
   std::vector<std::string> names;
   std::vector<double> thresholds = default_thresholds();
@@ -168,6 +138,7 @@ ExitCode dispatch(int argc, char** argv) {
     throw UsageError(fmt::format("{}; see --help", error.what()));
   }
   if (!chosen) throw UsageError("no command was given; try `warpmark demo`, or see --help");
+  shared = shared_options(flags);
   return chosen();
 }
 

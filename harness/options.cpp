@@ -15,12 +15,8 @@ namespace {
 std::map<std::string, std::int64_t> parse_dims(const std::vector<std::string>& assignments) {
   std::map<std::string, std::int64_t> dims;
   for (const std::string& assignment : assignments) {
-    const auto sides = split(assignment, '=');
-    const auto value = parse_integer(trim(sides.back()));
-    if (sides.size() != 2 || !value || *value < 0) {
-      throw UsageError(fmt::format("--dim '{}' is not NAME=VALUE with a whole number", assignment));
-    }
-    dims[std::string(trim(sides[0]))] = *value;
+    const auto [name, extent] = parse_dim(assignment);
+    dims[name] = extent;
   }
   return dims;
 }
@@ -33,6 +29,30 @@ std::uint64_t random_seed() {
 
 }  // namespace
 
+SharedOptions shared_options(const GivenValues& given) {
+  SharedOptions options{.json = given.is_on("json"),
+                        .size = given.text("size"),
+                        .dims = given.items("dim"),
+                        .protocol = given.text("protocol"),
+                        .precision = given.text("precision"),
+                        .gpu = given.text("gpu"),
+                        .seed = given.whole_number<std::uint64_t>("seed"),
+                        .timeout_s = given.number("timeout"),
+                        .allow_unconfined = given.is_on("allow_unconfined")};
+  options.database = given.text("db").value_or(options.database);
+  options.device = given.text("device").value_or(options.device);
+  return options;
+}
+
+std::pair<std::string, std::int64_t> parse_dim(const std::string& assignment) {
+  const auto sides = split(assignment, '=');
+  const auto value = parse_integer(trim(sides.back()));
+  if (sides.size() != 2 || !value || *value < 0) {
+    throw UsageError(fmt::format("'{}' is not NAME=VALUE with a whole number", assignment));
+  }
+  return {std::string(trim(sides[0])), *value};
+}
+
 void require_sandbox(const SharedOptions& options) {
   if (options.allow_unconfined || available_layers().any()) return;
   throw UsageError(
@@ -42,10 +62,10 @@ void require_sandbox(const SharedOptions& options) {
 
 Conditions resolve_conditions(const SharedOptions& options, const Worker& worker, Purpose purpose) {
   Settings settings{.dims = parse_dims(options.dims),
-                    .protocol = parse_enum<Protocol>(options.protocol),
+                    .protocol = parse_enum<Protocol>(options.protocol.value_or("strict")),
                     .precision = parse_enum<Precision>(options.precision.value_or("fp32")),
                     .seed = options.seed.value_or(random_seed()),
-                    .timeout_s = options.timeout_s};
+                    .timeout_s = options.timeout_s.value_or(Settings().timeout_s)};
   if (settings.precision == Precision::fp64 && purpose == Purpose::judging) {
     throw UsageError("fp64 is for `problems run` alone; choose from fp32, tf32, fp16, bf16");
   }

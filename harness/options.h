@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/problem_description.h"
+#include "harness/given_values.h"
 #include "harness/worker.h"
 
 namespace warpmark {
@@ -17,15 +19,20 @@ struct SharedOptions {
   bool json = false;
   std::string device = "auto";
   std::optional<std::string> size;
-  // NAME=VALUE
+  // NAME=VALUE; the last one of a name counts.
   std::vector<std::string> dims;
-  std::string protocol = "strict";
+  std::optional<std::string> protocol;
   std::optional<std::string> precision;
   std::optional<std::string> gpu;
   std::optional<std::uint64_t> seed;
-  double timeout_s = Settings().timeout_s;
+  std::optional<double> timeout_s;
   bool allow_unconfined = false;
 };
+
+SharedOptions shared_options(const GivenValues& given);
+
+// From NAME=VALUE. Throws UsageError.
+std::pair<std::string, std::int64_t> parse_dim(const std::string& assignment);
 
 // Throws UsageError if the kernel offers no layer of the sandbox and the user has not opted out.
 void require_sandbox(const SharedOptions& options);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,6 +43,11 @@ struct SweepPlan {
   // For the whole sweep, earlier starts included. Every model then has prices.
   std::optional<double> max_cost;
   std::optional<int> jobs;
+  // Empty if none was named.
+  std::filesystem::path env_file;
 };
+
+// A flag overrides the file, of which there may be none. Throws UsageError.
+SweepPlan plan_sweep(const GivenValues& flags, const std::optional<std::filesystem::path>& path);
 
 }  // namespace warpmark

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "harness/options.h"
-#include "providers/provider.h"
+#include "harness/sweep_plan.h"
 #include "results/protocol_gap.h"
 #include "results/score.h"
 
@@ -16,23 +16,12 @@ namespace warpmark {
 
 enum class ExitCode { done = 0, not_correct = 1, bad_usage = 2, incomplete = 3 };
 
-struct RunOptions {
-  std::string name;
-  std::string model;
-  std::string problems;
-  // A stored run, in place of a model.
-  std::string answers_from;
-  ProviderOptions provider;
-  int samples = 1;
-  int concurrency = 8;
-  std::optional<int> jobs;
-};
-
 ExitCode demo_command(const SharedOptions& shared);
 ExitCode doctor_command(const SharedOptions& shared);
 ExitCode problems_list_command(const SharedOptions& shared, const std::string& selection);
+// With `prompt`, a variant's name or a template, it prints that prompt alone.
 ExitCode problems_show_command(const SharedOptions& shared, const std::string& problem,
-                               bool prompt_only);
+                               const std::optional<std::string>& prompt);
 ExitCode problems_audit_command(const SharedOptions& shared, const std::string& selection,
                                 std::optional<int> jobs);
 // `tensors` may be empty.
@@ -42,7 +31,7 @@ ExitCode problems_run_command(const SharedOptions& shared, const std::string& pr
 ExitCode eval_command(const SharedOptions& shared, const std::string& problem,
                       const std::filesystem::path& answer,
                       const std::filesystem::path& failure_folder, bool with_profile);
-ExitCode run_command(const SharedOptions& shared, const RunOptions& options);
+ExitCode run_command(const SweepPlan& plan);
 // No names means every run.
 ExitCode score_command(const SharedOptions& shared, const std::vector<std::string>& names,
                        const std::vector<double>& thresholds);

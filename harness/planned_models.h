@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/sweep_file.h"
+#include "harness/sweep_plan.h"
+
+namespace warpmark {
+
+// A model takes each value from the first that has it: the flags, its own table, its provider's
+// table, the top of the file. Throws UsageError.
+std::vector<PlannedModel> plan_models(const GivenValues& flags, const SweepFile& file,
+                                      Stages stages);
+
+}  // namespace warpmark
