@@ -125,11 +125,8 @@ class Pricing {
 
 }  // namespace
 
-std::vector<PlannedModel> plan_models(const GivenValues& flags, const SweepFile& file,
-                                      Stages stages) {
-  // The machine that only judges need not have the prices.
-  const Pricing pricing(flags,
-                        stages == Stages::evaluate_only ? GivenValues() : flags.over(file.top));
+std::vector<PlannedModel> plan_models(const GivenValues& flags, const SweepFile& file) {
+  const Pricing pricing(flags, flags.over(file.top));
   const std::vector<ModelTable> tables = choose_models(flags, file);
   std::vector<PlannedModel> models;
   for (const ModelTable& table : tables) {
@@ -143,10 +140,8 @@ std::vector<PlannedModel> plan_models(const GivenValues& flags, const SweepFile&
     model.provider = provider_options(given);
     model.requests_at_once =
         given.whole_number<int>("concurrency").value_or(model.requests_at_once);
-    if (stages != Stages::evaluate_only) {
       model.model = blaming(table.values.origin("model"),
                             [&] { return checked_model(model.model, model.provider); });
-    }
     model.prices = pricing.of(model.model, table.prices);
     check_label_is_new(model, table, models);
     models.push_back(std::move(model));

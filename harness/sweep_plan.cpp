@@ -118,16 +118,16 @@ SweepPlan plan_sweep(const GivenValues& flags, const std::optional<std::filesyst
     return plan;
   }
 
-  plan.models = plan_models(flags, file, plan.stages);
-  plan.refinements = plan_refinements(given);
-  // The stored runs hold their prompts, so the machine that only judges needs no template.
+  // The stored runs say the rest, so the machine that only judges needs no file that this names.
   if (plan.stages == Stages::evaluate_only) return plan;
 
+  plan.models = plan_models(flags, file);
   if (plan.models.empty() || plan.problems.empty()) {
     throw UsageError("run needs --model and --problems, or --answers-from; see --help");
   }
   blaming(given.origin("problems"), [&] { Catalog::built_in().select(plan.problems); });
   plan.prompts = plan_prompts(given, flags.has("prompt") ? "" : file.folder);
+  plan.refinements = plan_refinements(given);
   plan.max_cost = given.number("max_cost");
   plan.env_file = given.text("env_file").value_or("");
   return plan;

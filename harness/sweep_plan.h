@@ -31,7 +31,7 @@ struct SweepPlan {
   // As Catalog::select takes it. Empty only with `answers_from` or evaluate_only.
   std::string problems;
   int samples = 1;
-  // Empty with `answers_from`, and may be with evaluate_only: the stored runs then say the rest.
+  // Empty with `answers_from` or evaluate_only: the stored runs then say the rest.
   std::vector<PlannedModel> models;
   std::vector<PromptVariant> prompts{PromptVariant()};
   // They differ in their feedback alone.

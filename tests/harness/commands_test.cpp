@@ -96,6 +96,27 @@ TEST_F(CommandLine, ThePromptHasAllThatAnAnswerNeeds) {
             HasSubstr("forward(torch::Tensor x, const warpmark::Weights& w)\n```")));
 }
 
+TEST_F(CommandLine, ThePromptHasVariants) {
+  const std::string usual = warpmark("problems show 1/19 --device virtual --prompt").out;
+  EXPECT_THAT(usual, HasSubstr("scaled_sigmoid_kernel"));
+  EXPECT_EQ(warpmark("problems show --prompt 1/19 --device virtual").out, usual);
+  EXPECT_THAT(warpmark("problems show 1/19 --prompt zero-shot --device virtual").out,
+              AllOf(HasSubstr("torch::relu"), Not(HasSubstr("scaled_sigmoid_kernel"))));
+  expect_usage_error("problems show 1/19 --prompt no-shot", "unknown prompt 'no-shot'");
+  expect_usage_error("problems show --prompt", "problem is required");
+}
+
+TEST_F(CommandLine, FlagsOverrideASweepFileBeforeOrAfterTheCommand) {
+  write_file(folder.path() / "s.toml", "name = 'r'\nanswers_from = 'a'\ndb = 'file.db'\n");
+  expect_usage_error("run s.toml", "file.db");
+  expect_usage_error("--db before.db run s.toml", "before.db");
+  expect_usage_error("--db before.db run --db after.db s.toml", "after.db");
+  expect_usage_error("run --name r --model openai:a --model openai:a --problems 1", "two models");
+  expect_usage_error("run s.toml --samples 0", "--samples: '0' is not a whole number from 1");
+  expect_usage_error("run missing.toml", "missing.toml: No such file");
+  expect_usage_error("run .", "Is a directory");
+}
+
 TEST_F(CommandLine, DoctorTellsAWorkingMachineFromABrokenOne) {
   const Printed healthy = warpmark("doctor --device virtual");
   EXPECT_EQ(healthy.exit_status, 0) << healthy.out;
