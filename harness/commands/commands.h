@@ -19,9 +19,9 @@ enum class ExitCode { done = 0, not_correct = 1, bad_usage = 2, incomplete = 3 }
 ExitCode demo_command(const SharedOptions& shared);
 ExitCode doctor_command(const SharedOptions& shared);
 ExitCode problems_list_command(const SharedOptions& shared, const std::string& selection);
-// With `prompt`, a variant's name or a template, it prints that prompt alone.
+// With `prompt_name`, a variant or a template, it prints that prompt alone.
 ExitCode problems_show_command(const SharedOptions& shared, const std::string& problem,
-                               const std::optional<std::string>& prompt);
+                               const std::optional<std::string>& prompt_name);
 ExitCode problems_audit_command(const SharedOptions& shared, const std::string& selection,
                                 std::optional<int> jobs);
 // `tensors` may be empty.

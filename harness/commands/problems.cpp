@@ -47,13 +47,14 @@ ExitCode problems_list_command(const SharedOptions& shared, const std::string& s
 }
 
 ExitCode problems_show_command(const SharedOptions& shared, const std::string& problem,
-                               bool prompt_only) {
+                               const std::optional<std::string>& prompt_name) {
   const ProblemFile file = Catalog::built_in().find(problem);
+  const PromptVariant variant = prompt_name ? find_prompt_variant(*prompt_name) : PromptVariant();
   const Worker worker;
   const auto [settings, device] = resolve_conditions(shared, worker);
   const ProblemDescription description = worker.describe(file, settings);
   check_dims_are_used(settings, {description});
-  const std::string prompt = build_prompt(file, description, settings, device.gpu);
+  const std::string prompt = build_prompt(file, description, settings, device.gpu, variant);
   if (shared.json) {
     Json json = summary_of(file);
     json.update(Json(description));
@@ -62,7 +63,7 @@ ExitCode problems_show_command(const SharedOptions& shared, const std::string& p
                  {"source", file.source},
                  {"prompt", prompt}});
     print_json(json);
-  } else if (prompt_only) {
+  } else if (prompt_name) {
     fmt::print("{}", printable(prompt));
   } else {
     fmt::print("{}",
