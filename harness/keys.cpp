@@ -200,6 +200,8 @@ std::vector<Key> describe_keys() {
       {"tokens_per_minute", per_server, number, "N", "For each provider (no limit)", {1, 1e12}},
       {"request_timeout", per_server, number, "SECONDS", "For each try of a request (1800)",
        {0.001, 1e6}},
+      {"stall_timeout", per_server, number, "SECONDS",
+       "The longest silence of a server (a third of that, and at least 600)", {0.001, 1e6}},
       {"env_file", sweep, text, "FILE", "Where keys are kept (.env)", {}, nullptr, anchored_file},
 
       for_asking({"prices", sweep, text, "FILE", "What a million tokens of each model cost", {},

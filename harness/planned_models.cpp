@@ -43,6 +43,7 @@ ProviderOptions provider_options(const GivenValues& given) {
   options.requests_per_minute = given.number("requests_per_minute");
   options.tokens_per_minute = given.number("tokens_per_minute");
   options.request_timeout_s = given.number("request_timeout").value_or(options.request_timeout_s);
+  options.stall_timeout_s = given.number("stall_timeout");
   return options;
 }
 
