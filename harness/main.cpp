@@ -79,9 +79,9 @@ ExitCode dispatch(int argc, char** argv) {
       ->type_name("VARIANT")
       ->expected(0, 1);
 
-  CLI::App& audit = add_command(problems, "audit", "Check that problems tell right from wrong", [&] {
-    return problems_audit_command(shared, problem, flags.whole_number<int>("jobs"));
-  });
+  CLI::App& audit = add_command(
+      problems, "audit", "Check that problems tell right from wrong",
+      [&] { return problems_audit_command(shared, problem, flags.whole_number<int>("jobs")); });
   audit.add_option("selection,--problems", problem, selection_help);
   audit.add_option("--jobs", "Problems audited at once (each core; 1 on a GPU)")
       ->type_name("N")

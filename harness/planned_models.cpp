@@ -141,8 +141,8 @@ std::vector<PlannedModel> plan_models(const GivenValues& flags, const SweepFile&
     model.provider = provider_options(given);
     model.requests_at_once =
         given.whole_number<int>("concurrency").value_or(model.requests_at_once);
-      model.model = blaming(table.values.origin("model"),
-                            [&] { return checked_model(model.model, model.provider); });
+    model.model = blaming(table.values.origin("model"),
+                          [&] { return checked_model(model.model, model.provider); });
     model.prices = pricing.of(model.model, table.prices);
     check_label_is_new(model, table, models);
     models.push_back(std::move(model));

@@ -40,9 +40,8 @@ std::vector<std::string> names_in(unsigned place) {
 std::string_view home_of(const Key& key) {
   if (key.places == places::prices) return "in a table of prices";
   if ((key.places & places::top) == 0) return "in a [[models]] table";
-  return (key.places & places::model) != 0
-             ? "in a [[models]] table or at the top of a sweep file"
-             : "at the top of a sweep file, before its first table";
+  return (key.places & places::model) != 0 ? "in a [[models]] table or at the top of a sweep file"
+                                           : "at the top of a sweep file, before its first table";
 }
 
 const Key& key_of(const TomlValue& value, unsigned place) {
@@ -79,9 +78,9 @@ std::vector<std::string> texts_of(const Key& key, const TomlValue& value) {
   std::vector<std::string> texts;
   for (const TomlValue& item : has_items ? value.children : std::vector{value}) {
     if (is_dim_table ? !item.is(Type::integer) : !fits(key, item)) {
-      refuse(item, fmt::format("it must be {}, not {}",
-                               is_dim_table ? "a whole number" : key.expectation(),
-                               item.type_name()));
+      refuse(item,
+             fmt::format("it must be {}, not {}",
+                         is_dim_table ? "a whole number" : key.expectation(), item.type_name()));
     }
     texts.push_back(is_dim_table ? item.key + "=" + item.text : item.text);
   }
@@ -186,10 +185,19 @@ bool is_written_as_tables(const TomlValue& models) {
          (!models.children.empty() && models.children.front().is(Type::table));
 }
 
+// To TOML, [providers.llama.cpp] is a table `cpp` within a table `llama`.
+TomlValue with_dotted_name(const TomlValue& table, const std::vector<std::string>& known) {
+  if (table.children.size() != 1) return table;
+  TomlValue inner = table.children.front();
+  inner.key = table.key + "." + inner.key;
+  return std::ranges::count(known, value_spelling(inner.key)) > 0 ? inner : table;
+}
+
 void read_providers(const TomlValue& providers, TableReader& top, SweepFile& file) {
   require_table(providers, "[providers.openai]");
   const std::vector<std::string> known = provider_names();
-  for (const TomlValue& table : providers.children) {
+  for (const TomlValue& child : providers.children) {
+    const TomlValue table = with_dotted_name(child, known);
     require_table(table, "[providers.openai]");
     const std::string name = value_spelling(table.key);
     if (std::ranges::count(known, name) == 0) {

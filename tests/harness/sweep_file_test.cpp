@@ -76,16 +76,17 @@ TEST_F(SweepFiles, ReadAlikeHoweverTheyWereSaved) {
 
 TEST_F(SweepFiles, ReadAlikeHoweverTheirNamesAreSpelled) {
   std::string all = clean;
-  for (const auto& [from, to] : Flags{{"top_p", "Top-P"},
-                                      {"kernelbench-v0", "KernelBench_V0"},
-                                      {"virtual", "Virtual"},
-                                      {"profile", "PROFILE"},
-                                      {"continue_from = \"best", "CONTINUE-FROM = \"Best"},
-                                      {"zero-shot", "Zero_Shot"},
-                                      {"openai-compatible", "OpenAI_Compatible"},
-                                      {"[providers.openai]", "[Providers.OpenAI]"},
-                                      {"[[models]]\nmodel = \"openai:b", "[[Models]]\nMODEL = \"OpenAI:b"},
-                                      {"models.extra_body", "MODELS.Extra-Body"}}) {
+  for (const auto& [from, to] :
+       Flags{{"top_p", "Top-P"},
+             {"kernelbench-v0", "KernelBench_V0"},
+             {"virtual", "Virtual"},
+             {"profile", "PROFILE"},
+             {"continue_from = \"best", "CONTINUE-FROM = \"Best"},
+             {"zero-shot", "Zero_Shot"},
+             {"openai-compatible", "OpenAI_Compatible"},
+             {"[providers.openai]", "[Providers.OpenAI]"},
+             {"[[models]]\nmodel = \"openai:b", "[[Models]]\nMODEL = \"OpenAI:b"},
+             {"models.extra_body", "MODELS.Extra-Body"}}) {
     SCOPED_TRACE(to);
     ASSERT_THAT(all, HasSubstr(from));
     expect_clean(plan(replace_all(clean, from, to)));
@@ -94,13 +95,21 @@ TEST_F(SweepFiles, ReadAlikeHoweverTheirNamesAreSpelled) {
   expect_clean(plan(all));
 }
 
+TEST_F(SweepFiles, NeedNoQuotesAroundAProviderWithADot) {
+  for (const std::string name : {"llama.cpp", "'llama.cpp'"}) {
+    const std::string file = named + "model = 'llama.cpp:a'\n[providers." + name + "]\n";
+    EXPECT_EQ(plan(file + "concurrency = 2").models.at(0).requests_at_once, 2);
+  }
+}
+
 TEST_F(SweepFiles, NameTheLineOfEachMistake) {
   for (const auto& [line, message] : Flags{
            {"temprature = 1", "4: temprature: unknown key; the nearest is 'temperature'"},
            {"[[modles]]", "4: modles: unknown key; the nearest is 'models'"},
            {"top_p = 1\nTop-P = 1", "5: Top-P: it is given twice; see line 4"},
            {"models = ['openai:b']", "4: models: it is given twice; see line 3"},
-           {"samples = '4'", "4: samples: it must be a whole number from 1 to 1000000, not a string"},
+           {"samples = '4'",
+            "4: samples: it must be a whole number from 1 to 1000000, not a string"},
            {"samples = 1.5", "4: samples: '1.5' is not a whole number"},
            {"samples = -1", "4: samples: '-1' is not a whole number"},
            {"samples = 4294967297", "4: samples: '4294967297' is not"},
@@ -126,8 +135,10 @@ TEST_F(SweepFiles, NameTheLineOfEachMistake) {
        }) {
     EXPECT_THAT(refusal(minimal + line), AllOf(HasSubstr("sweep.toml:"), HasSubstr(message)));
   }
-  EXPECT_THAT(refusal(named + "[[models]]\nlabel = 'a'"), HasSubstr(":3: models: each table needs"));
-  EXPECT_THAT(refusal(named + "models = ['openai:a',\n'opnai:b']"), HasSubstr(":4: model: unknown"));
+  EXPECT_THAT(refusal(named + "[[models]]\nlabel = 'a'"),
+              HasSubstr(":3: models: each table needs"));
+  EXPECT_THAT(refusal(named + "models = ['openai:a',\n'opnai:b']"),
+              HasSubstr(":4: model: unknown"));
   EXPECT_THAT(refusal(replace_all(minimal, "1/19", "1/999")), HasSubstr(":2: problems: unknown"));
 }
 
@@ -197,7 +208,9 @@ env_file = "keys.env")");
 }
 
 TEST_F(SweepFiles, OfPricesAreCheckedLikeTheOthers) {
-  const auto with = [&](const std::string& prices) { return Flags{{"prices", write("p", prices)}}; };
+  const auto with = [&](const std::string& prices) {
+    return Flags{{"prices", write("p", prices)}};
+  };
   EXPECT_EQ(plan(minimal, with("['OpenAI:A']\r\nInput = 1\r\nOUTPUT = 2.5\r\ncached-input = 0"))
                 .models.at(0)
                 .prices,

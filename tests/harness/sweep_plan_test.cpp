@@ -18,16 +18,31 @@ class SweepPlans : public Planning {
 };
 
 TEST_F(SweepPlans, TakeEveryValueFromFlagsAlone) {
-  const SweepPlan plan = plan_sweep(
-      typed({{"name", "s"}, {"problems", "1/19"}, {"model", "openai-compatible:a"},
-             {"base_url", "http://127.0.0.1:1"}, {"samples", "2"}, {"turns", "3"},
-             {"feedback", "profile"}, {"history", "4"}, {"continue_from", "best"},
-             {"stop_at_speedup", "1.5"}, {"feedback_budget", "500"}, {"temperature", "0.25"},
-             {"top_p", "0.5"}, {"max_tokens", "6000"}, {"reasoning_effort", "High"},
-             {"extra_body", "{\"a\": 1}"}, {"concurrency", "4096"}, {"requests_per_minute", "7"},
-             {"tokens_per_minute", "8"}, {"request_timeout", "9"}, {"api_key_variable", "MINE"},
-             {"jobs", "10"}, {"dry_run", "true"}, {"seed", "18446744073709551615"}}),
-      std::nullopt);
+  const SweepPlan plan = plan_sweep(typed({{"name", "s"},
+                                           {"problems", "1/19"},
+                                           {"model", "openai-compatible:a"},
+                                           {"base_url", "http://127.0.0.1:1"},
+                                           {"samples", "2"},
+                                           {"turns", "3"},
+                                           {"feedback", "profile"},
+                                           {"history", "4"},
+                                           {"continue_from", "best"},
+                                           {"stop_at_speedup", "1.5"},
+                                           {"feedback_budget", "500"},
+                                           {"temperature", "0.25"},
+                                           {"top_p", "0.5"},
+                                           {"max_tokens", "6000"},
+                                           {"reasoning_effort", "High"},
+                                           {"extra_body", "{\"a\": 1}"},
+                                           {"concurrency", "4096"},
+                                           {"requests_per_minute", "7"},
+                                           {"tokens_per_minute", "8"},
+                                           {"request_timeout", "9"},
+                                           {"api_key_variable", "MINE"},
+                                           {"jobs", "10"},
+                                           {"dry_run", "true"},
+                                           {"seed", "18446744073709551615"}}),
+                                    std::nullopt);
   EXPECT_EQ(plan.samples, 2);
   EXPECT_THAT(plan.refinements,
               ElementsAre(Refinement{3, Feedback::profile, 4, StartingPoint::best, 1.5, 500}));
