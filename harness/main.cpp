@@ -7,6 +7,7 @@
 #include "core/locations.h"
 #include "core/text.h"
 #include "harness/commands/commands.h"
+#include "harness/commands/score.h"
 
 namespace warpmark {
 namespace {
@@ -120,12 +121,16 @@ ExitCode dispatch(int argc, char** argv) {
       ->type_name("SWEEP.toml");
   add_flags(run, places::sweep, flags);
 
-  std::vector<std::string> names;
-  std::vector<double> thresholds = default_thresholds();
-  CLI::App& score = add_command(app, "score", "Print fast_p by level",
-                                [&] { return score_command(shared, names, thresholds); });
-  score.add_option("runs,--name", names, "The runs to score (all)");
-  score.add_option("--p", thresholds, "Speedups to beat (0,1,2)")
+  ScoreOptions scoring;
+  CLI::App& score = add_command(app, "score", "Print fast_p, pass@k, speedup and cost",
+                                [&] { return score_command(shared, scoring); });
+  score.add_option("runs,--name", scoring.names, "The runs or sweeps to score (all)");
+  score
+      .add_option("--k", scoring.ks,
+                  "The k of pass@k and fast_p@k (1,5,10,100,1000 and all samples)")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  score.add_option("--p", scoring.thresholds, "Speedups to beat (0,1,2)")
       ->delimiter(',')
       ->allow_extra_args(false);
 

@@ -27,10 +27,13 @@ bool is_same_task(const Settings& a, const Settings& b) {
   return a.size == b.size && a.dims == b.dims && a.precision == b.precision;
 }
 
-ProtocolGap compare(const JudgedRun& lenient, const JudgedRun& strict) {
-  ProtocolGap gap{lenient.spec.name, lenient.spec.settings.protocol, strict.spec.name};
-  const Passes strict_passes = passes_of(strict);
-  for (const auto& [answer, passes] : passes_of(lenient)) {
+// Feedback modes share their first answers, which would pair a copy with its source's siblings.
+bool is_copy_of_sibling(const RunSpec& copy, const RunSpec& other) {
+  return copy.answers_from != other.name && copy.answers_from.starts_with(other.sweep_name() + '/');
+}
+
+ProtocolGap compare(ProtocolGap gap, const Passes& lenient_passes, const Passes& strict_passes) {
+  for (const auto& [answer, passes] : lenient_passes) {
     const auto match = strict_passes.find(answer);
     if (match == strict_passes.end()) continue;
     ++gap.answers;
@@ -47,16 +50,25 @@ WARPMARK_DEFINE_JSON(ProtocolGap, lenient_run, lenient_protocol, strict_run, ans
                      pass_lenient_only, pass_strict_only)
 
 std::vector<ProtocolGap> find_protocol_gaps(const std::vector<JudgedRun>& runs) {
+  std::map<const JudgedRun*, Passes> known_passes;
+  const auto passes = [&](const JudgedRun& run) -> const Passes& {
+    if (!known_passes.contains(&run)) known_passes[&run] = passes_of(run);
+    return known_passes[&run];
+  };
   std::vector<ProtocolGap> gaps;
   for (const JudgedRun& lenient : runs) {
     if (lenient.spec.settings.protocol == Protocol::strict) continue;
     for (const JudgedRun& strict : runs) {
       const Settings& settings = strict.spec.settings;
-      if (settings.protocol != Protocol::strict || !is_same_task(settings, lenient.spec.settings)) {
+      if (settings.protocol != Protocol::strict || !is_same_task(settings, lenient.spec.settings) ||
+          is_copy_of_sibling(lenient.spec, strict.spec) ||
+          is_copy_of_sibling(strict.spec, lenient.spec)) {
         continue;
       }
-      if (ProtocolGap gap = compare(lenient, strict); gap.answers > 0)
-        gaps.push_back(std::move(gap));
+      ProtocolGap gap =
+          compare({lenient.spec.name, lenient.spec.settings.protocol, strict.spec.name},
+                  passes(lenient), passes(strict));
+      if (gap.answers > 0) gaps.push_back(std::move(gap));
     }
   }
   return gaps;

@@ -4,42 +4,102 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <set>
 #include <stdexcept>
 
 #include "core/errors.h"
+#include "results/bootstrap.h"
 #include "results/store.h"
+#include "results/tally.h"
 
 namespace warpmark {
 namespace {
 
-struct Group {
-  std::int64_t problems = 0;
-  std::int64_t unscored_problems = 0;
-  std::vector<const Outcome*> outcomes;
-};
+// In order of their ids, so that the order in which a run lists them changes no interval.
+using Tallies = std::vector<const ProblemTally*>;
 
-Score score_group(const Group& group, const RunSpec& spec, const std::set<double>& thresholds) {
-  // Every problem has as many samples, so the mean of their shares is a share of all attempts.
-  const std::int64_t attempts = group.problems * spec.samples;
-  const auto share = [&](std::int64_t count) {
-    return attempts == 0 ? 0 : static_cast<double>(count) / static_cast<double>(attempts);
-  };
-  Score score{.problems = group.problems,
-              .unscored_problems = group.unscored_problems,
-              .pending = attempts - std::ssize(group.outcomes)};
-  for (const Status status : all_values<Status>()) score.statuses[status] = 0;
-  for (const Outcome* outcome : group.outcomes) ++score.statuses[outcome->status];
-  score.flagged = std::ranges::count_if(group.outcomes, &Outcome::is_flagged);
-  const std::int64_t unknown = score.unfinished() + score.statuses[Status::unsupported];
+double sum(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+// The mean over the problems of `weight_of(a problem's number of fast samples) / full_weight`.
+template <class WeightOf>
+FastShares mean_shares(const Tallies& tallies, const Bootstrap& bootstrap,
+                       const std::set<double>& thresholds, std::size_t turn, WeightOf weight_of,
+                       double full_weight) {
+  // Dividing last keeps a share of whole counts exact.
+  const double divisor = std::max(static_cast<double>(tallies.size()) * full_weight, 1.0);
+  FastShares shares;
   for (const double p : thresholds) {
-    const std::int64_t fast = std::ranges::count_if(group.outcomes, [&](const Outcome* outcome) {
-      return is_fast(*outcome, p, spec.settings.protocol);
-    });
-    score.fast_p[p] = share(fast);
-    score.fast_p_upper[p] = share(fast + unknown);
+    std::vector<double> weights;
+    double upper = 0;
+    for (const ProblemTally* tally : tallies) {
+      const FastCount& count = tally->turns.at(turn).counts.at(p);
+      weights.push_back(weight_of(count.fast));
+      upper += weight_of(count.possibly_fast);
+    }
+    shares.fast_p[p] = sum(weights) / divisor;
+    shares.fast_p_upper[p] = upper / divisor;
+    auto& interval = shares.fast_p_interval[p] = bootstrap.mean_interval(weights);
+    if (interval) interval = {interval->low / full_weight, interval->high / full_weight};
+  }
+  return shares;
+}
+
+std::optional<GeomeanSpeedup> geomean_speedup(const Tallies& tallies, const Bootstrap& bootstrap,
+                                              std::size_t turn) {
+  std::vector<double> logs;
+  std::vector<double> samples;
+  for (const ProblemTally* tally : tallies) {
+    logs.push_back(tally->turns.at(turn).sum_of_log_speedups);
+    samples.push_back(tally->turns.at(turn).timed_samples);
+  }
+  if (sum(samples) == 0) return std::nullopt;
+  GeomeanSpeedup mean{.value = std::exp(sum(logs) / sum(samples)),
+                      .samples = std::llround(sum(samples))};
+  if (const auto interval = bootstrap.ratio_interval(logs, samples)) {
+    mean.interval = {std::exp(interval->low), std::exp(interval->high)};
+  }
+  return mean;
+}
+
+Score score_tallies(const Tallies& tallies, const RunSpec& spec, const std::set<double>& thresholds,
+                    const std::set<int>& ks) {
+  Score score;
+  score.problems = std::ssize(tallies);
+  for (const Status status : all_values<Status>()) score.statuses[status] = 0;
+  for (const ProblemTally* tally : tallies) {
+    for (const auto& [status, count] : tally->statuses) score.statuses[status] += count;
+    score.pending += tally->pending;
+    score.flagged += tally->flagged;
+    score.correct_samples += tally->turns.back().counts.at(0).fast;
+  }
+
+  const Bootstrap bootstrap(tallies.size());
+  const auto turns = static_cast<std::size_t>(spec.refinement.turns);
+  for (std::size_t turn = 0; turn < turns; ++turn) {
+    score.by_turn[static_cast<int>(turn) + 1] = {
+        mean_shares(tallies, bootstrap, thresholds, turn, std::identity(), spec.samples),
+        geomean_speedup(tallies, bootstrap, turn)};
+  }
+  static_cast<TurnScore&>(score) = score.by_turn.at(spec.refinement.turns);
+  for (const int k : ks) {
+    const auto chance = [&](int fast) { return pass_at_k(spec.samples, fast, k); };
+    score.at_k[k] = mean_shares(tallies, bootstrap, thresholds, turns - 1, chance, 1);
   }
   return score;
+}
+
+bool is_scored(const RunProblem& problem, const RunSpec& spec) {
+  return spec.settings.protocol != Protocol::strict || problem.unscored_reason.empty();
+}
+
+void add_reply(Score& score, const ReplyUsage& reply, bool counts,
+               const std::optional<Prices>& prices) {
+  if (counts) score.usage.add(reply, prices);
+  add_known(score.spent, prices && reply.is_copy ? 0.0 : cost_of(reply, prices));
 }
 
 // Measured sources can share a run: the judge's clock replaces a span that it distrusts.
@@ -67,6 +127,16 @@ std::set<double> checked_thresholds(const std::vector<double>& thresholds) {
   return checked;
 }
 
+std::set<int> checked_ks(const std::vector<int>& ks, int samples) {
+  std::set<int> checked(ks.begin(), ks.end());
+  if (checked.empty()) checked = {1, 5, 10, 100, 1000, samples};
+  if (*checked.begin() < 1) {
+    throw UsageError(fmt::format("k must be 1 or more, not {}", *checked.begin()));
+  }
+  checked.erase(checked.upper_bound(samples), checked.end());
+  return checked;
+}
+
 }  // namespace
 
 bool is_fast(const Outcome& outcome, double p, Protocol protocol) {
@@ -81,36 +151,56 @@ std::int64_t Score::unfinished() const {
   return attempts;
 }
 
-RunScore score_outcomes(const RunSpec& spec, const std::vector<Outcome>& outcomes,
-                        const std::vector<double>& thresholds) {
-  const std::set<double> checked = checked_thresholds(thresholds);
-  Group all;
-  std::map<int, Group> levels;
-  std::map<std::string_view, int> level_of_scored;
-  for (const RunProblem& problem : spec.problems) {
-    const bool is_scored =
-        spec.settings.protocol != Protocol::strict || problem.unscored_reason.empty();
-    for (Group* group : {&all, &levels[problem.level]}) {
-      ++(is_scored ? group->problems : group->unscored_problems);
-    }
-    if (is_scored) level_of_scored[problem.id] = problem.level;
-  }
-  for (const Outcome& outcome : outcomes) {
-    const auto level = level_of_scored.find(outcome.problem_id);
-    if (level == level_of_scored.end()) continue;
-    all.outcomes.push_back(&outcome);
-    levels[level->second].outcomes.push_back(&outcome);
-  }
-
-  RunScore score{spec, main_timing_source(outcomes), score_group(all, spec, checked)};
-  for (const auto& [level, group] : levels) {
-    score.levels[level] = score_group(group, spec, checked);
-  }
-  return score;
+double pass_at_k(int samples, int passing, int k) {
+  if (k < 1 || k > samples) throw std::invalid_argument("k must be between 1 and the samples");
+  if (samples - passing < k) return 1;
+  // C(n - c, k) / C(n, k) as a product of c factors, since the binomials overflow.
+  double none_passes = 1;
+  for (int i = 0; i < passing; ++i) none_passes *= 1 - static_cast<double>(k) / (samples - i);
+  return 1 - none_passes;
 }
 
-RunScore score_run(const Store& store, const Run& run, const std::vector<double>& thresholds) {
-  return score_outcomes(run.spec, store.outcomes(run.id), thresholds);
+RunScore score_outcomes(const RunSpec& spec, const std::vector<Outcome>& outcomes,
+                        const std::vector<double>& thresholds, const std::vector<int>& ks,
+                        const std::vector<ReplyUsage>& replies) {
+  const std::set<double> all_p = checked_thresholds(thresholds);
+  const std::set<int> all_k = checked_ks(ks, spec.samples);
+  const auto tallies = tally_problems(spec, outcomes, replies, all_p);
+  std::map<std::string_view, const RunProblem*> problems;
+  for (const RunProblem& problem : spec.problems) problems[problem.id] = &problem;
+
+  Tallies all;
+  std::map<int, Tallies> levels;
+  for (const auto& [id, problem] : problems) {
+    for (Tallies* group : {&all, &levels[problem->level]}) {
+      if (is_scored(*problem, spec)) group->push_back(&tallies.at(id));
+    }
+  }
+  RunScore run{spec, main_timing_source(outcomes), score_tallies(all, spec, all_p, all_k)};
+  for (const auto& [level, group] : levels) {
+    run.levels[level] = score_tallies(group, spec, all_p, all_k);
+  }
+
+  const auto scores_of = [&](const RunProblem& problem) {
+    return std::array{&run.overall, &run.levels.at(problem.level)};
+  };
+  for (const RunProblem& problem : spec.problems) {
+    for (Score* score : scores_of(problem)) {
+      score->unscored_problems += is_scored(problem, spec) ? 0 : 1;
+    }
+  }
+  for (const ReplyUsage& reply : replies) {
+    const RunProblem& problem = *problems.at(reply.key.problem_id);
+    for (Score* score : scores_of(problem)) {
+      add_reply(*score, reply, is_scored(problem, spec), spec.prices);
+    }
+  }
+  return run;
+}
+
+RunScore score_run(const Store& store, const Run& run, const std::vector<double>& thresholds,
+                   const std::vector<int>& ks) {
+  return score_outcomes(run.spec, store.outcomes(run.id), thresholds, ks, store.usage(run.id));
 }
 
 std::string threshold_name(double p) { return fmt::format("{}", p); }

@@ -8,30 +8,65 @@
 
 #include "results/attempt.h"
 #include "results/run.h"
+#include "results/usage.h"
 
 namespace warpmark {
 
 class Store;
 
-// The score of a set of problems: one level of a run, or all of it.
-struct Score {
+// Each by p, as fractions.
+struct FastShares {
+  std::map<double, double> fast_p;
+  // As if every pending, retried and unsupported attempt had scored.
+  std::map<double, double> fast_p_upper;
+  // Of `fast_p`, where there are two problems or more.
+  std::map<double, std::optional<Interval>> fast_p_interval;
+};
+
+// Over the best answer of each sample that has a correct one.
+struct GeomeanSpeedup {
+  double value = 0;
+  std::optional<Interval> interval;
+  std::int64_t samples = 0;
+};
+
+// The figures of each sample's best answer up to a turn.
+struct TurnScore : FastShares {
+  std::optional<GeomeanSpeedup> geomean_speedup;
+};
+
+// The score of a set of problems, one level of a run or all of it, at the run's last turn.
+struct Score : TurnScore {
   std::int64_t problems = 0;
-  // Asked for but left out of all else here, as unable to tell right from wrong.
+  // Asked for but left out of all else here except `spent`, as unable to tell right from wrong.
   std::int64_t unscored_problems = 0;
-  // Attempts without a verdict.
+  // Attempts without a verdict, with every turn that an unfinished sample may still take.
   std::int64_t pending = 0;
   // Correct attempts whose time carries a flag.
   std::int64_t flagged = 0;
   // Has every status, counted in attempts.
   std::map<Status, std::int64_t> statuses;
-  // By p, as fractions.
-  std::map<double, double> fast_p;
-  // As if every pending, retried and unsupported attempt had scored.
-  std::map<double, double> fast_p_upper;
+  // Those with a correct answer in any turn.
+  std::int64_t correct_samples = 0;
+  // The chance that any of k samples scores. pass@k is that for p = 0.
+  std::map<int, FastShares> at_k;
+  // By the number of turns, from 1.
+  std::map<int, TurnScore> by_turn;
+  // Copies included: what the run would have taken on its own.
+  Usage usage;
+  // The cost of every reply that is no copy.
+  std::optional<double> spent;
 
-  // Attempts that running again would take up.
+  // Attempts that running again would take up; fewer if samples stop early.
   std::int64_t unfinished() const;
   bool complete() const { return unfinished() == 0; }
+
+  // Nothing without a total or a correct sample.
+  template <class Number>
+  std::optional<double> per_correct(const std::optional<Number>& total) const {
+    if (!total || correct_samples == 0) return std::nullopt;
+    return static_cast<double>(*total) / static_cast<double>(correct_samples);
+  }
 };
 
 struct RunScore {
@@ -47,14 +82,22 @@ bool is_fast(const Outcome& outcome, double p, Protocol protocol);
 
 inline std::vector<double> default_thresholds() { return {0, 1, 2}; }
 
-// `outcomes` has one entry for each judged sample. fast_0 is computed whatever the thresholds.
-// Throws UsageError for a threshold that is negative or not finite, and std::invalid_argument for
-// a mix of estimated and measured times.
+// The chance that k of the samples, drawn without replacement, include one that passes: the
+// unbiased estimator of Chen et al., 2021. Throws std::invalid_argument unless 1 <= k <= samples.
+double pass_at_k(int samples, int passing, int k);
+
+// `outcomes` has one entry for each judged attempt, in any order. fast_0 is computed whatever the
+// thresholds. No `ks` means 1, 5, 10, 100, 1000 and the number of samples; a k above that number
+// is left out. Throws UsageError for a threshold that is negative or not finite or a k below 1, and
+// std::invalid_argument for a mix of estimated and measured times.
 RunScore score_outcomes(const RunSpec& spec, const std::vector<Outcome>& outcomes,
-                        const std::vector<double>& thresholds = default_thresholds());
+                        const std::vector<double>& thresholds = default_thresholds(),
+                        const std::vector<int>& ks = {},
+                        const std::vector<ReplyUsage>& replies = {});
 
 RunScore score_run(const Store& store, const Run& run,
-                   const std::vector<double>& thresholds = default_thresholds());
+                   const std::vector<double>& thresholds = default_thresholds(),
+                   const std::vector<int>& ks = {});
 
 // "0", "1", "1.5"
 std::string threshold_name(double p);

@@ -5,12 +5,9 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "harness/options.h"
 #include "harness/sweep_plan.h"
-#include "results/protocol_gap.h"
-#include "results/score.h"
 
 namespace warpmark {
 
@@ -32,14 +29,7 @@ ExitCode eval_command(const SharedOptions& shared, const std::string& problem,
                       const std::filesystem::path& answer,
                       const std::filesystem::path& failure_folder, bool with_profile);
 ExitCode run_command(const SweepPlan& plan);
-// No names means every run.
-ExitCode score_command(const SharedOptions& shared, const std::vector<std::string>& names,
-                       const std::vector<double>& thresholds);
 
 void print_json(const nlohmann::json& json);
-void print_scores(const SharedOptions& shared, const std::vector<RunScore>& scores,
-                  const std::vector<ProtocolGap>& gaps);
-// Throws UsageError if the store has none of that name.
-Run require_run(const SharedOptions& shared, const Store& store, const std::string& name);
 
 }  // namespace warpmark

@@ -122,6 +122,8 @@ TEST_F(DatabaseFile, RefusesANewerVersionWhoseWriterCrashed) {
 TEST(Schema, ReleasedStepsNeverChange) {
   EXPECT_EQ(sha256(schema_migrations().at(0)),
             "5b6476e2561d6d88af89abe751eca117c08e584e6111880ad5c3855058bfd5f8");
+  EXPECT_EQ(sha256(schema_migrations().at(1)),
+            "24850c6f3ef01d1c59bf2778fa7ff6c9d56d9c9a9f5f53c8b5152f661d7cbb3e");
 }
 
 }  // namespace

@@ -2,45 +2,22 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
+#include <random>
 
 #include "core/errors.h"
-#include "core/estimate_fit.h"
-#include "core/json.h"
-#include "results/score_json.h"
 #include "results/score_table.h"
+#include "results/trajectory.h"
+#include "tests/results/sample_runs.h"
 
 namespace warpmark {
 namespace {
 
 using Shares = std::map<double, double>;
-using testing::HasSubstr;
-using testing::Not;
-
-RunSpec spec_of(int samples, std::vector<RunProblem> problems) {
-  return {.name = "trial",
-          .model = "dir:answers",
-          .samples = samples,
-          .device_info = {.gpu = {.name = "H100"}},
-          .problems = std::move(problems)};
-}
-
-Outcome correct(const std::string& id, double speedup,
-                TimingSource source = TimingSource::estimate) {
-  return {id, Status::correct, speedup, source};
-}
-
-// Eight attempts: three correct, one wrong and four whose result is unknown.
-RunScore unfinished_run() {
-  return score_outcomes(spec_of(2, {{"1/1", 1}, {"1/2", 1}, {"2/1", 2}, {"2/2", 2}}),
-                        {correct("1/1", 3),
-                         correct("1/1", 1.5),
-                         correct("1/2", 0.5),
-                         {"1/2", Status::wrong_output},
-                         {"2/1", Status::provider_error},
-                         {"2/1", Status::harness_error},
-                         {"2/2", Status::unsupported}});
-}
+using testing::ElementsAre;
+using testing::Key;
 
 TEST(Score, LeavesMarkedProblemsOutUnderStrictAlone) {
   RunSpec spec = spec_of(1, {{"1/1", 1}, {.id = "2/80", .level = 2, .unscored_reason = "zero"}});
@@ -49,7 +26,7 @@ TEST(Score, LeavesMarkedProblemsOutUnderStrictAlone) {
   EXPECT_EQ(strict.overall.problems, 1);
   EXPECT_EQ(strict.overall.fast_p.at(0), 0);
   EXPECT_EQ(strict.levels.at(2).unscored_problems, 1);
-  EXPECT_THAT(format_score_table({strict}), testing::ContainsRegex("\n2 +0 +- +- +-\n"));
+  EXPECT_THAT(format_score_table({strict}), testing::ContainsRegex("\n2 +0 +- +- +- +- +0\n"));
 
   spec.settings.protocol = Protocol::kernelbench;
   EXPECT_EQ(score_outcomes(spec, outcomes).overall.fast_p.at(0), 0.5);
@@ -94,10 +71,12 @@ TEST(Score, UnsupportedIsFinalButRaisesTheBound) {
 TEST(Score, MixesMeasuredSourcesButNeverEstimates) {
   const RunSpec spec = spec_of(3, {{"1/1", 1}});
   const Outcome by_events = correct("1/1", 1, TimingSource::events);
-  EXPECT_EQ(score_outcomes(spec, {correct("1/1", 1, TimingSource::clock), by_events, by_events})
+  EXPECT_EQ(score_outcomes(spec, {correct("1/1", 1, TimingSource::clock), at(1, 0, by_events),
+                                  at(2, 0, by_events)})
                 .timing_source,
             TimingSource::events);
-  EXPECT_THROW(score_outcomes(spec, {by_events, correct("1/1", 1)}), std::invalid_argument);
+  EXPECT_THROW(score_outcomes(spec, {by_events, at(1, 0, correct("1/1", 1))}),
+               std::invalid_argument);
 }
 
 TEST(Score, RefusesMeaninglessThresholds) {
@@ -105,58 +84,210 @@ TEST(Score, RefusesMeaninglessThresholds) {
   EXPECT_THROW(score_outcomes({}, {}, {NAN}), UsageError);
 }
 
-TEST(ScoreJson, HasTheDocumentedShape) {
-  const Json score = Json::parse(R"({
-    "complete": false, "problems": 1, "unscored_problems": 0, "pending": 1, "flagged": 0,
-    "fast_p": {"0": 0.5, "1": 0.5, "1.5": 0}, "fast_p_upper": {"0": 1, "1": 1, "1.5": 0.5},
-    "statuses": {"correct": 1, "wrong_output": 0, "compile_error": 0, "runtime_error": 0,
-                 "timeout": 0, "no_answer": 0, "rule_violation": 0, "provider_error": 0,
-                 "harness_error": 0, "unsupported": 0}})");
-  Json run = Json::parse(R"({
-    "name": "trial", "model": "dir:answers", "samples": 2, "timing_source": "estimate",
-    "device": "virtual", "gpu": "H100", "size": "small", "protocol": "strict",
-    "precision": "fp32"})");
-  run.update(score);
-  run["estimate_error"] = describe_estimate_error();
-  run["levels"]["2"] = score;
-  const RunSpec spec = spec_of(2, {{"2/1", 2}});
-  EXPECT_EQ(scores_json({score_outcomes(spec, {correct("2/1", 1.2)}, {1.5, 1, -0.0})})["runs"],
-            Json::array({run}));
-  EXPECT_TRUE(scores_json({score_outcomes(spec, {})})["runs"][0].at("timing_source").is_null());
-  EXPECT_EQ(dump_json(scores_json({})), R"({"runs":[]})");
+TEST(Score, RefusesAttemptsThatCouldPushItAbove1) {
+  const RunSpec spec = spec_of(1, {{"1/1", 1}});
+  const Outcome good = correct("1/1", 1);
+  for (const Outcome& extra : {good, at(1, 0, good), at(0, 1, good), correct("9/9", 1)}) {
+    EXPECT_THROW(score_outcomes(spec, {good, extra}), std::invalid_argument);
+  }
 }
 
-TEST(ScoreTable, MarksEstimatesBoundsAndIncompleteRuns) {
-  EXPECT_EQ(format_score_table({unfinished_run()}), R"(trial (dir:answers): incomplete
-device virtual, size small, protocol strict, fp32, 2 samples per problem
-Times are estimates for H100, not measurements.
-)" + describe_estimate_error() + R"(
-
-level  problems      fast_0  fast_1 (est.)  fast_2 (est.)
-1             2       75.0%          50.0%          25.0%
-2             2  0.0-100.0%     0.0-100.0%     0.0-100.0%
-all           4  37.5-87.5%     25.0-75.0%     12.5-62.5%
-
-3 correct, 1 wrong_output, 1 provider_error, 1 harness_error, 1 unsupported, 1 pending
-A range ends where it would if every unfinished or unsupported attempt scored.
-Repeat the run's command to finish 3 attempts.
-)");
+TEST(PassAtK, IsTheShareOfSubsetsWithAPassingSample) {
+  constexpr int samples = 8;
+  for (int passing = 0; passing <= samples; ++passing) {
+    for (int k = 1; k <= samples; ++k) {
+      double subsets = 0;
+      double hits = 0;
+      for (unsigned subset = 0; subset < 1U << samples; ++subset) {
+        if (std::popcount(subset) != k) continue;
+        ++subsets;
+        hits += subset % (1U << passing) != 0 ? 1 : 0;
+      }
+      EXPECT_NEAR(pass_at_k(samples, passing, k), hits / subsets, 1e-14) << passing << " " << k;
+    }
+  }
 }
 
-TEST(ScoreTable, ShowsAMeasuredRunPlainlyAndItsNameSafely) {
-  RunSpec spec = spec_of(1, {{"mine", 0}});
-  spec.name = "a\x1B[2J\nb";
-  const RunScore run = score_outcomes(spec, {correct("mine", 3, TimingSource::cupti)});
-  const std::string text = format_score_table({run});
-  EXPECT_THAT(text, testing::StartsWith("a?[2J?b (dir:answers)\n"));
-  EXPECT_THAT(text, HasSubstr("measured on H100 (cupti)"));
-  EXPECT_THAT(text, HasSubstr("\nown "));
-  EXPECT_THAT(text, Not(testing::AnyOf(HasSubstr("est."), HasSubstr("range"))));
-  EXPECT_EQ(format_score_table({run, run}), text + "\n\n" + text);
+TEST(PassAtK, HoldsWhereBinomialsOverflow) {
+  EXPECT_NEAR(pass_at_k(10'000, 2, 5000), 1 - (5000.0 * 4999) / (10'000.0 * 9999), 1e-14);
+  EXPECT_NEAR(pass_at_k(10'000, 5000, 2), 1 - (5000.0 * 4999) / (10'000.0 * 9999), 1e-12);
+  EXPECT_EQ(pass_at_k(10'000, 5000, 5000), 1);
+  EXPECT_EQ(pass_at_k(10'000, 0, 10'000), 0);
+  EXPECT_THROW(pass_at_k(3, 1, 4), std::invalid_argument);
 }
 
-TEST(ScoreTable, SaysWhenThereAreNoRuns) {
-  EXPECT_EQ(format_score_table({}), "No runs are stored.\n");
+TEST(Score, AtKAveragesEachProblemsChance) {
+  // Of four samples, 1/1 has two correct, of which one is fast. 2/1 has none, and one pending.
+  std::vector<Outcome> outcomes{correct("1/1", 3), at(1, 0, correct("1/1", 0.5))};
+  for (const int sample : {2, 3}) outcomes.push_back(at(sample, 0, {"1/1", Status::timeout}));
+  for (const int sample : {0, 1, 2}) outcomes.push_back(at(sample, 0, {"2/1", Status::timeout}));
+  const RunScore run =
+      score_outcomes(spec_of(4, {{"1/1", 1}, {"2/1", 2}}), outcomes, {1}, {2, 4, 5});
+  const auto& at_k = run.overall.at_k;
+  ASSERT_THAT(at_k, ElementsAre(Key(2), Key(4)));
+  EXPECT_DOUBLE_EQ(at_k.at(2).fast_p.at(0), (5.0 / 6 + 0) / 2);
+  EXPECT_DOUBLE_EQ(at_k.at(2).fast_p.at(1), (3.0 / 6 + 0) / 2);
+  EXPECT_DOUBLE_EQ(at_k.at(2).fast_p_upper.at(0), (5.0 / 6 + 3.0 / 6) / 2);
+  EXPECT_EQ(at_k.at(4).fast_p, (Shares{{0, 0.5}, {1, 0.5}}));
+  EXPECT_DOUBLE_EQ(run.levels.at(1).at_k.at(2).fast_p.at(0), 5.0 / 6);
+}
+
+TEST(Score, ChoosesKsUpToTheSamples) {
+  const RunSpec spec = spec_of(40, {{"1/1", 1}});
+  EXPECT_THAT(score_outcomes(spec, {}).overall.at_k, ElementsAre(Key(1), Key(5), Key(10), Key(40)));
+  EXPECT_THROW(score_outcomes(spec, {}, {}, {0}), UsageError);
+}
+
+RunSpec three_turns(std::vector<RunProblem> problems) {
+  RunSpec spec = spec_of(1, std::move(problems));
+  spec.refinement.turns = 3;
+  return spec;
+}
+
+TEST(Score, KeepsEachSamplesBestTurn) {
+  const Score score =
+      score_outcomes(three_turns({{"1/1", 1}, {"1/2", 1}}), {at(0, 2, correct("1/1", 1.5)),
+                                                             at(0, 1, correct("1/1", 8)),
+                                                             correct("1/1", 0.25),
+                                                             {"1/2", Status::compile_error},
+                                                             at(0, 1, {"1/2", Status::timeout}),
+                                                             at(0, 2, correct("1/2", 0.5))})
+          .overall;
+  EXPECT_EQ(score.by_turn.at(1).fast_p, (Shares{{0, 0.5}, {1, 0}, {2, 0}}));
+  EXPECT_EQ(score.by_turn.at(2).fast_p, (Shares{{0, 0.5}, {1, 0.5}, {2, 0.5}}));
+  EXPECT_EQ(score.by_turn.at(3).fast_p, (Shares{{0, 1}, {1, 0.5}, {2, 0.5}}));
+  EXPECT_EQ(score.fast_p, score.by_turn.at(3).fast_p);
+  EXPECT_EQ(score.fast_p_upper, score.fast_p);
+  EXPECT_DOUBLE_EQ(score.by_turn.at(1).geomean_speedup.value().value, 0.25);
+  EXPECT_DOUBLE_EQ(score.by_turn.at(2).geomean_speedup.value().value, 8);
+  EXPECT_DOUBLE_EQ(score.geomean_speedup.value().value, 2);
+  EXPECT_EQ(score.geomean_speedup.value().samples, 2);
+  EXPECT_EQ(score.correct_samples, 2);
+  EXPECT_EQ(score.statuses.at(Status::correct), 4);
+  EXPECT_TRUE(score.complete());
+}
+
+TEST(Score, ASampleThatStoppedEarlyIsFinished) {
+  RunSpec spec = three_turns({{"1/1", 1}, {"1/2", 1}});
+  spec.refinement.stop_at_speedup = 1.2;
+  const Score score =
+      score_outcomes(spec, {correct("1/1", 1.5),
+                            at(0, 1, correct("1/1", 9)),
+                            {.problem_id = "1/2", .status = Status::no_answer, .is_last = true}})
+          .overall;
+  EXPECT_TRUE(score.complete());
+  EXPECT_EQ(score.fast_p, (Shares{{0, 0.5}, {1, 0.5}, {2, 0}}));
+  EXPECT_EQ(score.fast_p_upper, score.fast_p);
+}
+
+TEST(Score, BoundsOnlyTheTurnsThatAreUnknown) {
+  // One sample is stalled, one not begun, and one waits for the verdict on its last reply.
+  const Score score = score_outcomes(three_turns({{"1/1", 1}, {"1/2", 1}, {"1/3", 1}}),
+                                     {correct("1/1", 1.5),
+                                      at(0, 1, {"1/1", Status::provider_error}),
+                                      {"1/3", Status::timeout}},
+                                     {1, 2}, {}, {{.key = {0, "1/3", 0, 1}, .is_last = true}})
+                          .overall;
+  EXPECT_EQ(score.pending, 1 + 3 + 1);
+  EXPECT_EQ(score.unfinished(), 6);
+  EXPECT_EQ(score.by_turn.at(1).fast_p_upper, (Shares{{0, 2.0 / 3}, {1, 2.0 / 3}, {2, 1.0 / 3}}));
+  EXPECT_EQ(score.fast_p, (Shares{{0, 1.0 / 3}, {1, 1.0 / 3}, {2, 0}}));
+  EXPECT_EQ(score.fast_p_upper, (Shares{{0, 1}, {1, 1}, {2, 1}}));
+}
+
+TEST(Trajectory, EndsByTheNoiseRuleAndNeverOnARetriedVerdict) {
+  RunSpec spec = three_turns({});
+  const Outcome noisy{"1/1", Status::correct, 1.51, TimingSource::cupti, 1.49};
+  EXPECT_FALSE(ends_trajectory(spec, at(0, 1, correct("1/1", 99))));
+  EXPECT_TRUE(ends_trajectory(spec, at(0, 2, {"1/1", Status::timeout})));
+  EXPECT_FALSE(ends_trajectory(spec, at(0, 2, {.status = Status::harness_error, .is_last = true})));
+  spec.refinement.stop_at_speedup = 1.5;
+  EXPECT_FALSE(ends_trajectory(spec, noisy));
+  spec.settings.protocol = Protocol::kernelbench;
+  EXPECT_TRUE(ends_trajectory(spec, noisy));
+}
+
+TEST(Score, CountsCopiesInTheCostButNotInWhatWasSpent) {
+  RunSpec spec = three_turns({{"1/1", 1}, {.id = "2/80", .level = 2, .unscored_reason = "zero"}});
+  const std::vector<Outcome> outcomes{correct("1/1", 1), at(0, 1, correct("1/1", 1))};
+  const std::vector<ReplyUsage> replies{{{0, "1/1", 0, 0}, 1'000'000, 500'000, 100, 0, true},
+                                        {{0, "1/1", 0, 1}, 3'000'000, 1'000'000, {}, 2'000'000},
+                                        {{0, "1/1", 0, 2}},
+                                        {{0, "2/80", 0, 0}, 0, 100'000}};
+  const Score unpriced = score_outcomes(spec, outcomes, {}, {}, replies).overall;
+  EXPECT_EQ(unpriced.usage.prompt_tokens, 4'000'000);
+  EXPECT_EQ(unpriced.usage.reasoning_tokens, 100);
+  EXPECT_EQ(unpriced.per_correct(unpriced.usage.tokens()), 5'500'000);
+  EXPECT_EQ(unpriced.usage.replies_without_counts, 1);
+  EXPECT_FALSE(unpriced.usage.cost);
+  EXPECT_FALSE(unpriced.spent);
+
+  spec.prices = {2, 10, 0.5};
+  const RunScore run = score_outcomes(spec, outcomes, {}, {}, replies);
+  EXPECT_EQ(run.overall.usage.cost, (2 + 5) + (2 + 1 + 10));
+  EXPECT_EQ(run.overall.spent, (2 + 1 + 10) + 1);
+  EXPECT_EQ(run.levels.at(2).spent, 1);
+  const Score none_correct = score_outcomes(spec, {}, {}, {}, replies).overall;
+  EXPECT_FALSE(none_correct.per_correct(none_correct.usage.cost));
+  EXPECT_FALSE(score_outcomes(spec, outcomes, {}, {}, {replies[2]}).overall.usage.cost);
+}
+
+// Problem i has that speedup in each of its samples, or a wrong answer for 0.
+Score score_of_speedups(const std::vector<double>& speedups, int samples,
+                        bool is_reversed = false) {
+  RunSpec spec = spec_of(samples, {});
+  std::vector<Outcome> outcomes;
+  for (const double speedup : speedups) {
+    const std::string id = std::to_string(spec.problems.size());
+    spec.problems.push_back({id});
+    for (int sample = 0; sample < samples; ++sample) {
+      outcomes.push_back(
+          at(sample, 0, speedup > 0 ? correct(id, speedup) : Outcome{id, Status::timeout}));
+    }
+  }
+  if (is_reversed) std::ranges::reverse(spec.problems);
+  return score_outcomes(spec, outcomes).overall;
+}
+
+TEST(Intervals, MatchTheBinomialAndDrawProblemsNotSamples) {
+  std::vector<double> speedups(100, 0.25);
+  std::fill_n(speedups.begin(), 50, 4);
+  // The central 95% of 100 fair coins is 40 to 60 heads.
+  const Score score = score_of_speedups(speedups, 1);
+  const Interval fast = score.fast_p_interval.at(1).value();
+  EXPECT_NEAR(fast.low, 0.40, 0.011);
+  EXPECT_NEAR(fast.high, 0.60, 0.011);
+  const Interval mean = score.geomean_speedup.value().interval.value();
+  EXPECT_NEAR(mean.low, std::pow(4, 2 * fast.low - 1), 1e-12);
+  EXPECT_NEAR(mean.high, std::pow(4, 2 * fast.high - 1), 1e-12);
+
+  const Score repeated = score_of_speedups(speedups, 4);
+  EXPECT_EQ(repeated.fast_p_interval.at(1), fast);
+  EXPECT_EQ(repeated.at_k.at(4).fast_p_interval.at(1), fast);
+}
+
+TEST(Intervals, CoverTheTruthAbout19TimesIn20) {
+  std::mt19937 engine(7);
+  int covered = 0;
+  for (int experiment = 0; experiment < 200; ++experiment) {
+    std::vector<double> speedups(60);
+    for (double& speedup : speedups) speedup = engine() % 10 < 3 ? 1 : 0;
+    const Interval interval = score_of_speedups(speedups, 1).fast_p_interval.at(0).value();
+    covered += interval.low <= 0.3 && 0.3 <= interval.high ? 1 : 0;
+  }
+  EXPECT_NEAR(covered, 190, 8);
+}
+
+TEST(Intervals, DoNotDependOnTheOrderOfTheProblems) {
+  const std::vector<double> speedups{0.3, 0, 1.1, 7, 2.3, 0.9, 0, 1.7};
+  EXPECT_EQ(score_of_speedups(speedups, 1).geomean_speedup.value().interval.value(),
+            score_of_speedups(speedups, 1, true).geomean_speedup.value().interval.value());
+}
+
+TEST(Intervals, NeedTwoProblems) {
+  EXPECT_FALSE(score_of_speedups({2}, 5).fast_p_interval.at(0));
+  EXPECT_FALSE(score_of_speedups({2, 0}, 5).geomean_speedup.value().interval);
+  EXPECT_FALSE(score_of_speedups({0, 0}, 5).geomean_speedup);
 }
 
 }  // namespace

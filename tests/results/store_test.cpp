@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <sqlite3.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #include "core/profile.h"
 #include "results/database_file.h"
 #include "results/score.h"
+#include "results/trajectory.h"
 
 namespace warpmark {
 namespace {
@@ -147,6 +149,91 @@ TEST_F(StoreTest, ReadsAndExtendsAFileOfVersion1) {
   warned.verdict.warnings = {"a race"};
   Store(path).save_verdict({1, "1/19", 1}, warned);
   EXPECT_EQ(Store(path).attempt({1, "1/19", 1}).judgement, warned);
+}
+
+TEST_F(StoreTest, MigratesAFileOfVersion2Whole) {
+  open_for_writing(path, {schema_migrations()[0], schema_migrations()[1]}).run_script(R"(
+    INSERT INTO texts VALUES (1, 'a', 'text'), (2, 'b', '{}');
+    INSERT INTO runs VALUES (1, 'old', 'm', '', '{"temperature":0.5}', 2, '{}', '{}', '');
+    INSERT INTO run_problems VALUES (1, '1/19', 0, 1, 'relu', 1, '');
+    INSERT INTO attempts VALUES (1, 1, '1/19', 0, 0);
+    INSERT INTO replies VALUES (1, 1, 1, 1, 1, 'stop', 3, 4, NULL, '');
+    INSERT INTO verdicts VALUES (1, 'correct', 1, 1, 2, 'cupti', 2, NULL, NULL, NULL, '', NULL, 1, NULL);
+    INSERT INTO timings VALUES (1, '[4]', '[2]', '["throttled"]', NULL);)");
+  RunSpec old{.name = "old",
+              .model = "m",
+              .generation = {0.5},
+              .samples = 2,
+              .problems = {{"1/19", 1, "relu", "text"}},
+              .sweep = "old"};
+  const Verdict verdict{.status = Status::correct,
+                        .message = "text",
+                        .timing = Timing{TimingSource::cupti, {4}, {2}, {TimingFlag::throttled}},
+                        .printed = "text"};
+  for (const auto access : {Store::Access::read_only, Store::Access::read_write}) {
+    const Store store(path, access);
+    EXPECT_EQ(store.find_runs("old").at(0).spec, old);
+    EXPECT_EQ(store.attempt({1, "1/19"}).reply,
+              (StoredReply{"text", "text", "text", "stop", 3, 4, {}, "text"}));
+    EXPECT_EQ(store.attempt({1, "1/19"}).judgement, (Judgement{"text", verdict}));
+    EXPECT_TRUE(store.outcomes(1).at(0).is_flagged);
+  }
+  Store store(path);
+  EXPECT_THROW(store.save_verdict({1, "1/19", 1}, timed(TimingSource::estimate)),
+               std::invalid_argument);
+  // It may have been made with --answers-from, which the file does not say.
+  old.answers_from = "source";
+  EXPECT_EQ(store.open_run(old).spec, old);
+  old.answers_from = "another";
+  EXPECT_THROW(store.open_run(old), UsageError);
+}
+
+TEST_F(StoreTest, SavesABatchInOrderOrNotAtAll) {
+  Store store(path);
+  spec.refinement.turns = 2;
+  const AttemptKey key{store.open_run(spec).id, "1/19", 3, 1};
+  const StoredReply reply{.prompt_tokens = 9, .cached_tokens = 4, .is_copy = true, .is_last = true};
+  Judgement judgement = timed(TimingSource::cupti);
+  judgement.verdict.timing->reference_samples_us = {1, 2, 3, 4, 5, 6, 7};
+  judgement.verdict.timing->answer_samples_us.assign(7, 2);
+  EXPECT_THROW(store.save({{key, reply}, {{key.run_id, "1/19", 3, 2}, reply}}),
+               std::invalid_argument);
+  EXPECT_FALSE(store.attempt(key).reply);
+  EXPECT_THAT(store.save({{key, reply}, {key, reply}, {key, judgement}, {key, judgement}}),
+              testing::ElementsAre(true, false, true, false));
+
+  Outcome stored = store.outcomes(key.run_id).at(0);
+  stored.answer_id.reset();
+  EXPECT_EQ(stored, outcome_of(key, judgement.verdict, true));
+  const ReplyUsage usage = store.usage(key.run_id).at(0);
+  EXPECT_EQ(std::tie(usage.key.sample, usage.key.turn, usage.prompt_tokens, usage.cached_tokens),
+            std::tuple(3, 1, 9, 4));
+  EXPECT_TRUE(usage.is_copy && usage.is_last && !usage.completion_tokens);
+}
+
+TEST_F(StoreTest, SaysThatTheDiskIsFullAndGoesOnOnceItIsNot) {
+  const auto fill_and_free = [&] {
+    Store store(path);
+    const auto id = store.open_run(spec).id;
+    store.save_reply({id, "1/19", 0}, {.text = "before"});
+    const std::vector<AttemptWrite> batch{
+        {{id, "1/19", 1}, StoredReply{.text = "small"}},
+        {{id, "1/19", 2}, StoredReply{.text = std::string(1 << 20, 'x')}}};
+    std::signal(SIGXFSZ, SIG_IGN);
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    const rlimit small{1 << 19, usual.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &small);
+    try {
+      store.save(batch);
+    } catch (const sqlite::Error& error) {
+      std::fputs(error.what(), stderr);
+    }
+    setrlimit(RLIMIT_FSIZE, &usual);
+    _exit(store.save(batch) == std::vector{true, true} ? 0 : 1);
+  };
+  EXPECT_EXIT(fill_and_free(), testing::ExitedWithCode(0), "results.db: the disk is full");
+  EXPECT_EQ(Store(path).usage(1).size(), 3U);
 }
 
 TEST_F(StoreTest, StoresARepeatedTextOnce) {

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/commands/commands.h"
+#include "results/score.h"
+#include "results/store.h"
+
+namespace warpmark {
+
+struct ScoreOptions {
+  // Of runs or sweeps. None means every run.
+  std::vector<std::string> names;
+  std::vector<double> thresholds = default_thresholds();
+  // None means the usual ones, up to each run's samples.
+  std::vector<int> ks;
+};
+
+ExitCode score_command(const SharedOptions& shared, const ScoreOptions& options);
+
+// As `score` prints them. `sources` are not scored, but their verdicts are compared with the runs'.
+void print_scores(const SharedOptions& shared, const Store& store, const std::vector<Run>& runs,
+                  const std::vector<Run>& sources = {}, const ScoreOptions& options = {});
+
+// The runs of the sweep of that name, or the one run. Throws UsageError if there are none.
+std::vector<Run> require_runs(const SharedOptions& shared, const Store& store,
+                              const std::string& name);
+
+}  // namespace warpmark

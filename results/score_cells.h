@@ -1,0 +1,34 @@
+#pragma once
+
+// How figures and names are written in the tables of scores.
+
+#include <string>
+
+#include "results/score.h"
+#include "results/text_layout.h"
+
+namespace warpmark {
+
+// On one line, so that a name cannot pass for a row of a table.
+std::string shown_name(const std::string& name);
+
+// Whether its times are estimates, or will be.
+bool is_estimated(const RunScore& run);
+
+// "fast_1 (est.)", or with the suffix "@5", "fast_1@5 (est.)" and for p = 0 "pass@5".
+std::string share_title(const RunScore& run, double p, const std::string& at_k = "");
+// "37.5%", or up to its bound "37.5-40.0%".
+std::string share_cell(const FastShares& shares, double p);
+// "37.5% [31, 44]"
+std::string share_cell_with_interval(const FastShares& shares, double p);
+
+// The columns for each p and the geometric mean, after those that are given.
+TableRow with_turn_titles(TableRow row, const RunScore& run);
+TableRow with_turn_cells(TableRow row, const TurnScore& score, std::int64_t problems);
+
+// "950", "12.3k", "4.56M"; "-" for nothing.
+std::string tokens_cell(std::optional<double> tokens);
+// "12.34", "0.00123"; "-" for nothing.
+std::string cost_cell(std::optional<double> cost);
+
+}  // namespace warpmark

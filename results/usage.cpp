@@ -1,0 +1,26 @@
+#include "results/usage.h"
+
+namespace warpmark {
+
+void Usage::add(const ReplyUsage& reply, const std::optional<Prices>& prices) {
+  ++replies;
+  if (!reply.prompt_tokens || !reply.completion_tokens) ++replies_without_counts;
+  add_known(prompt_tokens, reply.prompt_tokens);
+  add_known(completion_tokens, reply.completion_tokens);
+  add_known(reasoning_tokens, reply.reasoning_tokens);
+  add_known(cost, cost_of(reply, prices));
+}
+
+std::optional<std::int64_t> Usage::tokens() const {
+  std::optional<std::int64_t> total = prompt_tokens;
+  add_known(total, completion_tokens);
+  return total;
+}
+
+std::optional<double> cost_of(const ReplyUsage& reply, const std::optional<Prices>& prices) {
+  if (!prices || (!reply.prompt_tokens && !reply.completion_tokens)) return std::nullopt;
+  return prices->cost(reply.prompt_tokens.value_or(0), reply.completion_tokens.value_or(0),
+                      reply.cached_tokens.value_or(0));
+}
+
+}  // namespace warpmark

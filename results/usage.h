@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "results/attempt.h"
+#include "results/prices.h"
+
+namespace warpmark {
+
+// What some replies took. A total is missing until a reply has the counts for it.
+struct Usage {
+  std::int64_t replies = 0;
+  // They lack the prompt's count or the completion's, which makes the totals too low.
+  std::int64_t replies_without_counts = 0;
+  std::optional<std::int64_t> prompt_tokens;
+  std::optional<std::int64_t> completion_tokens;
+  // Among the completion tokens.
+  std::optional<std::int64_t> reasoning_tokens;
+  std::optional<double> cost;
+
+  void add(const ReplyUsage& reply, const std::optional<Prices>& prices);
+  // Of prompts and completions.
+  std::optional<std::int64_t> tokens() const;
+};
+
+// Nothing without prices, or without either count.
+std::optional<double> cost_of(const ReplyUsage& reply, const std::optional<Prices>& prices);
+
+// Adds to a total that is missing while all its parts are.
+template <class Number>
+void add_known(std::optional<Number>& total, const std::optional<Number>& part) {
+  if (part) total = total.value_or(0) + *part;
+}
+
+}  // namespace warpmark
