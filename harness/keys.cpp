@@ -21,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string describe(std::string_view noun, Range range) {
+  if (range.highest >= 0x1p64) return fmt::format("a {} from {} to 2^64 - 1", noun, range.lowest);
   return fmt::format("a {} from {} to {}", noun, range.lowest, range.highest);
 }
 

@@ -30,6 +30,20 @@ void add_flags(CLI::App& command, unsigned place, GivenValues& flags) {
   }
 }
 
+// For the first unknown flag of the command that was chosen.
+std::string suggest_flag(const CLI::App& app) {
+  if (const auto chosen = app.get_subcommands(); !chosen.empty()) return suggest_flag(*chosen[0]);
+  std::vector<std::string> names;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  for (const std::string& word : app.remaining()) {
+    if (!word.starts_with("--")) continue;
+    return fmt::format("; the nearest flag is {}", nearest_name(split(word, '=')[0], names));
+  }
+  return "";
+}
+
 ExitCode dispatch(int argc, char** argv) {
   CLI::App app("Measures how well language models write GPU kernels.", "warpmark");
   app.set_version_flag("--version", warpmark_version());
@@ -140,7 +154,7 @@ ExitCode dispatch(int argc, char** argv) {
     app.exit(help);
     return ExitCode::done;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(fmt::format("{}; see --help", error.what()));
+    throw UsageError(fmt::format("{}{}; see --help", error.what(), suggest_flag(app)));
   }
   if (!chosen) throw UsageError("no command was given; try `warpmark demo`, or see --help");
   shared = shared_options(flags);

@@ -24,7 +24,8 @@ std::vector<ModelTable> choose_models(const GivenValues& flags, const SweepFile&
     const std::size_t before = chosen.size();
     std::ranges::copy_if(file.models, std::back_inserter(chosen),
                          [&](const ModelTable& table) { return model_of(table) == model; });
-    if (chosen.size() == before) chosen.emplace_back().values.add_flag(*find_key("model"), model);
+    if (chosen.size() > before) continue;
+    chosen.emplace_back().values.set(*find_key("model"), {model}, "--model " + model);
   }
   return chosen;
 }
@@ -49,12 +50,10 @@ ProviderOptions provider_options(const GivenValues& given) {
 
 // A slash would pass for a part of the run's name, and the rest would need quoting in a shell.
 std::string safe_label(std::string text) {
-  std::ranges::replace_if(
-      text,
-      [](unsigned char c) {
-        return std::isalnum(c) == 0 && std::string_view("._-:+@").find(c) == std::string_view::npos;
-      },
-      '-');
+  constexpr std::string_view marks = "._-:+@";
+  for (char& c : text) {
+    if (std::isalnum(static_cast<unsigned char>(c)) == 0 && marks.find(c) == marks.npos) c = '-';
+  }
   if (text.find_first_not_of('.') == std::string::npos) return "model";
   return text.substr(0, max_label_bytes);
 }

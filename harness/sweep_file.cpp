@@ -61,7 +61,8 @@ bool fits(const Key& key, const TomlValue& value) {
       return value.is(Type::boolean);
     case ValueType::whole_number:
     case ValueType::number:
-      return value.is(Type::integer) || value.is(Type::real);
+      // Quotes around a number leave no doubt.
+      return value.is(Type::integer) || value.is(Type::real) || value.is(Type::string);
     default:
       // A level is a number.
       return value.is(Type::string) || (key.name == "problems" && value.is(Type::integer));

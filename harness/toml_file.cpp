@@ -80,6 +80,14 @@ TomlValue convert(const toml::node& node, std::string_view key, toml::source_pos
   return value;
 }
 
+std::string likely_cause(std::string_view line) {
+  const auto has = [&](std::string_view part) { return line.find(part) != line.npos; };
+  if (has("\u00A0")) return " (it has a no-break space)";
+  if (has("\u201C") || has("\u2018")) return " (it has curly quotes)";
+  if (has("=") && !has("\"") && !has("'")) return " (text needs \"quotes\")";
+  return "";
+}
+
 toml::table parse(const std::string& text, const std::string& file) {
   const std::vector<std::string> lines = split(text, '\n');
   for (std::size_t i = 0; i < lines.size(); ++i) {
@@ -93,9 +101,7 @@ toml::table parse(const std::string& text, const std::string& file) {
     const std::string place = fmt::format("{}:{}", file, line);
     // The description quotes what it could not read.
     refuse_api_key(split(lines[line - 1], '=').front(), place);
-    const bool may_lack_quotes = error.description().find("value") != std::string_view::npos;
-    throw UsageError(fmt::format("{}: this is not TOML{}: {}", place,
-                                 may_lack_quotes ? " (text needs \"quotes\")" : "",
+    throw UsageError(fmt::format("{}: this is not TOML{}: {}", place, likely_cause(lines[line - 1]),
                                  truncate_text(first_line(error.description()), 200)));
   }
 }

@@ -113,6 +113,7 @@ TEST_F(CommandLine, FlagsOverrideASweepFileBeforeOrAfterTheCommand) {
   expect_usage_error("--db before.db run --db after.db s.toml", "after.db");
   expect_usage_error("run --name r --model openai:a --model openai:a --problems 1", "two models");
   expect_usage_error("run s.toml --samples 0", "--samples: '0' is not a whole number from 1");
+  expect_usage_error("run s.toml --top_p=1", "the nearest flag is --top-p");
   expect_usage_error("run missing.toml", "missing.toml: No such file");
   expect_usage_error("run .", "Is a directory");
 }

@@ -69,6 +69,7 @@ void expect_clean(const SweepPlan& plan) {
 TEST_F(SweepFiles, ReadAlikeHoweverTheyWereSaved) {
   expect_clean(plan(clean));
   expect_clean(plan("\xEF\xBB\xBF" + replace_all(clean, "\n", "\r\n")));
+  expect_clean(plan(replace_all(clean, "0.5", "'0.5'")));
   std::string utf16 = "\xFF\xFE";
   for (const char letter : clean) utf16 += {letter, '\0'};
   expect_clean(plan(utf16));
@@ -108,9 +109,12 @@ TEST_F(SweepFiles, NameTheLineOfEachMistake) {
            {"[[modles]]", "4: modles: unknown key; the nearest is 'models'"},
            {"top_p = 1\nTop-P = 1", "5: Top-P: it is given twice; see line 4"},
            {"models = ['openai:b']", "4: models: it is given twice; see line 3"},
-           {"samples = '4'",
-            "4: samples: it must be a whole number from 1 to 1000000, not a string"},
+           {"samples = true",
+            "4: samples: it must be a whole number from 1 to 1000000, not true or false"},
            {"samples = 1.5", "4: samples: '1.5' is not a whole number"},
+           {"samples = '1,000'", "4: samples: '1,000' is not a whole number"},
+           {"samples\u00A0= 4", "4: this is not TOML (it has a no-break space)"},
+           {"size = \u201Cfull\u201D", "4: this is not TOML (it has curly quotes)"},
            {"samples = -1", "4: samples: '-1' is not a whole number"},
            {"samples = 4294967297", "4: samples: '4294967297' is not"},
            {"samples = 99999999999999999999", "4: this is not TOML"},
