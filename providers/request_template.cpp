@@ -21,9 +21,9 @@ bool applies(const Fallback& fallback, const Json& body, std::string_view refusa
 }
 
 bool is_about_the_value(std::string_view refusal) {
-  return mentions(refusal, {"supported values", "supported levels", "invalid value", "one of",
-                            "input should be", "range", "between", "above maximum", "below minimum",
-                            "too large", "is invalid"});
+  return mentions(refusal, {"supported values", "supported levels", "invalid value",
+                            "must be one of", "input should be", "range", "between",
+                            "above maximum", "below minimum", "too large", "is invalid"});
 }
 
 // Objects that this leaves empty go too: a server that refuses the field may refuse them.

@@ -123,7 +123,8 @@ std::pair<Kind, const char*> judge(const Evidence& evidence) {
       (status == 400 && mentions(evidence.wording, {"api key not valid"}))) {
     return {Kind::bad_key, "the server refused access"};
   }
-  if (status == 404 || status == 405 || evidence.has_code({"model_not_found"})) {
+  if (status == 404 || status == 405 || evidence.has_code({"model_not_found"}) ||
+      (status == 400 && mentions(evidence.wording, {"model not exist", "not a valid model"}))) {
     return {Kind::not_found, "the server has no such model or path; check --model and --base-url"};
   }
   if (status >= 300 && status < 400) {

@@ -107,6 +107,7 @@ TEST_F(OpenAiCompatible, StopsTheRunWhenNoRequestCanSucceed) {
            chat_error(401, "key"),
            chat_error(402, "credit"),
            chat_error(404, "model"),
+           chat_error(400, "gpt-9 is not a valid model ID"),
            chat_error(429, "quota", "insufficient_quota"),
            chat_error(429, "quota", "project_spend_limit_exceeded"),
            chat_error(400, "seed", "unsupported_value"),

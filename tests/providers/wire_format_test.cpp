@@ -168,6 +168,8 @@ TEST_P(EachProvider, GivesUpOnAStalledStream) {
 }
 
 TEST_P(EachProvider, KeepsAWholeReplyWhoseStreamStaysOpen) {
+  // Its streams have no closing event, so only silence tells that nothing follows.
+  if (GetParam().provider == "gemini") options.stall_timeout_s = 1;
   expect_sample_reply(reply_to({.body = sample.stream, .chunk_bytes = 4096, .stalls = true}));
 }
 
