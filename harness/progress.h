@@ -14,6 +14,12 @@ class Progress {
 
   // Counts one step. A `line` stays on the screen, above the bar.
   void advance(const std::string& line = {});
+  // The same without a step.
+  void say(const std::string& line);
+
+  void set_total(std::size_t total);
+  // Stands beside the bar. A log gets it as a line, twice a minute.
+  void set_status(const std::string& status);
 
  private:
   struct State;

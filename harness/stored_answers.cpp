@@ -3,23 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+
+#include "results/trajectory.h"
 
 namespace warpmark {
-namespace {
-
-class MissingReplyProvider final : public Provider {
- public:
-  explicit MissingReplyProvider(std::string run_name) : run_name_(std::move(run_name)) {}
-
-  ProviderResult ask(const ModelRequest& /*request*/) const override {
-    return ProviderFailure{fmt::format("the run '{}' has no reply for it yet", run_name_)};
-  }
-
- private:
-  std::string run_name_;
-};
-
-}  // namespace
 
 std::vector<ProblemFile> stored_problems(const Run& source, const std::string& selection) {
   const std::vector<ProblemFile> selected =
@@ -41,19 +29,59 @@ std::vector<ProblemFile> stored_problems(const Run& source, const std::string& s
   return files;
 }
 
-void copy_replies(Store& store, const Run& source, const Run& target) {
-  for (const RunProblem& problem : target.spec.problems) {
-    for (int sample = 0; sample < target.spec.samples; ++sample) {
-      auto reply = store.attempt({source.id, problem.id, sample}).reply;
-      if (!reply) continue;
-      reply->prompt_tokens = reply->completion_tokens = reply->reasoning_tokens = std::nullopt;
-      store.save_reply({target.id, problem.id, sample}, *reply);
-    }
+std::vector<RunSpec> specs_for_judging_again(const std::vector<Run>& sources,
+                                             const std::string& name) {
+  std::vector<RunSpec> specs;
+  for (const Run& source : sources) {
+    const RunSpec& asked = source.spec;
+    Refinement refinement = asked.refinement;
+    // Every stored turn is judged, whatever its speedup is now.
+    refinement.stop_at_speedup.reset();
+    specs.push_back({.name = name + (sources.size() > 1 ? asked.name.substr(asked.sweep.size()) : ""),
+                     .model = asked.model,
+                     .base_url = asked.base_url,
+                     .generation = asked.generation,
+                     .samples = asked.samples,
+                     .sweep = name,
+                     .prompt = asked.prompt,
+                     .refinement = refinement,
+                     .answers_from = asked.name});
   }
+  return specs;
 }
 
-std::unique_ptr<Provider> make_missing_reply_provider(const Run& source) {
-  return std::make_unique<MissingReplyProvider>(source.spec.name);
+void copy_replies(Store& store, const Run& source, const Run& target) {
+  constexpr std::size_t batch_size = 256;
+  using Place = std::tuple<std::string, int, int>;
+  std::set<std::string> problems;
+  for (const RunProblem& problem : target.spec.problems) problems.insert(problem.id);
+  std::set<Place> copied;
+  for (const ReplyUsage& reply : store.usage(target.id)) {
+    copied.emplace(reply.key.problem_id, reply.key.sample, reply.key.turn);
+  }
+  std::map<Place, bool> ends_sample;
+  for (const Outcome& outcome : store.outcomes(source.id)) {
+    if (is_retried(outcome.status)) continue;
+    ends_sample[{outcome.problem_id, outcome.sample, outcome.turn}] =
+        ends_trajectory(source.spec, outcome);
+  }
+
+  std::vector<AttemptWrite> batch;
+  for (const ReplyUsage& usage : store.usage(source.id)) {
+    const AttemptKey& key = usage.key;
+    const Place place{key.problem_id, key.sample, key.turn};
+    // Only its verdict will tell whether a turn follows it.
+    const bool is_undecided = source.spec.refinement.stop_at_speedup && !ends_sample.contains(place);
+    if (!problems.contains(key.problem_id) || copied.contains(place) || is_undecided) continue;
+    StoredReply reply = store.attempt(key).reply.value();
+    reply.prompt_tokens = reply.completion_tokens = std::nullopt;
+    reply.reasoning_tokens = reply.cached_tokens = std::nullopt;
+    reply.is_copy = true;
+    reply.is_last = reply.is_last || ends_sample[place];
+    batch.push_back({{target.id, key.problem_id, key.sample, key.turn}, std::move(reply)});
+    if (batch.size() == batch_size) store.save(std::exchange(batch, {}));
+  }
+  store.save(batch);
 }
 
 }  // namespace warpmark

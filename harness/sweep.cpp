@@ -1,160 +1,313 @@
 #include "harness/sweep.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <condition_variable>
-#include <mutex>
+#include <algorithm>
+#include <deque>
 
-#include "harness/options.h"
-#include "harness/parallel.h"
-#include "harness/progress.h"
-#include "harness/prompt.h"
-#include "harness/verdict_text.h"
+#include "harness/budget.h"
+#include "harness/interruption.h"
+#include "harness/refinement_prompt.h"
+#include "harness/sweep_display.h"
+#include "harness/sweep_ledger.h"
 #include "providers/extract.h"
 
 namespace warpmark {
 namespace {
 
-// Not std::counting_semaphore, which can miss a wake-up in libstdc++ before version 16.
-class Slots {
- public:
-  explicit Slots(int count) : free_(count) {}
+// How soon a signal is noticed.
+constexpr std::chrono::milliseconds tick(100);
 
-  void lock() {
-    std::unique_lock guard(mutex_);
-    freed_.wait(guard, [&] { return free_ > 0; });
-    --free_;
-  }
-  void unlock() {
-    const std::scoped_lock guard(mutex_);
-    ++free_;
-    freed_.notify_one();
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable freed_;
-  int free_;
+struct Answered {
+  std::string prompt;
+  double reserved_cost = 0;
+  ProviderResult result;
 };
 
-struct Task {
-  const PreparedProblem* problem;
-  AttemptKey key;
+struct Arrival {
+  Step step;
+  std::variant<Answered, Judgement> content;
 };
 
-std::vector<Task> unfinished_tasks(const Sweep& sweep) {
-  std::vector<Task> tasks;
-  for (int sample = 0; sample < sweep.run.spec.samples; ++sample) {
-    for (const PreparedProblem& problem : sweep.problems) {
-      const AttemptKey key{sweep.run.id, problem.file.id, sample};
-      if (!sweep.store.attempt(key).is_final()) tasks.push_back({&problem, key});
-    }
-  }
-  return tasks;
-}
+struct ModelQueue {
+  std::deque<Step> steps;
+  int under_way = 0;
+  bool is_stopped = false;
+};
 
-class SweepLoop {
+// One thread owns all of the state and does all of the writing. Providers and judges work beside
+// it, and whatever they have finished is stored in one transaction before anything follows from it.
+class Coordinator {
  public:
-  explicit SweepLoop(const Sweep& sweep)
+  Coordinator(const Sweep& sweep, Store& store)
       : sweep_(sweep),
-        tasks_(unfinished_tasks(sweep)),
-        progress_("Judging answers", tasks_.size()),
-        requests_(sweep.requests_at_once),
-        evaluations_(sweep.evaluations_at_once) {}
+        store_(store),
+        ledger_(sweep, &store),
+        budget_(budget_of(sweep, store)),
+        display_(sweep, ledger_, budget_),
+        queues_(sweep.models.size()) {
+    if (sweep.judges) pool_.emplace(*sweep.judges);
+  }
 
-  std::optional<std::string> run() {
-    for_each_in_parallel(tasks_.size(), sweep_.requests_at_once + sweep_.evaluations_at_once,
-                         [&](std::size_t index) { attempt(tasks_[index]); });
-    return stop_reason_;
+  SweepEnd run() {
+    // Sample by sample, so that a sweep which is stopped has come equally far everywhere.
+    for (int sample = 0; sample < ledger_.run_of({}).spec.samples; ++sample) {
+      for (std::uint32_t problem = 0; problem < sweep_.problems.size(); ++problem) {
+        for (std::uint32_t family = 0; family < sweep_.families.size(); ++family) {
+          enqueue_from({family, 0, problem, sample});
+        }
+      }
+    }
+    do {
+      notice_interruption();
+      if (!is_interrupted_) start_work();
+      display_.update(steps_left_);
+    } while (receive());
+    display_.finish();
+    return end();
   }
 
  private:
-  void attempt(const Task& task) {
-    if (!sweep_.store.attempt(task.key).reply && !obtain_reply(task)) return;
-    // Read back, since another process may have stored its reply first.
-    const Attempt stored = sweep_.store.attempt(task.key);
-    if (stored.is_final()) return progress_.advance();
-    const StoredReply& reply = stored.reply.value();
-    const Extraction extraction = extract_answer(reply.text, reply.finish_reason);
-    record(task, extraction.code,
-           extraction.code ? evaluate(task, *extraction.code)
-                           : Verdict{Status::no_answer, extraction.reason});
-  }
+  ModelQueue& queue_of(const Step& step) { return queues_[sweep_.families[step.family].model]; }
 
-  // A reply costs money, so it is stored before anything else is done with it.
-  bool obtain_reply(const Task& task) {
-    const std::scoped_lock slot(requests_);
-    if (is_stopped_) return false;
-    const ProblemFile& file = task.problem->file;
-    const ProviderResult result = sweep_.provider.ask(
-        {file.id, file.level, file.number, task.key.sample, task.problem->prompt});
-    if (const auto* reply = std::get_if<ModelReply>(&result)) {
-      sweep_.store.save_reply(
-          task.key,
-          {task.problem->prompt, reply->text, reply->reasoning, reply->finish_reason,
-           reply->prompt_tokens, reply->completion_tokens, reply->reasoning_tokens, reply->raw});
-      return true;
-    }
-    const auto& failure = std::get<ProviderFailure>(result);
-    const Verdict verdict{Status::provider_error, failure.message};
-    if (!failure.stops_run) {
-      record(task, std::nullopt, verdict);
-    } else {
-      // Said once, at the end, and not for each request that was under way.
-      sweep_.store.save_verdict(task.key, {std::nullopt, verdict, sweep_.device});
-      if (!is_stopped_.exchange(true)) stop_reason_ = failure.message;
-    }
-    return false;
-  }
-
-  Verdict evaluate(const Task& task, const std::string& answer) {
-    const std::scoped_lock slot(evaluations_);
-    try {
-      return sweep_.worker.evaluate(task.problem->file, answer, sweep_.run.spec.settings,
-                                    sweep_.device.gpu);
-    } catch (const UsageError& faulty_problem) {
-      return {Status::harness_error, faulty_problem.what()};
+  void enqueue_from(const Step& start) {
+    for (const auto& [step, need] : ledger_.due_from(start)) {
+      const bool needs_reply = need == SweepLedger::Need::reply;
+      if (needs_reply ? !sweep_.models[sweep_.families[step.family].model].provider : !pool_) {
+        ++(needs_reply ? end_.waiting_for_reply : end_.waiting_for_verdict);
+        continue;
+      }
+      // A sample that has begun goes first.
+      std::deque<Step>& queue = needs_reply ? queue_of(step).steps : to_judge_;
+      step.turn > 0 ? queue.push_front(step) : queue.push_back(step);
+      steps_left_ += ledger_.steps_left_from(step);
     }
   }
 
-  void record(const Task& task, const std::optional<std::string>& answer, const Verdict& verdict) {
-    sweep_.store.save_verdict(task.key, {answer, verdict, sweep_.device});
-    const std::string sample =
-        sweep_.run.spec.samples > 1 ? fmt::format(" #{}", task.key.sample) : "";
-    progress_.advance(
-        fmt::format("{:<6}{} {}", task.key.problem_id, sample, summarise_verdict(verdict)));
+  void start_work() {
+    // In turns, so that the models share a limited budget.
+    for (std::size_t passed = 0; passed < queues_.size();) {
+      next_model_ = (next_model_ + 1) % queues_.size();
+      passed = start_request(next_model_) ? 0 : passed + 1;
+    }
+    while (!to_judge_.empty() && judgements_under_way_ < pool_.value().capacity()) {
+      start_judging(to_judge_.front());
+      to_judge_.pop_front();
+    }
+  }
+
+  bool start_request(std::size_t model) {
+    ModelQueue& queue = queues_[model];
+    if (queue.is_stopped || queue.steps.empty() ||
+        queue.under_way >= sweep_.models[model].requests_at_once) {
+      return false;
+    }
+    const Step step = queue.steps.front();
+    const std::string prompt = prompt_of(step);
+    const auto reserved = budget_.reserve(model, prompt.size());
+    if (!reserved) return false;
+    queue.steps.pop_front();
+    ++queue.under_way;
+    const ProblemFile& file = sweep_.problems[step.problem];
+    sweep_.models[model].provider->submit(
+        {.problem_id = file.id,
+         .level = file.level,
+         .number = file.number,
+         .sample = step.sample,
+         .prompt = prompt,
+         .turn = step.turn},
+        [inbox = inbox_, step, prompt, cost = *reserved](ProviderResult result) {
+          inbox->put({step, Answered{prompt, cost, std::move(result)}});
+        });
+    return true;
+  }
+
+  // From the store alone, so that it is the same after a restart.
+  std::string prompt_of(const Step& step) const {
+    if (step.turn == 0) return sweep_.families[step.family].prompts->at(step.problem);
+    std::string first_prompt;
+    std::vector<PastTurn> past;
+    for (AttemptKey key = ledger_.key_of(step); std::ssize(past) < step.turn;) {
+      key.turn = static_cast<int>(past.size());
+      const Attempt attempt = store_.attempt(key);
+      const StoredReply& reply = attempt.reply.value();
+      if (key.turn == 0) first_prompt = reply.prompt;
+      past.push_back(attempt.is_final()
+                         ? PastTurn{attempt.judgement.value().answer, attempt.judgement->verdict}
+                         : PastTurn{extract_answer(reply.text, reply.finish_reason).code});
+    }
+    return build_refinement_prompt(first_prompt, past, ledger_.run_of(step).spec);
+  }
+
+  void start_judging(const Step& step) {
+    ++judgements_under_way_;
+    const StoredReply reply = store_.attempt(ledger_.key_of(step)).reply.value();
+    Extraction extraction = extract_answer(reply.text, reply.finish_reason);
+    if (!extraction.code) {
+      return inbox_->put(
+          {step, Judgement{std::nullopt, {Status::no_answer, extraction.reason}, sweep_.device}});
+    }
+    Settings settings = ledger_.run_of(step).spec.settings;
+    settings.with_profile = std::ranges::any_of(ledger_.copies_of(step), [&](const Step& copy) {
+      return ledger_.run_of(copy).spec.refinement.feedback == Feedback::profile;
+    });
+    pool_.value().submit({&sweep_.problems[step.problem], std::move(*extraction.code), settings,
+                          [this, step](std::string answer, Verdict verdict) {
+                            inbox_->put({step, Judgement{std::move(answer), std::move(verdict),
+                                                         sweep_.device}});
+                          }});
+  }
+
+  int requests_under_way() const {
+    int count = 0;
+    for (const ModelQueue& queue : queues_) count += queue.under_way;
+    return count;
+  }
+
+  void notice_interruption() {
+    if (is_interrupted_ || !interruption_.notice()) return;
+    is_interrupted_ = true;
+    stop_reasons_.emplace_back("interrupted");
+    for (const SweepModel& model : sweep_.models) {
+      if (model.provider) model.provider->withdraw();
+    }
+    pool_.reset();
+    judgements_under_way_ = 0;
+    if (requests_under_way() > 0) {
+      display_.say("Waiting for the replies under way, which are paid for; Ctrl-C drops them");
+    }
+  }
+
+  // False when nothing is under way.
+  bool receive() {
+    if (requests_under_way() + judgements_under_way_ == 0) return false;
+    std::deque<Arrival> arrivals = inbox_->take_all(tick);
+    notice_interruption();
+    for (Arrival& arrival : arrivals) {
+      steps_left_ -= ledger_.steps_left_from(arrival.step);
+      if (auto* answered = std::get_if<Answered>(&arrival.content)) {
+        accept(arrival.step, std::move(*answered));
+      } else if (!is_interrupted_) {
+        // After a signal, a verdict may only say that the signal ended the runner.
+        --judgements_under_way_;
+        accept(arrival.step, std::get<Judgement>(arrival.content));
+      }
+    }
+    if (!writes_.empty()) store_.save(std::exchange(writes_, {}));
+    for (const Step& step : std::exchange(advanced_, {})) enqueue_from(step);
+    return true;
+  }
+
+  void accept(const Step& step, Answered answered) {
+    --queue_of(step).under_way;
+    budget_.release(answered.reserved_cost);
+    auto* reply = std::get_if<ModelReply>(&answered.result);
+    if (reply == nullptr) return accept(step, std::get<ProviderFailure>(answered.result));
+
+    StoredReply stored = to_stored(std::move(answered.prompt), std::move(*reply));
+    const Prices prices = ledger_.run_of(step).spec.prices.value_or(Prices());
+    budget_.spend(sweep_.families[step.family].model, cost_of(stored, prices));
+    ledger_.note_reply(step, stored.is_last);
+    display_.show_reply(step, stored);
+    for (const Step& copy : ledger_.copies_of(step)) {
+      writes_.push_back({ledger_.key_of(copy), stored});
+      stored.is_copy = true;
+    }
+    ++end_.replies_stored;
+    advanced_.push_back(step);
+  }
+
+  void accept(const Step& step, const ProviderFailure& failure) {
+    if (failure.was_withdrawn) return;
+    const Judgement judgement{std::nullopt, {Status::provider_error, failure.message}, sweep_.device};
+    if (!failure.stops_run) return accept(step, judgement);
+
+    // Said once, and not for each request that was under way.
+    write(step, judgement);
+    ModelQueue& queue = queue_of(step);
+    if (std::exchange(queue.is_stopped, true)) return;
+    sweep_.models[sweep_.families[step.family].model].provider->withdraw();
+    for (const Step& dropped : queue.steps) steps_left_ -= ledger_.steps_left_from(dropped);
+    const bool is_alone = sweep_.models.size() == 1;
+    stop_reasons_.push_back((is_alone ? "" : ledger_.run_of(step).spec.model + ": ") +
+                            failure.message);
+    // Otherwise the sweep is about to end, and says why then.
+    if (!is_alone || judgements_under_way_ > 0) display_.say("Stopped asking: " + stop_reasons_.back());
+  }
+
+  void accept(const Step& step, const Judgement& judgement) {
+    write(step, judgement);
+    ledger_.note_verdict(step, judgement.verdict);
+    display_.show_verdict(step, judgement.verdict);
+    is_retried(judgement.verdict.status) ? void(++failures_) : advanced_.push_back(step);
+  }
+
+  void write(const Step& step, const Judgement& judgement) {
+    for (const Step& copy : ledger_.copies_of(step)) {
+      writes_.push_back({ledger_.key_of(copy), judgement});
+    }
+  }
+
+  static StoredReply to_stored(std::string prompt, ModelReply reply) {
+    return {.prompt = std::move(prompt),
+            .text = std::move(reply.text),
+            .reasoning = std::move(reply.reasoning),
+            .finish_reason = reply.finish_reason,
+            .prompt_tokens = reply.prompt_tokens,
+            .completion_tokens = reply.completion_tokens,
+            .reasoning_tokens = reply.reasoning_tokens,
+            .raw = std::move(reply.raw),
+            .cached_tokens = reply.cached_tokens,
+            .dropped_options = std::move(reply.dropped_options),
+            .is_last = reply.finish_reason == finish_reasons::context_overflow};
+  }
+
+  SweepEnd end() {
+    const bool is_out_of_money = !is_interrupted_ && std::ranges::any_of(queues_, [](auto& queue) {
+      return !queue.is_stopped && !queue.steps.empty();
+    });
+    if (is_out_of_money) {
+      stop_reasons_.push_back(fmt::format("{:.4g} of --max-cost {} is spent, too much for another reply",
+                                          budget_.spent(), sweep_.max_cost.value()));
+    }
+    if (failures_ > 0) {
+      stop_reasons_.push_back(fmt::format("{} failed through no fault of the model",
+                                          failures_ == 1 ? "1 attempt" : fmt::format("{} attempts", failures_)));
+    }
+    end_.stop_reason = fmt::to_string(fmt::join(stop_reasons_, "; "));
+    return end_;
   }
 
   const Sweep& sweep_;
-  const std::vector<Task> tasks_;
-  Progress progress_;
-  Slots requests_;
-  Slots evaluations_;
-  std::atomic<bool> is_stopped_ = false;
-  std::optional<std::string> stop_reason_;
+  Store& store_;
+  SweepLedger ledger_;
+  Budget budget_;
+  SweepDisplay display_;
+  Interruption interruption_;
+  bool is_interrupted_ = false;
+
+  // By model.
+  std::vector<ModelQueue> queues_;
+  std::size_t next_model_ = 0;
+  std::deque<Step> to_judge_;
+  int judgements_under_way_ = 0;
+  std::int64_t steps_left_ = 0;
+
+  // What has arrived and is not yet stored, and the steps that can go on once it is.
+  std::vector<AttemptWrite> writes_;
+  std::vector<Step> advanced_;
+
+  std::int64_t failures_ = 0;
+  std::vector<std::string> stop_reasons_;
+  SweepEnd end_;
+
+  // Shared, since a provider may finish a request after an exception has ended the sweep.
+  std::shared_ptr<Mailbox<Arrival>> inbox_ = std::make_shared<Mailbox<Arrival>>();
+  std::optional<JudgePool> pool_;
 };
 
 }  // namespace
 
-std::vector<PreparedProblem> prepare_problems(const std::vector<ProblemFile>& files,
-                                              const Settings& settings, const GpuSpec& gpu,
-                                              const Worker& worker, int jobs) {
-  std::vector<ProblemDescription> descriptions(files.size());
-  std::vector<PreparedProblem> prepared(files.size());
-  Progress progress("Preparing problems", 2 * files.size());
-  for_each_in_parallel(files.size(), usable_cores(), [&](std::size_t i) {
-    descriptions[i] = worker.describe(files[i], settings);
-    prepared[i] = {files[i], build_prompt(files[i], descriptions[i], settings, gpu)};
-    progress.advance();
-  });
-  check_dims_are_used(settings, descriptions);
-  for_each_in_parallel(files.size(), jobs, [&](std::size_t i) {
-    worker.try_problem(files[i], settings, gpu);
-    progress.advance();
-  });
-  return prepared;
-}
-
-std::optional<std::string> run_sweep(const Sweep& sweep) { return SweepLoop(sweep).run(); }
+SweepEnd run_sweep(const Sweep& sweep, Store& store) { return Coordinator(sweep, store).run(); }
 
 }  // namespace warpmark

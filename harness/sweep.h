@@ -1,41 +1,57 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/catalog.h"
-#include "harness/worker.h"
+#include "harness/judge_pool.h"
 #include "providers/provider.h"
 #include "results/store.h"
 
 namespace warpmark {
 
-struct PreparedProblem {
-  ProblemFile file;
-  std::string prompt;
-};
-
-// Compiles and tries each problem and writes its prompt, so that a faulty one is found before any
-// model is paid. Throws UsageError.
-std::vector<PreparedProblem> prepare_problems(const std::vector<ProblemFile>& files,
-                                              const Settings& settings, const GpuSpec& gpu,
-                                              const Worker& worker, int jobs);
-
-struct Sweep {
-  const Run& run;
-  const std::vector<PreparedProblem>& problems;
-  const Provider& provider;
-  const Worker& worker;
-  // As it is now, which may be newer than the run's.
-  const DeviceInfo& device;
-  Store& store;
+struct SweepModel {
+  // Null where nothing is asked: only stored replies are judged.
+  std::unique_ptr<Provider> provider;
   int requests_at_once = 1;
-  int evaluations_at_once = 1;
 };
 
-// Takes each attempt that has no final verdict through prompt, provider, extraction, judge and
-// store. Returns why, if the provider stopped the sweep early.
-std::optional<std::string> run_sweep(const Sweep& sweep);
+// By problem.
+using FirstPrompts = std::shared_ptr<const std::vector<std::string>>;
+
+// The runs of one model and one prompt. They differ in their feedback, and share their first turn.
+struct RunFamily {
+  std::vector<Run> runs;
+  // Its index among the sweep's models.
+  std::size_t model = 0;
+  FirstPrompts prompts;
+};
+
+// Every run has the same problems, samples, turns and settings.
+struct Sweep {
+  std::vector<ProblemFile> problems;
+  std::vector<SweepModel> models;
+  std::vector<RunFamily> families;
+  // Nothing where replies are only stored.
+  std::optional<Judges> judges;
+  // As it is now, which may be newer than the runs'.
+  DeviceInfo device;
+  std::optional<double> max_cost;
+};
+
+struct SweepEnd {
+  // Why work was left that this start could have done. Empty if none was.
+  std::string stop_reason;
+  std::int64_t replies_stored = 0;
+  // Turns that wait for a stage which this start does not do.
+  std::int64_t waiting_for_reply = 0;
+  std::int64_t waiting_for_verdict = 0;
+};
+
+// Takes each sample from where the store has it through its turns: prompt, provider, store,
+// extraction, judge, store. Throws if the store cannot be written.
+SweepEnd run_sweep(const Sweep& sweep, Store& store);
 
 }  // namespace warpmark

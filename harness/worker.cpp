@@ -1,6 +1,7 @@
 #include "harness/worker.h"
 
 #include <fmt/format.h>
+#include <sys/socket.h>
 
 #include <cstdlib>
 
@@ -119,5 +120,18 @@ Verdict Worker::evaluate(const ProblemFile& problem, const std::string& answer,
     return {Status::harness_error, error.what()};
   }
 }
+
+std::optional<Verdict> Worker::compile(const ProblemFile& problem, const std::string& answer,
+                                       const Settings& settings, const GpuSpec& gpu) const {
+  const Json failure = perform({.kind = JobKind::compile,
+                                .settings = settings,
+                                .problem = problem,
+                                .answer = answer,
+                                .gpu = gpu});
+  return failure.is_null() ? std::nullopt : std::optional(failure.get<Verdict>());
+}
+
+// Closing would not do, since each judge has a copy of the socket.
+void Worker::abandon() const { shutdown(state_->requests.descriptor(), SHUT_RDWR); }
 
 }  // namespace warpmark

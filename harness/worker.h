@@ -30,6 +30,12 @@ class Worker {
   // A failure of ours comes back as harness_error; a faulty problem throws UsageError.
   Verdict evaluate(const ProblemFile& problem, const std::string& answer, const Settings& settings,
                    const GpuSpec& gpu, const std::filesystem::path& failure_folder = {}) const;
+  // Only compiles it, for `evaluate` to find in the cache. Gives a verdict if that fails.
+  std::optional<Verdict> compile(const ProblemFile& problem, const std::string& answer,
+                                 const Settings& settings, const GpuSpec& gpu) const;
+
+  // Ends every judge and runner. The calls under way fail, and so do all later ones.
+  void abandon() const;
 
  private:
   nlohmann::json perform(Job job) const;

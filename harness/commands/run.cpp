@@ -1,119 +1,221 @@
 #include <fmt/format.h>
+#include <sys/resource.h>
 
+#include <csignal>
+
+#include "core/json.h"
 #include "core/locations.h"
 #include "core/text.h"
 #include "harness/commands/commands.h"
+#include "harness/commands/score.h"
+#include "harness/dry_run.h"
+#include "harness/parallel.h"
+#include "harness/preparation.h"
 #include "harness/stored_answers.h"
-#include "harness/sweep.h"
+#include "harness/sweep_lock.h"
+#include "harness/sweep_specs.h"
 
 namespace warpmark {
 namespace {
 
-// Without creating the database, so that a mistyped command leaves no file behind.
-std::optional<Run> find_stored_run(const SharedOptions& shared, const std::string& name) {
-  if (!std::filesystem::exists(shared.database)) return std::nullopt;
-  return Store(shared.database).find_run(name);
+void warn(const std::string& message) {
+  std::fputs(fmt::format("warpmark: {}\n", printable(message)).c_str(), stderr);
 }
 
-RunSpec make_spec(const RunOptions& options, const Conditions& conditions,
-                  const std::vector<ProblemFile>& files) {
-  RunSpec spec{.name = options.name,
-               .model = options.model,
-               .base_url = options.provider.base_url,
-               .generation = options.provider.generation,
-               .samples = options.samples,
-               .settings = conditions.settings,
-               .device_info = conditions.device};
-  for (const ProblemFile& file : files) {
-    spec.problems.push_back({file.id, file.level, file.name, file.source, file.unscored_reason});
+void prepare_process() {
+  // A file that may not grow then fails like a full disk, with a message.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Each request under way has a socket.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 1 << 16));
+    setrlimit(RLIMIT_NOFILE, &files);
   }
-  return spec;
 }
 
-// Answers specialise on their prompt, so what it stated is the default.
-SharedOptions as_prompted(SharedOptions shared, const Settings& prompted) {
-  if (!shared.size) shared.size = name_of(prompted.size);
-  if (!shared.precision) shared.precision = name_of(prompted.precision);
-  std::vector<std::string> dims;
-  dims.reserve(prompted.dims.size());
-  for (const auto& [name, value] : prompted.dims) dims.push_back(fmt::format("{}={}", name, value));
-  shared.dims.insert(shared.dims.begin(), dims.begin(), dims.end());
-  return shared;
+// Without creating the database, so that a mistyped command leaves no file behind.
+std::vector<Run> find_stored(const SharedOptions& shared, const std::string& name) {
+  if (!std::filesystem::exists(shared.database)) return {};
+  return Store(shared.database, Store::Access::read_only).find_runs(name);
 }
 
-RunOptions as_asked(RunOptions options, const RunSpec& source) {
-  options.model = source.model;
-  options.samples = source.samples;
-  options.provider = {source.base_url, source.generation};
-  return options;
+std::vector<Run> require_stored(const SharedOptions& shared, const std::string& name) {
+  return require_runs(shared, Store(shared.database, Store::Access::read_only), name);
 }
 
-// `source` is the run whose replies are judged again, if any.
-ExitCode sweep_and_score(SharedOptions shared, const RunOptions& options,
-                         const std::vector<ProblemFile>& files, const Provider& provider,
-                         const std::optional<Run>& source) {
-  const auto stored = find_stored_run(shared, options.name);
-  if (stored && !shared.seed) shared.seed = stored->spec.settings.seed;
+// What the sweep is, before the device is known.
+struct Order {
+  SharedOptions shared;
+  std::vector<RunSpec> specs;
+  std::vector<ProblemFile> problems;
+  // The sweep as far as it has come.
+  std::vector<Run> stored;
+  // For --answers-from, one for each spec.
+  std::vector<Run> sources;
+};
 
-  const Worker worker;
-  const Conditions conditions = resolve_conditions(shared, worker);
-  const int jobs = jobs_at_once(options.jobs, conditions.settings);
-  const RunSpec spec = make_spec(options, conditions, files);
-  // A conflict shows now, and not after minutes of preparing.
-  if (stored) Store(shared.database).open_run(spec);
-  const auto problems =
-      prepare_problems(files, conditions.settings, conditions.device.gpu, worker, jobs);
+Order take_order(const SweepPlan& plan) {
+  const bool only_evaluates = plan.stages == Stages::evaluate_only && plan.answers_from.empty();
+  Order order{.shared = plan.shared,
+              .stored = (only_evaluates ? require_stored : find_stored)(plan.shared, plan.name)};
+  if (!order.stored.empty() && order.stored.front().spec.sweep != plan.name) {
+    throw UsageError(fmt::format("'{}' is one run of the sweep '{}'; give that as --name", plan.name,
+                                 order.stored.front().spec.sweep));
+  }
+  if (!plan.answers_from.empty()) {
+    order.sources = require_stored(plan.shared, plan.answers_from);
+    order.shared = as_prompted(order.shared, order.sources.front().spec.settings);
+    order.specs = specs_for_judging_again(order.sources, plan.name);
+    order.problems = stored_problems(order.sources.front(), plan.problems);
+  } else {
+    order.specs = planned_specs(plan);
+    if (plan.models.empty()) {
+      for (const Run& run : order.stored) order.specs.push_back(run.spec);
+    }
+    order.problems = plan.problems.empty() ? stored_problems(order.stored.at(0), "")
+                                           : Catalog::built_in().select(plan.problems);
+  }
+  if (plan.stages == Stages::generate_only) order.shared.device = "virtual";
+  if (!order.stored.empty()) {
+    order.shared = as_resumed(order.shared, order.stored.front().spec, only_evaluates);
+  }
+  return order;
+}
 
-  Store store(shared.database);
-  const Run run = store.open_run(spec);
-  if (source) copy_replies(store, *source, run);
-  const auto stop_reason = run_sweep(
-      {run, problems, provider, worker, conditions.device, store, options.concurrency, jobs});
+// The GPU that the first prompts name. One that a sweep was generated for stays.
+GpuSpec gpu_for_prompts(const Order& order, const DeviceInfo& device) {
+  const std::string name = order.stored.empty() ? "" : gpu_of_prompts(order.stored.front().spec);
+  if (name.empty()) return device.gpu;
+  const GpuSpec gpu = load_gpu_spec(name);
+  if (gpu.compute_capability != device.gpu.compute_capability) {
+    warn(fmt::format("the prompts name the {}, but the device is {}", name, device.gpu.name));
+  }
+  return gpu;
+}
 
-  std::vector<JudgedRun> judged{{run.spec, store.outcomes(run.id)}};
-  if (source) judged.push_back({source->spec, store.outcomes(source->id)});
-  const RunScore score = score_outcomes(run.spec, judged.front().outcomes);
-  print_scores(shared, {score}, find_protocol_gaps(judged));
-  if (score.overall.complete()) return ExitCode::done;
+Judges judges_on(const Worker& worker, const Conditions& conditions, int jobs) {
+  const GpuSpec gpu = conditions.device.gpu;
+  const bool is_real = cuda_index(conditions.settings.device).has_value();
+  return {.compile =
+              [&worker, gpu](const JudgeTask& task) {
+                return worker.compile(*task.problem, task.answer, task.settings, gpu);
+              },
+          .evaluate =
+              [&worker, gpu](const JudgeTask& task) {
+                return worker.evaluate(*task.problem, task.answer, task.settings, gpu);
+              },
+          .abandon = [&worker] { worker.abandon(); },
+          // Each compiles two halves at once, and the timed calls need two cores to themselves.
+          .compilations_at_once = is_real ? std::max(1, usable_cores() / 2 - 1) : 0,
+          .evaluations_at_once = jobs};
+}
+
+// Until the runs are stored they have the ids of an earlier start, or none.
+std::vector<Run> runs_of(const Order& order) {
+  std::vector<Run> runs;
+  for (const RunSpec& spec : order.specs) {
+    const auto stored = std::ranges::find(order.stored, spec.name,
+                                          [](const Run& run) { return run.spec.name; });
+    runs.push_back({stored == order.stored.end() ? 0 : stored->id, spec});
+  }
+  return runs;
+}
+
+ExitCode print_dry_run(const Order& order, const Sweep& sweep) {
+  std::optional<Store> store;
+  if (!order.stored.empty()) store.emplace(order.shared.database, Store::Access::read_only);
+  const Json description = describe_dry_run(sweep, store ? &*store : nullptr);
+  order.shared.json ? print_json(description) : fmt::print("{}", format_dry_run(description));
+  return ExitCode::done;
+}
+
+ExitCode report(const SweepPlan& plan, const Order& order, const Store& store, const SweepEnd& end) {
+  const bool only_generates = plan.stages == Stages::generate_only;
+  if (only_generates && !order.shared.json) {
+    fmt::print("Stored {} new replies; {} wait for `run --evaluate-only --name {}`.\n",
+               end.replies_stored, end.waiting_for_verdict, printable(plan.name));
+  } else {
+    print_scores(order.shared, store, store.find_runs(plan.name), order.sources);
+  }
   std::fflush(stdout);
-  fmt::print(stderr, "warpmark: {}; the same command resumes the run\n",
-             printable(stop_reason.value_or(
-                 fmt::format("{} attempts are unfinished", score.overall.unfinished()))));
+  if (!end.stop_reason.empty()) {
+    warn(end.stop_reason + "; the same command resumes the run");
+  } else if (end.waiting_for_reply > 0) {
+    warn(fmt::format("{} attempts have no reply yet; {}", end.waiting_for_reply,
+                     order.sources.empty() ? "generate them, then evaluate again"
+                                           : "finish '" + plan.answers_from + "', then run this again"));
+  } else {
+    return ExitCode::done;
+  }
   return ExitCode::incomplete;
 }
 
 }  // namespace
 
-ExitCode run_command(const SharedOptions& shared, const RunOptions& options) {
-  if (trim(options.name).empty()) throw UsageError("--name must not be empty");
-  if (!options.answers_from.empty()) {
-    const Run source =
-        require_run(shared, Store(shared.database, Store::Access::read_only), options.answers_from);
-    return sweep_and_score(
-        as_prompted(shared, source.spec.settings), as_asked(options, source.spec),
-        stored_problems(source, options.problems), *make_missing_reply_provider(source), source);
+ExitCode run_command(const SweepPlan& plan) {
+  const bool asks = plan.stages != Stages::evaluate_only && plan.answers_from.empty();
+  const bool judges = plan.stages != Stages::generate_only && !plan.is_dry_run;
+  if (plan.is_dry_run && !asks) {
+    throw UsageError("--dry-run shows what would be asked of a model, and this command asks nothing");
   }
-  if (options.model.empty() || options.problems.empty()) {
-    throw UsageError("run needs --model and --problems, or --answers-from; see --help");
+  if (judges) require_sandbox(plan.shared);
+  prepare_process();
+  Order order = take_order(plan);
+
+  // Before the slow steps, so that a missing key shows at once.
+  std::optional<ProviderPool> providers;
+  Sweep sweep{.problems = order.problems, .max_cost = plan.max_cost};
+  if (asks && !plan.is_dry_run) {
+    providers.emplace(plan.env_file, warn);
+    for (const PlannedModel& model : plan.models) {
+      sweep.models.push_back({providers->make(model.model, model.provider), model.requests_at_once});
+    }
   }
-  const std::vector<ProblemFile> files = Catalog::built_in().select(options.problems);
-  return sweep_and_score(shared, options, files, *make_provider(options.model, options.provider),
-                         std::nullopt);
+
+  const Worker worker;
+  Conditions conditions = resolve_conditions(order.shared, worker);
+  const int jobs = jobs_at_once(plan.jobs, conditions.settings);
+  complete_specs(order.specs, order.problems, conditions, plan.stages != Stages::generate_only);
+  // A conflict shows now, and not after minutes of preparing.
+  if (!order.stored.empty()) {
+    Store(order.shared.database, Store::Access::read_only).check_sweep(order.specs);
+  }
+  const GpuSpec prompted_gpu = gpu_for_prompts(order, conditions.device);
+  const auto descriptions = prepare_problems(order.problems, conditions, worker, judges ? jobs : 0);
+  sweep.families = group_into_families(runs_of(order));
+  sweep.device = conditions.device;
+  if (asks) write_prompts(sweep, plan, descriptions, prompted_gpu);
+  if (plan.is_dry_run) return print_dry_run(order, sweep);
+  if (!asks) sweep.models.resize(sweep.families.size());
+  if (judges) sweep.judges = judges_on(worker, conditions, jobs);
+
+  Store store(order.shared.database);
+  const auto lock = lock_sweep(order.shared.database, plan.name, plan.stages);
+  // Another process may have started the sweep meanwhile, with a random seed of its own.
+  if (const auto started = store.find_run(order.specs.front().name); started && !plan.shared.seed) {
+    for (RunSpec& spec : order.specs) spec.settings.seed = started->spec.settings.seed;
+  }
+  const std::vector<Run> runs = store.open_sweep(order.specs);
+  for (auto next = runs.begin(); RunFamily& family : sweep.families) {
+    for (Run& run : family.runs) run = *next++;
+  }
+  for (std::size_t i = 0; i < order.sources.size(); ++i) copy_replies(store, order.sources[i], runs[i]);
+  return report(plan, order, store, run_sweep(sweep, store));
 }
 
 ExitCode demo_command(const SharedOptions& shared) {
-  RunOptions options{.name = "demo",
-                     .model = "dir:" + shared_path("examples/answers").string(),
-                     .problems = "1/1,1/19,1/23,1/40,1/47,1/94,1/95,2/1,2/12,2/40,3/1,3/4"};
+  SweepPlan plan{.name = "demo",
+                 .shared = shared,
+                 .problems = "1/1,1/19,1/23,1/40,1/47,1/94,1/95,2/1,2/12,2/40,3/1,3/4",
+                 .models = {{.model = "dir:" + shared_path("examples/answers").string()}}};
   // A new run each time, so that it shows the work and replaces nothing.
-  for (int number = 2; find_stored_run(shared, options.name); ++number) {
-    options.name = fmt::format("demo-{}", number);
+  for (int number = 2; !find_stored(shared, plan.name).empty(); ++number) {
+    plan.name = fmt::format("demo-{}", number);
   }
   fmt::print(stderr,
              "These are example answers that come with Warpmark: good, slow, wrong and broken on\n"
              "purpose. They are not any model's results. Storing the run '{}' in {}.\n",
-             options.name, shared.database.string());
-  return run_command(shared, options);
+             plan.name, shared.database.string());
+  return run_command(plan);
 }
 
 }  // namespace warpmark

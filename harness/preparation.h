@@ -1,0 +1,27 @@
+#pragma once
+
+// What a sweep does before it pays a model, so that a faulty problem or template costs nothing.
+// Everything here throws UsageError for one.
+
+#include <vector>
+
+#include "harness/options.h"
+#include "harness/sweep.h"
+#include "harness/sweep_plan.h"
+
+namespace warpmark {
+
+// Compiles each problem. With `trials_at_once` above 0, also runs its reference on the device.
+std::vector<ProblemDescription> prepare_problems(const std::vector<ProblemFile>& problems,
+                                                 const Conditions& conditions, const Worker& worker,
+                                                 int trials_at_once);
+
+// Groups the runs of a sweep, which are in the order of planned_specs. No prompts are written, and
+// each family is its own model.
+std::vector<RunFamily> group_into_families(std::vector<Run> runs);
+
+// Gives the families of `plan` their models and first prompts.
+void write_prompts(Sweep& sweep, const SweepPlan& plan,
+                   const std::vector<ProblemDescription>& descriptions, const GpuSpec& gpu);
+
+}  // namespace warpmark
