@@ -27,7 +27,7 @@ class CommandLine : public testing::Test {
   std::unique_ptr<Process> start(const std::string& arguments) {
     const std::string program = helper_program("../bin/warpmark");
     return std::make_unique<Process>(Process::Options{
-        .arguments = {"/bin/sh", "-c", "cd \"$1\" && exec \"$0\" " + arguments + " 2>errors.txt",
+        .arguments = {"/bin/sh", "-c", "cd \"$1\" && exec \"$0\" " + arguments + " 2>>errors.txt",
                       program, folder.path()},
         .environment = {"WARPMARK_CACHE_DIR=" + cache_folder().string(),
                         "WARPMARK_API_KEY=" + api_key},
@@ -36,6 +36,7 @@ class CommandLine : public testing::Test {
 
   Printed warpmark(const std::string& arguments) {
     output = OutputCapture();
+    std::filesystem::remove(folder.path() / "errors.txt");
     const int exit_status = start(arguments)->wait(Deadline::never())->code().value();
     return {exit_status, output.head(1 << 20), read_file(folder.path() / "errors.txt")};
   }

@@ -1,6 +1,7 @@
 // Whole sweeps through the real executable and a real HTTP server on loopback.
 
 #include <atomic>
+#include <future>
 
 #include "core/catalog.h"
 #include "core/text.h"
@@ -131,6 +132,99 @@ TEST_F(Sweeps, RetryOnlyWhatWasNotTheModelsDoing) {
   EXPECT_EQ(changed.exit_status, 2);
   EXPECT_THAT(changed.error, HasSubstr("protocol"));
   EXPECT_EQ(warpmark("score --json").json(), second.json());
+}
+
+TEST_F(Sweeps, FeedACompilerErrorAndThenAProfileBack) {
+  const ChatServer server(
+      {reply_with(replace_all(relu, "return y;", "return missing;")), reply_with(relu)});
+  const Printed printed =
+      warpmark(run_against(server.base_url(), "--problems 1/19 --turns 3 --feedback profile"));
+  ASSERT_EQ(printed.exit_status, 0) << printed.error;
+  EXPECT_EQ(printed.json()["runs"][0]["fast_p"]["0"], 1);
+  EXPECT_THAT(printed.error, HasSubstr("turn 1 compile_error"));
+  const auto requests = server.requests();
+  ASSERT_EQ(requests.size(), 3U);
+  EXPECT_THAT(requests[1].prompt(), testing::StartsWith(std::string(trim(requests[0].prompt()))));
+  EXPECT_THAT(requests[1].prompt(), testing::ContainsRegex("error.*missing"));
+  EXPECT_THAT(requests[2].prompt(), HasSubstr("aten::relu"));
+}
+
+TEST_F(Sweeps, AreJudgedAgainUpToWhereEachSampleStopped) {
+  const ChatServer server({chat_completion("No code."), reply_with(relu)});
+  warpmark(run_against(server.base_url(), "--problems 1/19 --turns 4 --stop-at-speedup 0.01"));
+  const Printed again = warpmark("run --name again --answers-from trial --gpu A100 --json");
+  EXPECT_EQ(again.exit_status, 0) << again.error;
+  EXPECT_EQ(again.json()["runs"][0]["complete"], true);
+  EXPECT_EQ(again.json()["runs"][0]["statuses"]["correct"], 1);
+  EXPECT_EQ(server.requests().size(), 2U);
+}
+
+TEST_F(Sweeps, AreGeneratedInOnePlaceAndEvaluatedInAnother) {
+  {
+    const ChatServer server({reply_with(relu)});
+    const Printed generated = warpmark(
+        run_against(server.base_url(),
+                    "--problems 1/19 --samples 2 --generate-only --size small --gpu L40S "
+                    "--protocol kernelbench --dim dim=64"));
+    ASSERT_EQ(generated.exit_status, 0) << generated.error;
+    EXPECT_EQ(generated.json()["runs"][0]["pending"], 2);
+    EXPECT_THAT(server.requests().at(0).prompt(), HasSubstr("L40S"));
+  }
+  std::filesystem::rename(folder.path() / "warpmark.db", folder.path() / "moved.db");
+  const Printed judged = warpmark("run --name trial --evaluate-only --db moved.db --device virtual --json");
+  ASSERT_EQ(judged.exit_status, 0) << judged.error;
+  const Json run = judged.json()["runs"][0];
+  EXPECT_EQ(run["statuses"]["correct"], 2);
+  EXPECT_EQ(run["gpu"], "L40S");
+  EXPECT_EQ(run["protocol"], "kernelbench");
+  expect_usage_error("run --name trial --evaluate-only --db moved.db --precision fp16", "precision");
+  expect_usage_error("run --name other --evaluate-only --db moved.db", "no run named 'other'");
+}
+
+TEST_F(Sweeps, ShowTheirPromptsAndTheCostOfWhatIsMissingInADryRun) {
+  const ChatServer server({chat_completion("No code.")});
+  write_file(folder.path() / "prices.toml",
+             "['openai-compatible:mock']\ninput = 0\noutput = 1000000\n");
+  const std::string command =
+      run_against(server.base_url(),
+                  "--problems 1/19 --samples 2 --turns 2 --feedback none,execution "
+                  "--prompt zero-shot,hardware --max-tokens 2000 --prices prices.toml ");
+  const Json before = warpmark(command + "--dry-run").json();
+  EXPECT_EQ(before["requests"], 12);
+  EXPECT_EQ(before["estimated_cost"], (Json{12 * 1500, 12 * 2000}));
+  EXPECT_TRUE(server.requests().empty());
+  EXPECT_FALSE(std::filesystem::exists(folder.path() / "warpmark.db"));
+
+  const Printed stopped = warpmark(command + "--max-cost 36");
+  EXPECT_EQ(stopped.exit_status, 3);
+  EXPECT_THAT(stopped.error, HasSubstr("35 of --max-cost 36"));
+  EXPECT_EQ(before["prompts"][0]["text"], server.requests().at(0).prompt());
+  EXPECT_EQ(warpmark(command + "--dry-run").json()["requests"], 12 - 5);
+
+  const Printed finished = warpmark(command);
+  EXPECT_EQ(finished.exit_status, 0) << finished.error;
+  EXPECT_EQ(server.requests().size(), 12U);
+  EXPECT_EQ(finished.json()["runs"][3]["name"], "trial/hardware/execution");
+}
+
+TEST_F(Sweeps, StartedTwiceAtOnceBuyEachReplyOnce) {
+  std::promise<void> release;
+  const std::shared_future<void> released = release.get_future();
+  const ChatServer server([&](const ChatRequest&) {
+    released.wait_for(std::chrono::seconds(120));
+    return chat_completion("No code.");
+  });
+  const std::string command = run_against(server.base_url(), "--problems 1/19 --samples 3");
+  const auto first = start(command);
+  const auto second = start(command);
+  const auto log = folder.path() / "errors.txt";
+  while (!std::filesystem::exists(log) || read_file(log).find("another process") == std::string::npos) {
+    ASSERT_FALSE(second->wait(Deadline::after_seconds(0.02)));
+  }
+  release.set_value();
+  EXPECT_TRUE(first->wait(Deadline::never())->succeeded());
+  EXPECT_TRUE(second->wait(Deadline::never())->succeeded());
+  EXPECT_EQ(server.requests().size(), 3U);
 }
 
 TEST_F(Sweeps, NeverBuyAReplyAgainAfterBeingKilled) {
