@@ -193,7 +193,10 @@ class Coordinator {
         accept(arrival.step, std::get<Judgement>(arrival.content));
       }
     }
-    if (!writes_.empty()) store_.save(std::exchange(writes_, {}));
+    // Apart, so that a verdict which the store refuses cannot take a reply with it.
+    for (std::vector<AttemptWrite>* writes : {&new_replies_, &new_verdicts_}) {
+      if (!writes->empty()) store_.save(std::exchange(*writes, {}));
+    }
     for (const Step& step : std::exchange(advanced_, {})) enqueue_from(step);
     return true;
   }
@@ -210,7 +213,7 @@ class Coordinator {
     ledger_.note_reply(step, stored.is_last);
     display_.show_reply(step, stored);
     for (const Step& copy : ledger_.copies_of(step)) {
-      writes_.push_back({ledger_.key_of(copy), stored});
+      new_replies_.push_back({ledger_.key_of(copy), stored});
       stored.is_copy = true;
     }
     ++end_.replies_stored;
@@ -244,7 +247,7 @@ class Coordinator {
 
   void write(const Step& step, const Judgement& judgement) {
     for (const Step& copy : ledger_.copies_of(step)) {
-      writes_.push_back({ledger_.key_of(copy), judgement});
+      new_verdicts_.push_back({ledger_.key_of(copy), judgement});
     }
   }
 
@@ -294,7 +297,8 @@ class Coordinator {
   std::int64_t steps_left_ = 0;
 
   // What has arrived and is not yet stored, and the steps that can go on once it is.
-  std::vector<AttemptWrite> writes_;
+  std::vector<AttemptWrite> new_replies_;
+  std::vector<AttemptWrite> new_verdicts_;
   std::vector<Step> advanced_;
 
   std::int64_t failures_ = 0;
