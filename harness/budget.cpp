@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "providers/provider.h"
+#include "results/usage.h"
 
 namespace warpmark {
 namespace {
@@ -68,8 +69,7 @@ Budget budget_of(const Sweep& sweep, const Store& store) {
       for (const ReplyUsage& reply : store.usage(run.id)) {
         if (reply.is_copy) continue;
         budget.spend(family.model, reply.prompt_tokens && reply.completion_tokens
-                                       ? prices.cost(*reply.prompt_tokens, *reply.completion_tokens,
-                                                     reply.cached_tokens.value_or(0))
+                                       ? cost_of(reply, prices).value()
                                        : cost_of(store.attempt(reply.key).reply.value(), prices));
       }
     }

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <tuple>
+#include <utility>
 
 #include "results/trajectory.h"
 
@@ -45,6 +48,7 @@ std::vector<RunSpec> specs_for_judging_again(const std::vector<Run>& sources,
                      .sweep = name,
                      .prompt = asked.prompt,
                      .refinement = refinement,
+ .prices = asked.prices,
                      .answers_from = asked.name});
   }
   return specs;
@@ -74,8 +78,6 @@ void copy_replies(Store& store, const Run& source, const Run& target) {
     const bool is_undecided = source.spec.refinement.stop_at_speedup && !ends_sample.contains(place);
     if (!problems.contains(key.problem_id) || copied.contains(place) || is_undecided) continue;
     StoredReply reply = store.attempt(key).reply.value();
-    reply.prompt_tokens = reply.completion_tokens = std::nullopt;
-    reply.reasoning_tokens = reply.cached_tokens = std::nullopt;
     reply.is_copy = true;
     reply.is_last = reply.is_last || ends_sample[place];
     batch.push_back({{target.id, key.problem_id, key.sample, key.turn}, std::move(reply)});

@@ -17,7 +17,7 @@ std::vector<ProblemFile> stored_problems(const Run& source, const std::string& s
 std::vector<RunSpec> specs_for_judging_again(const std::vector<Run>& sources,
                                              const std::string& name);
 
-// With the prompts that they answered, but without token counts, since nothing is spent again.
+// With the prompts that they answered, and marked as copies, since nothing is spent again.
 void copy_replies(Store& store, const Run& source, const Run& target);
 
 }  // namespace warpmark

@@ -53,8 +53,17 @@ struct Order {
   std::vector<Run> sources;
 };
 
+// A selection is only checked against the run's, where this machine has the files that it names.
+std::vector<ProblemFile> problems_to_evaluate(const SweepPlan& plan, const Run& run) {
+  try {
+    return Catalog::built_in().select(plan.problems);
+  } catch (const UsageError&) {
+    return stored_problems(run, "");
+  }
+}
+
 Order take_order(const SweepPlan& plan) {
-  const bool only_evaluates = plan.stages == Stages::evaluate_only && plan.answers_from.empty();
+  const bool only_evaluates = plan.stages == Stages::evaluate_only;
   Order order{.shared = plan.shared,
               .stored = (only_evaluates ? require_stored : find_stored)(plan.shared, plan.name)};
   if (!order.stored.empty() && order.stored.front().spec.sweep != plan.name) {
@@ -66,13 +75,12 @@ Order take_order(const SweepPlan& plan) {
     order.shared = as_prompted(order.shared, order.sources.front().spec.settings);
     order.specs = specs_for_judging_again(order.sources, plan.name);
     order.problems = stored_problems(order.sources.front(), plan.problems);
+  } else if (only_evaluates) {
+    for (const Run& run : order.stored) order.specs.push_back(run.spec);
+    order.problems = problems_to_evaluate(plan, order.stored.front());
   } else {
     order.specs = planned_specs(plan);
-    if (plan.models.empty()) {
-      for (const Run& run : order.stored) order.specs.push_back(run.spec);
-    }
-    order.problems = plan.problems.empty() ? stored_problems(order.stored.at(0), "")
-                                           : Catalog::built_in().select(plan.problems);
+    order.problems = Catalog::built_in().select(plan.problems);
   }
   if (plan.stages == Stages::generate_only) order.shared.device = "virtual";
   if (!order.stored.empty()) {
