@@ -47,7 +47,9 @@ std::optional<double> Budget::reserve(std::size_t model, std::size_t prompt_byte
   return most;
 }
 
-void Budget::release(double reserved) { reserved_ = --reservations_ == 0 ? 0 : reserved_ - reserved; }
+void Budget::release(double reserved) {
+  reserved_ = --reservations_ == 0 ? 0 : reserved_ - reserved;
+}
 
 void Budget::spend(std::size_t model, double cost) {
   spent_ += cost;

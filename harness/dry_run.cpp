@@ -23,12 +23,14 @@ struct Demand {
 
   void add(const RunSpec& spec, const std::string& first_prompt, int turn) {
     const Refinement& refinement = spec.refinement;
-    const std::int64_t feedback_tokens = refinement.feedback == Feedback::none
-                                             ? 0
-                                             : estimate_tokens(refinement.feedback_budget_bytes) / 2;
+    const std::int64_t feedback_tokens =
+        refinement.feedback == Feedback::none
+            ? 0
+            : estimate_tokens(refinement.feedback_budget_bytes) / 2;
     ++requests;
-    prompt_tokens += estimate_tokens(first_prompt.size()) +
-                     std::min(turn, refinement.history_turns) * (short_reply_tokens + feedback_tokens);
+    prompt_tokens +=
+        estimate_tokens(first_prompt.size()) +
+        std::min(turn, refinement.history_turns) * (short_reply_tokens + feedback_tokens);
   }
 };
 
@@ -40,7 +42,8 @@ Demand demand_of(const Sweep& sweep, const SweepLedger& ledger, std::uint32_t fa
   for (std::uint32_t problem = 0; problem < sweep.problems.size(); ++problem) {
     for (int sample = 0; sample < spec.samples; ++sample) {
       for (const int turn : ledger.turns_without_reply({family, run, problem, sample})) {
-        if (turn > 0 || run == 0) demand.add(spec, sweep.families[family].prompts->at(problem), turn);
+        if (turn > 0 || run == 0)
+          demand.add(spec, sweep.families[family].prompts->at(problem), turn);
       }
     }
   }

@@ -6,7 +6,8 @@
 
 namespace warpmark {
 
-// While it exists, Ctrl-C, SIGTERM and a lost terminal ask the process to stop instead of ending it.
+// While it exists, Ctrl-C, SIGTERM and a lost terminal ask the process to stop instead of ending
+// it.
 class Interruption {
  public:
   Interruption();

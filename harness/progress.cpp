@@ -88,7 +88,8 @@ void Progress::set_total(std::size_t total) {
 void Progress::set_status(const std::string& status) {
   const std::scoped_lock lock(state_->mutex);
   if (std::exchange(state_->status, status) != status) state_->draw();
-  if (state_->bar || status.empty() || state_->since_status_line.elapsed_us() < log_interval_us) return;
+  if (state_->bar || status.empty() || state_->since_status_line.elapsed_us() < log_interval_us)
+    return;
   state_->print(fmt::format("{} of {} done; {}", state_->done, state_->total, status));
   state_->since_status_line = {};
 }

@@ -40,16 +40,17 @@ std::vector<RunSpec> specs_for_judging_again(const std::vector<Run>& sources,
     Refinement refinement = asked.refinement;
     // Every stored turn is judged, whatever its speedup is now.
     refinement.stop_at_speedup.reset();
-    specs.push_back({.name = name + (sources.size() > 1 ? asked.name.substr(asked.sweep.size()) : ""),
-                     .model = asked.model,
-                     .base_url = asked.base_url,
-                     .generation = asked.generation,
-                     .samples = asked.samples,
-                     .sweep = name,
-                     .prompt = asked.prompt,
-                     .refinement = refinement,
- .prices = asked.prices,
-                     .answers_from = asked.name});
+    specs.push_back(
+        {.name = name + (sources.size() > 1 ? asked.name.substr(asked.sweep.size()) : ""),
+         .model = asked.model,
+         .base_url = asked.base_url,
+         .generation = asked.generation,
+         .samples = asked.samples,
+         .sweep = name,
+         .prompt = asked.prompt,
+         .refinement = refinement,
+         .prices = asked.prices,
+         .answers_from = asked.name});
   }
   return specs;
 }
@@ -75,7 +76,8 @@ void copy_replies(Store& store, const Run& source, const Run& target) {
     const AttemptKey& key = usage.key;
     const Place place{key.problem_id, key.sample, key.turn};
     // Only its verdict will tell whether a turn follows it.
-    const bool is_undecided = source.spec.refinement.stop_at_speedup && !ends_sample.contains(place);
+    const bool is_undecided =
+        source.spec.refinement.stop_at_speedup && !ends_sample.contains(place);
     if (!problems.contains(key.problem_id) || copied.contains(place) || is_undecided) continue;
     StoredReply reply = store.attempt(key).reply.value();
     reply.is_copy = true;

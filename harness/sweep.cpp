@@ -151,11 +151,11 @@ class Coordinator {
     settings.with_profile = std::ranges::any_of(ledger_.copies_of(step), [&](const Step& copy) {
       return ledger_.run_of(copy).spec.refinement.feedback == Feedback::profile;
     });
-    pool_.value().submit({&sweep_.problems[step.problem], std::move(*extraction.code), settings,
-                          [this, step](std::string answer, Verdict verdict) {
-                            inbox_->put({step, Judgement{std::move(answer), std::move(verdict),
-                                                         sweep_.device}});
-                          }});
+    pool_.value().submit(
+        {&sweep_.problems[step.problem], std::move(*extraction.code), settings,
+         [this, step](std::string answer, Verdict verdict) {
+           inbox_->put({step, Judgement{std::move(answer), std::move(verdict), sweep_.device}});
+         }});
   }
 
   int requests_under_way() const {
@@ -222,7 +222,8 @@ class Coordinator {
 
   void accept(const Step& step, const ProviderFailure& failure) {
     if (failure.was_withdrawn) return;
-    const Judgement judgement{std::nullopt, {Status::provider_error, failure.message}, sweep_.device};
+    const Judgement judgement{
+        std::nullopt, {Status::provider_error, failure.message}, sweep_.device};
     if (!failure.stops_run) return accept(step, judgement);
 
     // Said once, and not for each request that was under way.
@@ -235,7 +236,8 @@ class Coordinator {
     stop_reasons_.push_back((is_alone ? "" : ledger_.run_of(step).spec.model + ": ") +
                             failure.message);
     // Otherwise the sweep is about to end, and says why then.
-    if (!is_alone || judgements_under_way_ > 0) display_.say("Stopped asking: " + stop_reasons_.back());
+    if (!is_alone || judgements_under_way_ > 0)
+      display_.say("Stopped asking: " + stop_reasons_.back());
   }
 
   void accept(const Step& step, const Judgement& judgement) {
@@ -270,12 +272,14 @@ class Coordinator {
       return !queue.is_stopped && !queue.steps.empty();
     });
     if (is_out_of_money) {
-      stop_reasons_.push_back(fmt::format("{:.4g} of --max-cost {} is spent, too much for another reply",
-                                          budget_.spent(), sweep_.max_cost.value()));
+      stop_reasons_.push_back(
+          fmt::format("{:.4g} of --max-cost {} is spent, too much for another reply",
+                      budget_.spent(), sweep_.max_cost.value()));
     }
     if (failures_ > 0) {
-      stop_reasons_.push_back(fmt::format("{} failed through no fault of the model",
-                                          failures_ == 1 ? "1 attempt" : fmt::format("{} attempts", failures_)));
+      stop_reasons_.push_back(
+          fmt::format("{} failed through no fault of the model",
+                      failures_ == 1 ? "1 attempt" : fmt::format("{} attempts", failures_)));
     }
     end_.stop_reason = fmt::to_string(fmt::join(stop_reasons_, "; "));
     return end_;

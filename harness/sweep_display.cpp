@@ -34,7 +34,8 @@ void SweepDisplay::end_step(const Step& step, const std::string& result) {
   const RunSpec& spec = ledger_.run_of(step).spec;
   const bool is_shared = ledger_.copies_of(step).size() > 1;
   const std::string name = is_shared ? spec.name.substr(0, spec.name.rfind('/')) : spec.name;
-  std::string line = name.size() > spec.sweep.size() ? name.substr(spec.sweep.size() + 1) + " " : "";
+  std::string line =
+      name.size() > spec.sweep.size() ? name.substr(spec.sweep.size() + 1) + " " : "";
   line += fmt::format("{:<6}", sweep_.problems[step.problem].id);
   if (spec.samples > 1) line += fmt::format(" #{}", step.sample);
   if (spec.refinement.turns > 1) line += fmt::format(" turn {}", step.turn + 1);

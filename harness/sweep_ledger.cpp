@@ -18,9 +18,7 @@ bool waits_for_verdicts(const Refinement& refinement) {
 }  // namespace
 
 SweepLedger::SweepLedger(const Sweep& sweep, const Store* store)
-    : sweep_(sweep),
-      samples_(run_of({}).spec.samples),
-      turns_(run_of({}).spec.refinement.turns) {
+    : sweep_(sweep), samples_(run_of({}).spec.samples), turns_(run_of({}).spec.refinement.turns) {
   std::size_t runs = 0;
   for (const RunFamily& family : sweep.families) {
     first_run_.push_back(runs);
@@ -82,8 +80,8 @@ std::vector<SweepLedger::Due> SweepLedger::due_from(const Step& step) const {
       const Entry entry = entries_[index_of(at)];
       if (!entry.is_final) {
         add(at, entry.has_reply ? Need::verdict : Need::reply);
-        const bool can_go_on = entry.has_reply && !sweep_.judges &&
-                               !waits_for_verdicts(run_of(at).spec.refinement);
+        const bool can_go_on =
+            entry.has_reply && !sweep_.judges && !waits_for_verdicts(run_of(at).spec.refinement);
         if (!can_go_on) break;
       }
       if (entry.is_last) break;
@@ -128,7 +126,8 @@ void SweepLedger::note_outcome(const Step& step, const Outcome& outcome) {
   entry.is_last = ends_trajectory(spec, outcome);
 
   const Protocol protocol = spec.settings.protocol;
-  if (protocol == Protocol::strict && !sweep_.problems[step.problem].unscored_reason.empty()) return;
+  if (protocol == Protocol::strict && !sweep_.problems[step.problem].unscored_reason.empty())
+    return;
   Entry& sample = entries_[index_of(step) - step.turn];
   const auto count = [](bool was, bool is, std::int64_t& total) {
     total += is && !was ? 1 : 0;

@@ -7,8 +7,8 @@
 
 namespace warpmark {
 
-// One turn of one sample, by its indices in the Sweep. A first turn belongs to the whole family, and
-// has run 0.
+// One turn of one sample, by its indices in the Sweep. A first turn belongs to the whole family,
+// and has run 0.
 struct Step {
   std::uint32_t family = 0;
   std::uint32_t run = 0;

@@ -51,8 +51,9 @@ void complete_specs(std::vector<RunSpec>& specs, const std::vector<ProblemFile>&
   const double attempts = static_cast<double>(specs.size() * problems.size()) *
                           specs.front().samples * specs.front().refinement.turns;
   if (attempts > max_attempts) {
-    throw UsageError(fmt::format("this sweep has {:.0f} attempts, and the limit is {:.0f}; split it",
-                                 attempts, max_attempts));
+    throw UsageError(
+        fmt::format("this sweep has {:.0f} attempts, and the limit is {:.0f}; split it", attempts,
+                    max_attempts));
   }
   for (RunSpec& spec : specs) {
     spec.settings = conditions.settings;

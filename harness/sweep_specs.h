@@ -19,8 +19,8 @@ bool share_first_turn(const RunSpec& one, const RunSpec& other);
 void complete_specs(std::vector<RunSpec>& specs, const std::vector<ProblemFile>& problems,
                     const Conditions& conditions, bool has_device);
 
-// What the user left out is taken from the run whose replies are judged again: answers specialise on
-// the size, dimensions and precision in their prompt.
+// What the user left out is taken from the run whose replies are judged again: answers specialise
+// on the size, dimensions and precision in their prompt.
 SharedOptions as_prompted(SharedOptions shared, const Settings& prompted);
 
 // The options for going on with `stored`. The seed is always its own unless the user chose one, and

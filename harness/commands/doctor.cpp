@@ -8,6 +8,8 @@
 #include "core/locations.h"
 #include "core/text.h"
 #include "harness/commands/commands.h"
+#include "providers/env_file.h"
+#include "providers/provider.h"
 #include "sandbox/confinement.h"
 #include "sandbox/usage.h"
 
@@ -77,13 +79,22 @@ bool check_sandbox(const SharedOptions& shared, std::vector<Finding>& findings) 
 }
 
 Finding check_api_key() {
-  for (const char* name : {"WARPMARK_API_KEY", "OPENAI_API_KEY"}) {
-    const char* value = std::getenv(name);
-    if (value != nullptr && *value != '\0')
-      return {"api_key", Health::ok, fmt::format("{} is set", name)};
+  EnvFile file;
+  try {
+    if (std::filesystem::is_regular_file(".env")) file = EnvFile(".env");
+  } catch (const UsageError& error) {
+    return {"api_key", Health::note, error.what(), "mend that line"};
   }
+  std::vector<std::string> names = api_key_variables();
+  std::erase_if(names, [&](const std::string& name) {
+    const char* value = std::getenv(name.c_str());
+    const EnvFile::Entry* entry = file.find(name);
+    return (value == nullptr || *value == '\0') && (entry == nullptr || entry->value.empty());
+  });
+  if (!names.empty())
+    return {"api_key", Health::ok, fmt::format("set: {}", fmt::join(names, ", "))};
   return {"api_key", Health::note, "none is set, which local servers do not mind",
-          "set WARPMARK_API_KEY for a hosted model"};
+          "for a hosted model, set its key in the environment or in .env"};
 }
 
 void check_device(const DeviceInfo& device, std::vector<Finding>& findings) {

@@ -67,8 +67,8 @@ Order take_order(const SweepPlan& plan) {
   Order order{.shared = plan.shared,
               .stored = (only_evaluates ? require_stored : find_stored)(plan.shared, plan.name)};
   if (!order.stored.empty() && order.stored.front().spec.sweep != plan.name) {
-    throw UsageError(fmt::format("'{}' is one run of the sweep '{}'; give that as --name", plan.name,
-                                 order.stored.front().spec.sweep));
+    throw UsageError(fmt::format("'{}' is one run of the sweep '{}'; give that as --name",
+                                 plan.name, order.stored.front().spec.sweep));
   }
   if (!plan.answers_from.empty()) {
     order.sources = require_stored(plan.shared, plan.answers_from);
@@ -121,8 +121,8 @@ Judges judges_on(const Worker& worker, const Conditions& conditions, int jobs) {
 std::vector<Run> runs_of(const Order& order) {
   std::vector<Run> runs;
   for (const RunSpec& spec : order.specs) {
-    const auto stored = std::ranges::find(order.stored, spec.name,
-                                          [](const Run& run) { return run.spec.name; });
+    const auto stored =
+        std::ranges::find(order.stored, spec.name, [](const Run& run) { return run.spec.name; });
     runs.push_back({stored == order.stored.end() ? 0 : stored->id, spec});
   }
   return runs;
@@ -136,7 +136,8 @@ ExitCode print_dry_run(const Order& order, const Sweep& sweep) {
   return ExitCode::done;
 }
 
-ExitCode report(const SweepPlan& plan, const Order& order, const Store& store, const SweepEnd& end) {
+ExitCode report(const SweepPlan& plan, const Order& order, const Store& store,
+                const SweepEnd& end) {
   const bool only_generates = plan.stages == Stages::generate_only;
   if (only_generates && !order.shared.json) {
     fmt::print("Stored {} new replies; {} wait for `run --evaluate-only --name {}`.\n",
@@ -149,8 +150,9 @@ ExitCode report(const SweepPlan& plan, const Order& order, const Store& store, c
     warn(end.stop_reason + "; the same command resumes the run");
   } else if (end.waiting_for_reply > 0) {
     warn(fmt::format("{} attempts have no reply yet; {}", end.waiting_for_reply,
-                     order.sources.empty() ? "generate them, then evaluate again"
-                                           : "finish '" + plan.answers_from + "', then run this again"));
+                     order.sources.empty()
+                         ? "generate them, then evaluate again"
+                         : "finish '" + plan.answers_from + "', then run this again"));
   } else {
     return ExitCode::done;
   }
@@ -163,7 +165,8 @@ ExitCode run_command(const SweepPlan& plan) {
   const bool asks = plan.stages != Stages::evaluate_only && plan.answers_from.empty();
   const bool judges = plan.stages != Stages::generate_only && !plan.is_dry_run;
   if (plan.is_dry_run && !asks) {
-    throw UsageError("--dry-run shows what would be asked of a model, and this command asks nothing");
+    throw UsageError(
+        "--dry-run shows what would be asked of a model, and this command asks nothing");
   }
   if (judges) require_sandbox(plan.shared);
   prepare_process();
@@ -175,7 +178,8 @@ ExitCode run_command(const SweepPlan& plan) {
   if (asks && !plan.is_dry_run) {
     providers.emplace(plan.env_file, warn);
     for (const PlannedModel& model : plan.models) {
-      sweep.models.push_back({providers->make(model.model, model.provider), model.requests_at_once});
+      sweep.models.push_back(
+          {providers->make(model.model, model.provider), model.requests_at_once});
     }
   }
 
@@ -206,7 +210,8 @@ ExitCode run_command(const SweepPlan& plan) {
   for (auto next = runs.begin(); RunFamily& family : sweep.families) {
     for (Run& run : family.runs) run = *next++;
   }
-  for (std::size_t i = 0; i < order.sources.size(); ++i) copy_replies(store, order.sources[i], runs[i]);
+  for (std::size_t i = 0; i < order.sources.size(); ++i)
+    copy_replies(store, order.sources[i], runs[i]);
   return report(plan, order, store, run_sweep(sweep, store));
 }
 

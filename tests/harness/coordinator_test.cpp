@@ -48,7 +48,8 @@ class Coordinator : public testing::Test {
   SweepEnd start(const std::vector<Script>& scripts) {
     plan.models.resize(scripts.size(), {.model = "mock:m", .prices = Prices{0, 1e6}});
     for (char label = 'a'; PlannedModel& model : plan.models) model.label = label++;
-    Sweep sweep{.problems = {{.id = "1/1", .level = 1}}, .judges = judges, .max_cost = plan.max_cost};
+    Sweep sweep{
+        .problems = {{.id = "1/1", .level = 1}}, .judges = judges, .max_cost = plan.max_cost};
     auto specs = planned_specs(plan);
     complete_specs(specs, sweep.problems, {}, true);
     sweep.families = group_into_families(store.open_sweep(specs));
@@ -142,8 +143,8 @@ TEST_F(Coordinator, StallsASampleAtAFailureOfOursAndResumesThere) {
 
 TEST_F(Coordinator, StopsOnlyTheModelWhoseKeyIsRefused) {
   plan.samples = 50;
-  const SweepEnd end = start({[](const ModelRequest&) { return ProviderFailure{"bad key", true}; },
-                              by_turn({"quick"})});
+  const SweepEnd end = start(
+      {[](const ModelRequest&) { return ProviderFailure{"bad key", true}; }, by_turn({"quick"})});
   EXPECT_EQ(end.stop_reason, "mock:m: bad key");
   EXPECT_EQ(end.replies_stored, 50);
   EXPECT_EQ(requests.size(), 50U + 4);

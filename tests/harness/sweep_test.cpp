@@ -162,22 +162,24 @@ TEST_F(Sweeps, AreJudgedAgainUpToWhereEachSampleStopped) {
 TEST_F(Sweeps, AreGeneratedInOnePlaceAndEvaluatedInAnother) {
   {
     const ChatServer server({reply_with(relu)});
-    const Printed generated = warpmark(
-        run_against(server.base_url(),
-                    "--problems 1/19 --samples 2 --generate-only --size small --gpu L40S "
-                    "--protocol kernelbench --dim dim=64"));
+    const Printed generated =
+        warpmark(run_against(server.base_url(),
+                             "--problems 1/19 --samples 2 --generate-only --size small --gpu L40S "
+                             "--protocol kernelbench --dim dim=64"));
     ASSERT_EQ(generated.exit_status, 0) << generated.error;
     EXPECT_EQ(generated.json()["runs"][0]["pending"], 2);
     EXPECT_THAT(server.requests().at(0).prompt(), HasSubstr("L40S"));
   }
   std::filesystem::rename(folder.path() / "warpmark.db", folder.path() / "moved.db");
-  const Printed judged = warpmark("run --name trial --evaluate-only --db moved.db --device virtual --json");
+  const Printed judged =
+      warpmark("run --name trial --evaluate-only --db moved.db --device virtual --json");
   ASSERT_EQ(judged.exit_status, 0) << judged.error;
   const Json run = judged.json()["runs"][0];
   EXPECT_EQ(run["statuses"]["correct"], 2);
   EXPECT_EQ(run["gpu"], "L40S");
   EXPECT_EQ(run["protocol"], "kernelbench");
-  expect_usage_error("run --name trial --evaluate-only --db moved.db --precision fp16", "precision");
+  expect_usage_error("run --name trial --evaluate-only --db moved.db --precision fp16",
+                     "precision");
   expect_usage_error("run --name other --evaluate-only --db moved.db", "no run named 'other'");
 }
 
@@ -218,7 +220,8 @@ TEST_F(Sweeps, StartedTwiceAtOnceBuyEachReplyOnce) {
   const auto first = start(command);
   const auto second = start(command);
   const auto log = folder.path() / "errors.txt";
-  while (!std::filesystem::exists(log) || read_file(log).find("another process") == std::string::npos) {
+  while (!std::filesystem::exists(log) ||
+         read_file(log).find("another process") == std::string::npos) {
     ASSERT_FALSE(second->wait(Deadline::after_seconds(0.02)));
   }
   release.set_value();
