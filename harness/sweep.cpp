@@ -1,6 +1,7 @@
 #include "harness/sweep.h"
 
 #include <fmt/ranges.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 #include <deque>
@@ -58,16 +59,30 @@ class Coordinator {
         }
       }
     }
-    do {
-      notice_interruption();
-      if (!is_interrupted_) start_work();
-      display_.update(steps_left_);
-    } while (receive());
+    try {
+      work();
+    } catch (const sqlite::Error&) {
+      throw;
+    } catch (const std::exception&) {
+      // The store still works, so a fault of ours need not cost the replies under way.
+      wind_down();
+      save(std::exchange(new_replies_, {}));
+      work();
+      throw;
+    }
     display_.finish();
     return end();
   }
 
  private:
+  void work() {
+    do {
+      notice_interruption();
+      if (!is_winding_down_) start_work();
+      display_.update(steps_left_);
+    } while (receive());
+  }
+
   ModelQueue& queue_of(const Step& step) { return queues_[sweep_.families[step.family].model]; }
 
   void enqueue_from(const Step& start) {
@@ -107,7 +122,6 @@ class Coordinator {
     const auto reserved = budget_.reserve(model, prompt.size());
     if (!reserved) return false;
     queue.steps.pop_front();
-    ++queue.under_way;
     const ProblemFile& file = sweep_.problems[step.problem];
     sweep_.models[model].provider->submit(
         {.problem_id = file.id,
@@ -119,6 +133,7 @@ class Coordinator {
         [inbox = inbox_, step, prompt, cost = *reserved](ProviderResult result) {
           inbox->put({step, Answered{prompt, cost, std::move(result)}});
         });
+    ++queue.under_way;
     return true;
   }
 
@@ -165,9 +180,13 @@ class Coordinator {
   }
 
   void notice_interruption() {
-    if (is_interrupted_ || !interruption_.notice()) return;
-    is_interrupted_ = true;
+    if (!interruption_.notice() || is_winding_down_) return;
     stop_reasons_.emplace_back("interrupted");
+    wind_down();
+  }
+
+  void wind_down() {
+    is_winding_down_ = true;
     for (const SweepModel& model : sweep_.models) {
       if (model.provider) model.provider->withdraw();
     }
@@ -181,24 +200,39 @@ class Coordinator {
   // False when nothing is under way.
   bool receive() {
     if (requests_under_way() + judgements_under_way_ == 0) return false;
-    std::deque<Arrival> arrivals = inbox_->take_all(tick);
+    if (arrivals_.empty()) arrivals_ = inbox_->take_all(tick);
     notice_interruption();
-    for (Arrival& arrival : arrivals) {
+    while (!arrivals_.empty()) {
+      Arrival arrival = std::move(arrivals_.front());
+      arrivals_.pop_front();
       steps_left_ -= ledger_.steps_left_from(arrival.step);
       if (auto* answered = std::get_if<Answered>(&arrival.content)) {
         accept(arrival.step, std::move(*answered));
-      } else if (!is_interrupted_) {
+      } else if (!is_winding_down_) {
         // After a signal, a verdict may only say that the signal ended the runner.
         --judgements_under_way_;
         accept(arrival.step, std::get<Judgement>(arrival.content));
       }
     }
     // Apart, so that a verdict which the store refuses cannot take a reply with it.
-    for (std::vector<AttemptWrite>* writes : {&new_replies_, &new_verdicts_}) {
-      if (!writes->empty()) store_.save(std::exchange(*writes, {}));
-    }
+    save(std::exchange(new_replies_, {}));
+    save(std::exchange(new_verdicts_, {}));
     for (const Step& step : std::exchange(advanced_, {})) enqueue_from(step);
     return true;
+  }
+
+  // Outlasts another program's lock: giving up would drop replies that are paid for.
+  void save(const std::vector<AttemptWrite>& writes) {
+    for (bool has_waited = false;; has_waited = true) {
+      try {
+        store_.save(writes);
+        return;
+      } catch (const sqlite::Error& error) {
+        if (error.code() != SQLITE_BUSY) throw;
+      }
+      if (!has_waited) display_.say("Waiting for another process that keeps the database locked");
+      notice_interruption();
+    }
   }
 
   void accept(const Step& step, Answered answered) {
@@ -268,12 +302,12 @@ class Coordinator {
   }
 
   SweepEnd end() {
-    const bool is_out_of_money = !is_interrupted_ && std::ranges::any_of(queues_, [](auto& queue) {
+    end_.is_at_cost_limit = !is_winding_down_ && std::ranges::any_of(queues_, [](auto& queue) {
       return !queue.is_stopped && !queue.steps.empty();
     });
-    if (is_out_of_money) {
+    if (end_.is_at_cost_limit) {
       stop_reasons_.push_back(
-          fmt::format("{:.4g} of --max-cost {} is spent, too much for another reply",
+          fmt::format("{:.7g} of --max-cost {} is spent, too much for another reply",
                       budget_.spent(), sweep_.max_cost.value()));
     }
     if (failures_ > 0) {
@@ -291,7 +325,7 @@ class Coordinator {
   Budget budget_;
   SweepDisplay display_;
   Interruption interruption_;
-  bool is_interrupted_ = false;
+  bool is_winding_down_ = false;
 
   // By model.
   std::vector<ModelQueue> queues_;
@@ -301,6 +335,7 @@ class Coordinator {
   std::int64_t steps_left_ = 0;
 
   // What has arrived and is not yet stored, and the steps that can go on once it is.
+  std::deque<Arrival> arrivals_;
   std::vector<AttemptWrite> new_replies_;
   std::vector<AttemptWrite> new_verdicts_;
   std::vector<Step> advanced_;

@@ -44,6 +44,7 @@ struct Sweep {
 struct SweepEnd {
   // Why work was left that this start could have done. Empty if none was.
   std::string stop_reason;
+  bool is_at_cost_limit = false;
   std::int64_t replies_stored = 0;
   // Turns that wait for a stage which this start does not do.
   std::int64_t waiting_for_reply = 0;

@@ -56,10 +56,11 @@ struct Order {
 // A selection is only checked against the run's, where this machine has the files that it names.
 std::vector<ProblemFile> problems_to_evaluate(const SweepPlan& plan, const Run& run) {
   try {
-    return Catalog::built_in().select(plan.problems);
-  } catch (const UsageError&) {
-    return stored_problems(run, "");
+    if (!plan.problems.empty()) return Catalog::built_in().select(plan.problems);
+  } catch (const UsageError& error) {
+    warn(fmt::format("judging all of the run's problems, as it stored them ({})", error.what()));
   }
+  return stored_problems(run, "");
 }
 
 Order take_order(const SweepPlan& plan) {
@@ -140,16 +141,17 @@ ExitCode report(const SweepPlan& plan, const Order& order, const Store& store,
                 const SweepEnd& end) {
   const bool only_generates = plan.stages == Stages::generate_only;
   if (only_generates && !order.shared.json) {
-    fmt::print("Stored {} new replies; {} wait for `run --evaluate-only --name {}`.\n",
-               end.replies_stored, end.waiting_for_verdict, printable(plan.name));
+    fmt::print("New replies in '{}': {}. Waiting for --evaluate-only: {}.\n", printable(plan.name),
+               end.replies_stored, end.waiting_for_verdict);
   } else {
     print_scores(order.shared, store, store.find_runs(plan.name), order.sources);
   }
   std::fflush(stdout);
   if (!end.stop_reason.empty()) {
-    warn(end.stop_reason + "; the same command resumes the run");
+    warn(fmt::format("{}; {} resumes the run", end.stop_reason,
+                     end.is_at_cost_limit ? "a higher limit" : "the same command"));
   } else if (end.waiting_for_reply > 0) {
-    warn(fmt::format("{} attempts have no reply yet; {}", end.waiting_for_reply,
+    warn(fmt::format("attempts without a reply: {}; {}", end.waiting_for_reply,
                      order.sources.empty()
                          ? "generate them, then evaluate again"
                          : "finish '" + plan.answers_from + "', then run this again"));

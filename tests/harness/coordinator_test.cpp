@@ -1,6 +1,7 @@
 // The sweep's loop, between fake models and fake judges.
 
 #include <gmock/gmock.h>
+#include <sqlite3.h>
 
 #include <future>
 #include <map>
@@ -45,8 +46,9 @@ Verdict verdict_on(const JudgeTask& task) {
 
 class Coordinator : public testing::Test {
  protected:
-  SweepEnd start(const std::vector<Script>& scripts) {
-    plan.models.resize(scripts.size(), {.model = "mock:m", .prices = Prices{0, 1e6}});
+  // Stored, and still without its models.
+  Sweep open(std::size_t models) {
+    plan.models.resize(models, {.model = "mock:m", .prices = Prices{0, 1e6}});
     for (char label = 'a'; PlannedModel& model : plan.models) model.label = label++;
     Sweep sweep{
         .problems = {{.id = "1/1", .level = 1}}, .judges = judges, .max_cost = plan.max_cost};
@@ -56,6 +58,11 @@ class Coordinator : public testing::Test {
     for (RunFamily& family : sweep.families) {
       family.prompts = std::make_shared<std::vector<std::string>>(1, "Write a kernel.\n");
     }
+    return sweep;
+  }
+
+  SweepEnd start(const std::vector<Script>& scripts) {
+    Sweep sweep = open(scripts.size());
     for (const Script& script : scripts) {
       const auto recorded = [this, script](const ModelRequest& request) {
         requests.push_back(request);
@@ -187,6 +194,57 @@ TEST_F(Coordinator, StoresAReplyBeforeJudgingIt) {
   };
   start({by_turn({"quick"})});
   EXPECT_EQ(attempt("s", 0).judgement->verdict.status, Status::correct);
+}
+
+TEST_F(Coordinator, StoresTheRepliesUnderWayBeforeGivingUpOnAFaultOfOurs) {
+  // Holds back its second reply until the sweep asks no more.
+  struct SlowModel final : Provider {
+    void submit(ModelRequest request, Completion done) override {
+      request.sample == 0 ? done(reply_that_is("quick")) : void(held = std::move(done));
+    }
+    void withdraw() override { held(reply_that_is("late")); }
+    Completion held;
+  };
+  plan.samples = 2;
+  judges->evaluate = [](const JudgeTask&) {
+    return Verdict{Status::correct, "", Timing{TimingSource::estimate, {3}, {-1}}};
+  };
+  Sweep sweep = open(1);
+  sweep.models.push_back({std::make_unique<SlowModel>(), 2});
+  EXPECT_THROW(run_sweep(sweep, store), std::invalid_argument);
+  EXPECT_TRUE(attempt("s", 0, 1).reply);
+}
+
+TEST_F(Coordinator, OutlastsAnotherProgramsLockOnTheDatabase) {
+  // An extension is handed each new connection, so it can shorten the store's minute of patience.
+  static sqlite3* opened = nullptr;
+  const auto note_connection = reinterpret_cast<void (*)()>(+[](sqlite3* database, char**, void*) {
+    opened = database;
+    return SQLITE_OK;
+  });
+  sqlite3_auto_extension(note_connection);
+  Store impatient(folder.path() / "warpmark.db");
+  sqlite3_cancel_auto_extension(note_connection);
+
+  Sweep sweep = open(1);
+  sweep.models.push_back({std::make_unique<ScriptedModel>(by_turn({"quick"})), 1});
+  struct Lock {
+    sqlite3* holder = nullptr;
+    int refusals = 0;
+    ~Lock() { sqlite3_close(holder); }
+  } lock;
+  sqlite3_open((folder.path() / "warpmark.db").c_str(), &lock.holder);
+  ASSERT_EQ(sqlite3_exec(lock.holder, "BEGIN IMMEDIATE", nullptr, nullptr, nullptr), SQLITE_OK);
+  const auto give_up = [](void* data, int) {
+    Lock& held = *static_cast<Lock*>(data);
+    if (++held.refusals == 3) sqlite3_exec(held.holder, "COMMIT", nullptr, nullptr, nullptr);
+    return 0;
+  };
+  sqlite3_busy_handler(opened, give_up, &lock);
+
+  EXPECT_EQ(run_sweep(sweep, impatient).stop_reason, "");
+  EXPECT_EQ(lock.refusals, 3);
+  EXPECT_TRUE(attempt("s", 0).is_final());
 }
 
 TEST_F(Coordinator, AsksAndCompilesWhileTheDeviceIsBusy) {

@@ -178,6 +178,8 @@ TEST_F(Sweeps, AreGeneratedInOnePlaceAndEvaluatedInAnother) {
   EXPECT_EQ(run["statuses"]["correct"], 2);
   EXPECT_EQ(run["gpu"], "L40S");
   EXPECT_EQ(run["protocol"], "kernelbench");
+  EXPECT_THAT(warpmark("run --name trial --evaluate-only --db moved.db --problems 1/999").error,
+              HasSubstr("judging all of the run's problems"));
   expect_usage_error("run --name trial --evaluate-only --db moved.db --precision fp16",
                      "precision");
   expect_usage_error("run --name other --evaluate-only --db moved.db", "no run named 'other'");
@@ -200,6 +202,7 @@ TEST_F(Sweeps, ShowTheirPromptsAndTheCostOfWhatIsMissingInADryRun) {
   const Printed stopped = warpmark(command + "--max-cost 36");
   EXPECT_EQ(stopped.exit_status, 3);
   EXPECT_THAT(stopped.error, HasSubstr("35 of --max-cost 36"));
+  EXPECT_THAT(stopped.error, HasSubstr("a higher limit resumes"));
   EXPECT_EQ(before["prompts"][0]["text"], server.requests().at(0).prompt());
   EXPECT_EQ(warpmark(command + "--dry-run").json()["requests"], 12 - 5);
 
