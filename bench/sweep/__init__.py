@@ -1,0 +1,1 @@
+"""How fast a sweep stores replies, and in how much memory."""
