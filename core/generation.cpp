@@ -18,11 +18,10 @@ void to_json(Json& json, const GenerationOptions& options) {
 }
 
 void from_json(const Json& json, GenerationOptions& options) {
-  options = {optional_field<double>(json, "temperature"),
-             optional_field<std::int64_t>(json, "max_tokens"),
-             optional_field<double>(json, "top_p"),
-             optional_field<std::string>(json, "reasoning_effort"),
-             optional_field<std::int64_t>(json, "reasoning_budget_tokens")};
+  options = {
+      optional_field<double>(json, "temperature"), optional_field<std::int64_t>(json, "max_tokens"),
+      optional_field<double>(json, "top_p"), optional_field<std::string>(json, "reasoning_effort"),
+      optional_field<std::int64_t>(json, "reasoning_budget_tokens")};
   if (json.contains("extra_body")) options.extra_body = dump_json(json.at("extra_body"));
 }
 

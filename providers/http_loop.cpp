@@ -143,7 +143,10 @@ class HttpLoop::State {
     std::array<epoll_event, 256> events{};
     while (!is_stopping_) {
       const int count = epoll_wait(epoll_.get(), events.data(), events.size(), wait_ms());
-      for (const epoll_event& event : std::span(events).first(std::max(count, 0))) serve(event);
+      // Interrupted, as after Ctrl-Z. What arrived meanwhile must be read before it is called late.
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw_errno("cannot wait for the network");
+      for (const epoll_event& event : std::span(events).first(count)) serve(event);
       if (curl_timer_ <= HttpClock::now()) {
         curl_timer_ = HttpClock::time_point::max();
         act(CURL_SOCKET_TIMEOUT, 0);

@@ -72,7 +72,8 @@ class Provider {
   virtual ~Provider() = default;
 
   // Returns at once. `done` is called exactly once, from any thread (perhaps this one), unless the
-  // provider is destroyed first; after the destructor returns, never. It must not throw or block.
+  // provider is destroyed first; after the destructor returns, never. It must not throw, block or
+  // destroy the provider.
   virtual void submit(ModelRequest request, Completion done) = 0;
 
   // Requests that are not on the wire (waiting for the rate limit or a retry) complete now as

@@ -1,5 +1,7 @@
 #include "providers/request_template.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -57,7 +59,7 @@ std::optional<std::string> RequestTemplate::adapt_to(const ServerError& error) {
     const std::string option = fallback->option;
     fallbacks.erase(fallback);
     if (std::ranges::count(dropped_options, option) == 0) dropped_options.push_back(option);
-    return "refuses " + option + "; " + change;
+    return fmt::format("refuses {}; {}", option, change);
   }
   return std::nullopt;
 }

@@ -22,13 +22,15 @@ RetryDecision stop_run(std::string remark = "") {
   return {.stops_run = true, .remark = std::move(remark)};
 }
 
-// Returns how long the server has been failing, in seconds.
+// Returns the seconds for which both the server and this request have been failing. The server's
+// time alone would include hours in which nothing was asked of it.
 double note_failure(HttpClock::time_point now, RetryHistory& history, ServerHealth& health) {
   if (std::exchange(history.answers_seen, health.answers) != health.answers) {
     ++health.failing_requests;
   }
   if (!health.failing_since) health.failing_since = now;
-  return std::chrono::duration<double>(now - *health.failing_since).count();
+  const auto since = std::max(*health.failing_since, history.first_failed_at);
+  return std::chrono::duration<double>(now - since).count();
 }
 
 bool is_outage(Kind kind, const ServerHealth& health) {
@@ -76,7 +78,7 @@ void ServerHealth::note_answer() { *this = {.answers = answers + 1}; }
 
 RetryDecision decide_retry(const RetryPolicy& policy, const ServerError& error, bool was_charged,
                            HttpClock::time_point now, RetryHistory& history, ServerHealth& health) {
-  ++history.tries;
+  if (++history.tries == 1) history.first_failed_at = now;
   const Kind kind = error.kind;
   if (kind == Kind::rejected) return {};
   if (kind == Kind::bad_key || kind == Kind::not_found || kind == Kind::fatal) return stop_run();

@@ -40,6 +40,7 @@ struct RetryHistory {
   int counted_tries = 0;
   int stalled_tries = 0;
   bool has_met_daily_quota = false;
+  HttpClock::time_point first_failed_at;
   // ServerHealth::answers at the last failure.
   std::optional<std::uint64_t> answers_seen;
 };

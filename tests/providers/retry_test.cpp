@@ -79,6 +79,14 @@ TEST(Retry, ARateLimitIsRiddenOutForAsLongAsOthersAreAnswered) {
   }
 }
 
+TEST(Retry, AnIdleSpellAfterAFailureIsNoOutage) {
+  Failing failing{{.answers = 1}};
+  failing.fail_to_the_end({Kind::transient});
+  failing.history = {};
+  failing.elapsed_s += 3600;
+  EXPECT_TRUE(failing.fail({Kind::busy}).wait_s);
+}
+
 TEST(Retry, ALoneOrChargedFailureIsNoOutage) {
   for (const bool was_charged : {false, true}) {
     Failing failing{{.answers = 1}};
