@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Warpmark VERSION 0.1.0 LANGUAGES CXX)
 
 option(WARPMARK_WERROR "Treat compiler warnings as errors" OFF)
+option(WARPMARK_PYTHON "Load problems and answers in Python too, where PyTorch can be embedded" ON)
 option(BUILD_TESTING "Build the tests" ON)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
@@ -25,6 +26,14 @@ foreach(folder core sandbox compiler emulator device profiler reference evaluato
                harness)
   add_subdirectory(${folder})
 endforeach()
+
+if(WARPMARK_PYTHON)
+  find_package(PyTorch)
+endif()
+if(WARPMARK_PYTHON AND PyTorch_FOUND)
+  add_subdirectory(python)
+  add_dependencies(warpmark warpmark-python-worker)
+endif()
 
 add_subdirectory(bench/estimate)
 include(ProblemBatch)

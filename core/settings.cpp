@@ -16,6 +16,6 @@ std::optional<int> cuda_index(const std::string& device) {
 }
 
 WARPMARK_DEFINE_JSON(Settings, device, gpu, size, dims, protocol, precision, seed, timeout_s,
-                     with_profile)
+                     with_profile, baseline)
 
 }  // namespace warpmark

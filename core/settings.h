@@ -35,6 +35,15 @@ struct EnumNames<Precision> {
   static constexpr std::array names{"fp32", "tf32", "fp16", "bf16", "fp64"};
 };
 
+// What a Python problem's reference is timed as: plain PyTorch, or through torch.compile.
+enum class Baseline { eager, compile };
+
+template <>
+struct EnumNames<Baseline> {
+  static constexpr std::string_view noun = "baseline";
+  static constexpr std::array names{"eager", "compile"};
+};
+
 // atol and rtol under the two KernelBench protocols.
 constexpr double allclose_tolerance(Protocol protocol, Precision precision) {
   return protocol == Protocol::kernelbench && precision == Precision::fp32 ? 1e-4 : 1e-2;
@@ -56,6 +65,7 @@ struct Settings {
   double timeout_s = 60;
   // Whether a correct answer is called again, after the timed rounds, for its profile.
   bool with_profile = false;
+  Baseline baseline = Baseline::eager;
 
   bool operator==(const Settings&) const = default;
 };

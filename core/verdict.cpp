@@ -28,7 +28,8 @@ std::optional<Interval> Timing::speedup_interval() const {
 
 bool Verdict::operator==(const Verdict& other) const {
   const auto values_of = [](const Verdict& of) {
-    return std::tie(of.status, of.message, of.timing, of.accuracy, of.warnings, of.printed);
+    return std::tie(of.status, of.message, of.timing, of.accuracy, of.warnings, of.printed,
+                    of.loading);
   };
   return values_of(*this) == values_of(other) &&
          (profile && other.profile ? *profile == *other.profile : profile == other.profile);
@@ -42,19 +43,21 @@ void to_json(Json& json, const Verdict& verdict) {
           {"accuracy", verdict.accuracy ? Json(*verdict.accuracy) : Json()},
           {"warnings", verdict.warnings},
           {"printed", verdict.printed},
+          {"weights", or_null(verdict.loading.weights)},
+          {"nvcc_reason",
+           verdict.loading.nvcc_reason.empty() ? Json() : Json(verdict.loading.nvcc_reason)},
           {"profile", verdict.profile ? Json(*verdict.profile) : Json()}};
   if (const auto& timing = verdict.timing) {
     const auto interval = timing->speedup_interval();
     json["speedup"] = timing->speedup();
-    json["timing"] = {
-        {"source", timing->source},
-        {"reference_us", timing->reference_us()},
-        {"answer_us", timing->answer_us()},
-        {"speedup_interval", interval ? Json{interval->low, interval->high} : Json()},
-        {"own_kernel_share", or_null(timing->own_kernel_share)},
-        {"flags", timing->flags},
-        {"reference_samples_us", timing->reference_samples_us},
-        {"answer_samples_us", timing->answer_samples_us}};
+    json["timing"] = {{"source", timing->source},
+                      {"reference_us", timing->reference_us()},
+                      {"answer_us", timing->answer_us()},
+                      {"speedup_interval", interval ? Json{interval->low, interval->high} : Json()},
+                      {"own_kernel_share", or_null(timing->own_kernel_share)},
+                      {"flags", timing->flags},
+                      {"reference_samples_us", timing->reference_samples_us},
+                      {"answer_samples_us", timing->answer_samples_us}};
   }
 }
 
@@ -62,6 +65,8 @@ void from_json(const Json& json, Verdict& verdict) {
   verdict = {json.at("status"), json.at("message")};
   verdict.warnings = json.value("warnings", verdict.warnings);
   verdict.printed = json.value("printed", "");
+  verdict.loading = {optional_field<WeightsRoute>(json, "weights"),
+                     optional_field<std::string>(json, "nvcc_reason").value_or("")};
   if (const Json profile = json.value("profile", Json()); !profile.is_null()) {
     verdict.profile = std::make_shared<Profile>(profile.get<Profile>());
   }

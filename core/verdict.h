@@ -38,12 +38,13 @@ constexpr bool is_retried(Status status) {
   return status == Status::provider_error || status == Status::harness_error;
 }
 
-enum class TimingSource { cupti, events, clock, estimate };
+// `imported` is a time that another harness recorded.
+enum class TimingSource { cupti, events, clock, estimate, imported };
 
 template <>
 struct EnumNames<TimingSource> {
   static constexpr std::string_view noun = "timing source";
-  static constexpr std::array names{"cupti", "events", "clock", "estimate"};
+  static constexpr std::array names{"cupti", "events", "clock", "estimate", "imported"};
 };
 
 // Reasons to doubt a time. The answer scores all the same.
@@ -83,6 +84,25 @@ struct Accuracy {
   bool operator==(const Accuracy&) const = default;
 };
 
+// How the reference's weights reached a Python answer's ModelNew.
+enum class WeightsRoute { name, seed };
+
+template <>
+struct EnumNames<WeightsRoute> {
+  static constexpr std::string_view noun = "route of weights";
+  static constexpr std::array names{"name", "seed"};
+};
+
+// How an answer was loaded, where there is more than one way.
+struct Loading {
+  // Nothing for a C++ answer, and for a problem without weights.
+  std::optional<WeightsRoute> weights;
+  // Why nvcc compiled it in place of NVRTC, such as "Thrust". Empty if it did not.
+  std::string nvcc_reason;
+
+  bool operator==(const Loading&) const = default;
+};
+
 struct Profile;
 
 struct Verdict {
@@ -99,6 +119,7 @@ struct Verdict {
   std::string printed;
   // For a correct answer, if the settings ask for it. Defined in core/profile.h.
   std::shared_ptr<const Profile> profile;
+  Loading loading;
 
   bool operator==(const Verdict& other) const;
 };

@@ -12,12 +12,16 @@
 namespace warpmark {
 namespace {
 
+constexpr const char* cpp_worker = "warpmark-worker";
+constexpr const char* python_worker = "warpmark-python-worker";
+
 // Compilers and answers have deadlines of their own. This one is for a reference that hangs.
 constexpr double judge_allowance_s = 1800;
 
 // API keys and all else stay out, since every runner is a copy of the worker.
 std::vector<std::string> worker_environment() {
-  std::vector<std::string> environment{"OMP_NUM_THREADS=1", "CUDA_CACHE_DISABLE=1"};
+  std::vector<std::string> environment{"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1",
+                                       "CUDA_CACHE_DISABLE=1"};
   for (const char* name :
        {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH", "TMPDIR"}) {
     if (const char* value = std::getenv(name))
@@ -32,33 +36,63 @@ std::string absolute_or_empty(const std::filesystem::path& path) {
 
 }  // namespace
 
-struct Worker::State {
-  explicit State(std::pair<Channel, Channel> ends)
-      : requests(std::move(ends.first)),
-        process({.arguments = {helper_program("warpmark-worker")},
-                 .environment = worker_environment(),
-                 .output = output.descriptor(),
-                 .passed = ends.second.descriptor()}) {}
+// One warm parent.
+class Worker::Parent {
+ public:
+  explicit Parent(const char* program) : Parent(program, Channel::make_pair()) {}
+  Parent(const Parent&) = delete;
+  Parent& operator=(const Parent&) = delete;
+  ~Parent() {
+    dismiss();
+    // If it does not collect its children and leave, it is killed.
+    process_.wait(Deadline::after_seconds(10));
+  }
 
-  std::string cache = cache_folder();
-  OutputCapture output;
-  Channel requests;
-  Process process;
+  const Channel& requests() const { return requests_; }
+  const OutputCapture& output() const { return output_; }
+  // Closing would not do, since each judge has a copy of the socket.
+  void dismiss() const { shutdown(requests_.descriptor(), SHUT_RDWR); }
+
+ private:
+  Parent(const char* program, std::pair<Channel, Channel> ends)
+      : requests_(std::move(ends.first)),
+        process_({.arguments = {helper_program(program)},
+                  .environment = worker_environment(),
+                  .output = output_.descriptor(),
+                  .passed = ends.second.descriptor()}) {}
+
+  OutputCapture output_;
+  Channel requests_;
+  Process process_;
 };
 
-Worker::Worker() : state_(std::make_unique<State>(Channel::make_pair())) {}
+bool has_python_worker() { return std::filesystem::exists(helper_program(python_worker)); }
 
-Worker::~Worker() {
-  // Closing tells it to collect its children and leave; if it does not, it is killed.
-  state_->requests = Channel(FileDescriptor());
-  state_->process.wait(Deadline::after_seconds(10));
+Worker::Worker() : cache_(cache_folder()) {}
+
+Worker::~Worker() = default;
+
+const Worker::Parent& Worker::parent_for(Language language) const {
+  const std::scoped_lock lock(mutex_);
+  if (is_abandoned_) throw std::runtime_error("judging was stopped");
+  if (language == Language::python && !has_python_worker()) {
+    throw UsageError(
+        "this build of Warpmark has no Python, which KernelBench's format needs; see "
+        "docs/setup.md");
+  }
+  auto& parent = parents_[language];
+  if (!parent) {
+    parent = std::make_unique<Parent>(language == Language::python ? python_worker : cpp_worker);
+  }
+  return *parent;
 }
 
 Json Worker::perform(Job job) const {
-  job.cache_folder = state_->cache;
+  job.cache_folder = cache_;
+  const Parent& parent = parent_for(language_of(job.problem.path));
   const auto deadline = Deadline::after_seconds(judge_allowance_s + job.settings.timeout_s);
-  const ForkedChild judge(state_->requests, judge_role);
-  judge.channel().send(job, {state_->requests.descriptor()}, deadline);
+  const ForkedChild judge(parent.requests(), judge_role);
+  judge.channel().send(job, {parent.requests().descriptor()}, deadline);
   const auto received = judge.channel().receive(deadline);
   const auto* reply = std::get_if<Message>(&received);
   if (reply == nullptr) {
@@ -66,7 +100,7 @@ Json Worker::perform(Job job) const {
     throw std::runtime_error(fmt::format(
         "the judge{} {}: {}", job.problem.id.empty() ? "" : " of problem " + job.problem.id,
         status ? status->describe() : "did not answer",
-        trim(judge.output().tail(500) + state_->output.tail(500))));
+        trim(judge.output().tail(500) + parent.output().tail(500))));
   }
   if (reply->body.contains("usage_error"))
     throw UsageError(reply->body["usage_error"].get<std::string>());
@@ -131,7 +165,12 @@ std::optional<Verdict> Worker::compile(const ProblemFile& problem, const std::st
   return failure.is_null() ? std::nullopt : std::optional(failure.get<Verdict>());
 }
 
-// Closing would not do, since each judge has a copy of the socket.
-void Worker::abandon() const { shutdown(state_->requests.descriptor(), SHUT_RDWR); }
+void Worker::abandon() const {
+  const std::scoped_lock lock(mutex_);
+  is_abandoned_ = true;
+  for (const auto& [language, parent] : parents_) {
+    if (parent) parent->dismiss();
+  }
+}
 
 }  // namespace warpmark

@@ -1,15 +1,21 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "core/audit.h"
+#include "core/language.h"
 #include "core/problem_description.h"
 #include "sandbox/jobs.h"
 
 namespace warpmark {
 
-// The command line's handle on warpmark-worker, where everything that needs LibTorch or CUDA
+// Whether this build can load problems and answers in Python.
+bool has_python_worker();
+
+// The command line's handle on the workers, where everything that needs LibTorch or CUDA
 // happens. Each call gets a judge process of its own, so threads may call at once.
 class Worker {
  public:
@@ -38,10 +44,16 @@ class Worker {
   void abandon() const;
 
  private:
-  nlohmann::json perform(Job job) const;
+  class Parent;
 
-  struct State;
-  std::unique_ptr<State> state_;
+  nlohmann::json perform(Job job) const;
+  // Starts it on first use.
+  const Parent& parent_for(Language language) const;
+
+  std::string cache_;
+  mutable std::mutex mutex_;
+  mutable std::map<Language, std::unique_ptr<Parent>> parents_;
+  mutable bool is_abandoned_ = false;
 };
 
 }  // namespace warpmark

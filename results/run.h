@@ -7,6 +7,7 @@
 
 #include "core/device_info.h"
 #include "core/generation.h"
+#include "core/language.h"
 #include "core/settings.h"
 #include "results/prices.h"
 #include "results/refinement.h"
@@ -31,6 +32,7 @@ struct RunProblem {
   std::string source;
   // Not empty for a problem that strict scores leave out.
   std::string unscored_reason;
+  Language language = Language::cpp;
 
   bool operator==(const RunProblem&) const = default;
 };

@@ -24,6 +24,6 @@ function(warpmark_test name)
 endfunction()
 
 foreach(folder support core sandbox compiler emulator device profiler reference evaluator providers
-               results harness problems cheats conformance fuzz)
+               results harness python problems cheats conformance fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include "compiler/artifacts.h"
+#include "compiler/compiler.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "core/locations.h"
+#include "core/text.h"
+#include "device/device.h"
+#include "evaluator/gpu_lock.h"
+#include "evaluator/judge.h"
+#include "evaluator/language.h"
+#include "evaluator/runner.h"
+#include "reference/audit.h"
+#include "reference/description.h"
+#include "reference/oracle.h"
+#include "reference/tensor_files.h"
+#include "sandbox/fork_server.h"
+#include "sandbox/jobs.h"
+
+namespace warpmark {
+namespace {
+
+DeviceInfo probe(const Settings& settings, const Compiler& compiler) {
+  const auto device = open_device(settings);
+  const auto trial = compiler.compile_trial_kernel(device->gpu().compute_capability);
+  if (const auto error = device->load_kernels(read_file(trial / artifact::cubin),
+                                              read_file(trial / artifact::ptx))) {
+    throw UsageError(settings.device + " cannot load what NVRTC compiles: " + error->message);
+  }
+  DeviceInfo info{settings.device,
+                  device->gpu(),
+                  {{"warpmark", warpmark_version()},
+                   {"libtorch", compiler.toolchain().libtorch_version},
+                   {"host_compiler", compiler.toolchain().host_compiler_version},
+                   {"nvrtc", compiler.nvrtc_version()}}};
+  if (const std::string driver = device->driver_version(); !driver.empty()) {
+    info.versions["cuda_driver"] = driver;
+  }
+  return info;
+}
+
+// Remembered, since it takes a process and a GPU context for each problem of each sweep.
+void try_problem(const LoadedProblem& problem, const Job& job, const Toolchain& toolchain) {
+  Settings deciding = job.settings;
+  deciding.seed = 0;
+  deciding.timeout_s = 0;
+  const std::string key = hash_parts({job.problem.source, toolchain.fingerprint,
+                                      dump_json(deciding), dump_json(job.gpu), warpmark_version()});
+  Cache(job.cache_folder).find_or_build("tried", key, [&](const std::filesystem::path&) {
+    const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::shared);
+    const auto device = open_device(job.settings);
+    try {
+      Oracle(problem, job.settings.protocol, /*weights_seed=*/1).try_reference(/*seed=*/2);
+    } catch (const c10::OutOfMemoryError& error) {
+      throw UsageError(fmt::format("problem {} does not fit {} at this size: {}", problem.id(),
+                                   job.settings.device, first_line(exception_message(error))));
+    }
+    return true;
+  });
+}
+
+Json perform(const Job& job, const LanguageSupport& language, const Channel& fork_server) {
+  const Compiler compiler(job.cache_folder);
+  if (job.kind == JobKind::probe) return probe(job.settings, compiler);
+
+  const auto loaded = language.load_problem(job, compiler);
+  const LoadedProblem& problem = *loaded;
+  ProblemDescription description = describe(problem);
+  if (job.kind == JobKind::describe) return description;
+
+  check_fits(problem.id(), description, job.settings, job.gpu);
+  if (job.kind == JobKind::try_problem) {
+    try_problem(problem, job, compiler.toolchain());
+    return {};
+  }
+  if (job.kind == JobKind::compile || job.kind == JobKind::evaluate) {
+    const auto compiled = language.compile_answer(job, description, compiler, fork_server);
+    if (const auto* failure = std::get_if<Verdict>(&compiled)) return *failure;
+    if (job.kind == JobKind::compile) return {};
+    const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::exclusive);
+    return judge_answer(problem, description, std::get<std::filesystem::path>(compiled),
+                        job.settings, fork_server, job.outputs_path);
+  }
+
+  const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::shared);
+  const auto device = open_device(job.settings);
+  if (job.kind == JobKind::audit) return audit_problem(problem, description, job.settings);
+  const FileRun run = run_on_files(
+      problem, job.settings,
+      job.tensors_path.empty() ? std::nullopt : std::optional(job.tensors_path), job.outputs_path);
+  return {{"outputs", run.outputs}, {"drawn", run.drawn}};
+}
+
+void run_judge(const Channel& harness, const LanguageSupport& language) {
+  auto received = harness.receive();
+  auto* request = std::get_if<Message>(&received);
+  if (request == nullptr) return;
+  const Channel fork_server(std::move(request->descriptors.at(0)));
+  try {
+    harness.send({{"result", perform(request->body, language, fork_server)}});
+  } catch (const UsageError& error) {
+    harness.send({{"usage_error", error.what()}});
+  } catch (const std::exception& error) {
+    harness.send({{"error", exception_message(error)}});
+  }
+}
+
+}  // namespace
+
+void serve_as_worker(const LanguageSupport& language) {
+  const Channel requests{FileDescriptor(Process::passed_descriptor)};
+  serve_forks(requests, [&](const std::string& role, const Channel& channel) {
+    language.after_fork();
+    role == judge_role ? run_judge(channel, language) : run_runner(channel);
+  });
+}
+
+}  // namespace warpmark

@@ -1,0 +1,16 @@
+# Problems and answers in KernelBench's Python format. Nothing else depends on this folder.
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /worker_main.cpp)
+warpmark_library(python
+  SOURCES ${sources}
+  PUBLIC warpmark_evaluator PyTorch::embedded)
+# pybind11's own types are hidden, and ours hold them.
+set_target_properties(warpmark_python PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_compile_definitions(warpmark_python PRIVATE WARPMARK_PYTHON="${Python_EXECUTABLE}")
+
+warpmark_program(warpmark-python-worker "${WARPMARK_LIBEXEC_DIR}"
+  SOURCES worker_main.cpp PRIVATE warpmark_python)
+warpmark_export_runtime(warpmark-python-worker)
+
+warpmark_share(python/warpmark_host warpmark_host)

@@ -1,0 +1,1 @@
+"""The Python side of warpmark-python-worker."""
