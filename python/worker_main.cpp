@@ -30,6 +30,8 @@ class PythonSupport final : public LanguageSupport {
 int main() {
   try {
     warpmark::start_interpreter();
+    // It runs no Python from here on, so it stays ready to fork.
+    PyOS_BeforeFork();
     warpmark::serve_as_worker(warpmark::PythonSupport());
     return 0;
   } catch (const std::exception& error) {
