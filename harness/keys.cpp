@@ -151,6 +151,11 @@ std::vector<Key> describe_keys() {
       {"seed", shared, whole_number, "N", "The secret behind all inputs and weights (random)",
        {0, 0x1p64}},
       {"timeout", shared, number, "SECONDS", "For all the calls of one answer (60)", {0.001, 1e6}},
+      {"kernelbench", shared, text, "DIR", "A KernelBench checkout, whose problems the ids then mean",
+       {}, nullptr, anchored_file},
+      {"baseline", shared, text, "NAME",
+       "eager (default), or compile: time Python problems through torch.compile", {},
+       enumerator<Baseline>},
       {"allow_unconfined", shared, boolean, "",
        "Run answers even where the kernel offers no sandbox"},
 

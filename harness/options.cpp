@@ -38,10 +38,17 @@ SharedOptions shared_options(const GivenValues& given) {
                         .gpu = given.text("gpu"),
                         .seed = given.whole_number<std::uint64_t>("seed"),
                         .timeout_s = given.number("timeout"),
-                        .allow_unconfined = given.is_on("allow_unconfined")};
+                        .allow_unconfined = given.is_on("allow_unconfined"),
+                        .kernelbench = given.text("kernelbench").value_or(""),
+                        .baseline = given.text("baseline")};
   options.database = given.text("db").value_or(options.database);
   options.device = given.text("device").value_or(options.device);
   return options;
+}
+
+Catalog catalog_of(const SharedOptions& options) {
+  return options.kernelbench.empty() ? Catalog::built_in()
+                                     : Catalog::kernelbench(options.kernelbench);
 }
 
 std::pair<std::string, std::int64_t> parse_dim(const std::string& assignment) {
@@ -65,7 +72,8 @@ Conditions resolve_conditions(const SharedOptions& options, const Worker& worker
                     .protocol = parse_enum<Protocol>(options.protocol.value_or("strict")),
                     .precision = parse_enum<Precision>(options.precision.value_or("fp32")),
                     .seed = options.seed.value_or(random_seed()),
-                    .timeout_s = options.timeout_s.value_or(Settings().timeout_s)};
+                    .timeout_s = options.timeout_s.value_or(Settings().timeout_s),
+                    .baseline = parse_enum<Baseline>(options.baseline.value_or("eager"))};
   if (settings.precision == Precision::fp64 && purpose == Purpose::judging) {
     throw UsageError("fp64 is for `problems run` alone; choose from fp32, tf32, fp16, bf16");
   }

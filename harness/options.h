@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/catalog.h"
 #include "core/problem_description.h"
 #include "harness/given_values.h"
 #include "harness/worker.h"
@@ -27,9 +28,15 @@ struct SharedOptions {
   std::optional<std::uint64_t> seed;
   std::optional<double> timeout_s;
   bool allow_unconfined = false;
+  // The checkout whose problems the ids mean; empty for the built-in ones.
+  std::filesystem::path kernelbench;
+  std::optional<std::string> baseline;
 };
 
 SharedOptions shared_options(const GivenValues& given);
+
+// The built-in problems, or those of --kernelbench. Throws UsageError.
+Catalog catalog_of(const SharedOptions& options);
 
 // From NAME=VALUE. Throws UsageError.
 std::pair<std::string, std::int64_t> parse_dim(const std::string& assignment);

@@ -125,7 +125,7 @@ SweepPlan plan_sweep(const GivenValues& flags, const std::optional<std::filesyst
   if (plan.models.empty() || plan.problems.empty()) {
     throw UsageError("run needs --model and --problems, or --answers-from; see --help");
   }
-  blaming(given.origin("problems"), [&] { Catalog::built_in().select(plan.problems); });
+  blaming(given.origin("problems"), [&] { catalog_of(plan.shared).select(plan.problems); });
   plan.prompts = plan_prompts(given, flags.has("prompt") ? "" : file.folder);
   plan.refinements = plan_refinements(given);
   plan.max_cost = given.number("max_cost");

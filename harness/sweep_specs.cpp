@@ -61,7 +61,8 @@ void complete_specs(std::vector<RunSpec>& specs, const std::vector<ProblemFile>&
     spec.has_device = has_device;
     spec.problems.clear();
     for (const ProblemFile& file : problems) {
-      spec.problems.push_back({file.id, file.level, file.name, file.source, file.unscored_reason});
+      spec.problems.push_back(
+          {file.id, file.level, file.name, file.source, file.unscored_reason, file.language()});
     }
   }
 }
@@ -83,6 +84,7 @@ SharedOptions as_resumed(SharedOptions shared, const RunSpec& stored, bool takes
   if (takes_all) {
     shared = as_prompted(shared, settings);
     if (!shared.protocol) shared.protocol = name_of(settings.protocol);
+    if (!shared.baseline) shared.baseline = name_of(settings.baseline);
     if (!shared.timeout_s) shared.timeout_s = settings.timeout_s;
     if (stored.has_device && shared.device == "auto") shared.device = settings.device;
   }

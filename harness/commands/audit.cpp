@@ -77,7 +77,7 @@ void print_table(const std::vector<Finding>& findings) {
 ExitCode problems_audit_command(const SharedOptions& shared, const std::string& selection,
                                 std::optional<int> jobs) {
   std::vector<Finding> findings;
-  for (ProblemFile& file : Catalog::built_in().select(selection))
+  for (ProblemFile& file : catalog_of(shared).select(selection))
     findings.push_back({std::move(file)});
   const Worker worker;
   const Conditions conditions = resolve_conditions(shared, worker);

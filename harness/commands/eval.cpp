@@ -31,7 +31,7 @@ std::filesystem::file_time_type last_saved(const std::filesystem::path& failure_
 ExitCode eval_command(const SharedOptions& shared, const std::string& problem,
                       const std::filesystem::path& answer,
                       const std::filesystem::path& failure_folder, bool with_profile) {
-  const ProblemFile file = Catalog::built_in().find(problem);
+  const ProblemFile file = catalog_of(shared).find(problem);
   const Extraction extraction = read_answer(answer);
   if (std::error_code error; !failure_folder.empty()) {
     std::filesystem::create_directories(failure_folder, error);

@@ -24,7 +24,7 @@ Json summary_of(const ProblemFile& problem) {
 }  // namespace
 
 ExitCode problems_list_command(const SharedOptions& shared, const std::string& selection) {
-  const std::vector<ProblemFile> problems = Catalog::built_in().select(selection);
+  const std::vector<ProblemFile> problems = catalog_of(shared).select(selection);
   if (shared.json) {
     Json list = Json::array();
     for (const ProblemFile& problem : problems) list.push_back(summary_of(problem));
@@ -48,7 +48,7 @@ ExitCode problems_list_command(const SharedOptions& shared, const std::string& s
 
 ExitCode problems_show_command(const SharedOptions& shared, const std::string& problem,
                                const std::optional<std::string>& prompt_name) {
-  const ProblemFile file = Catalog::built_in().find(problem);
+  const ProblemFile file = catalog_of(shared).find(problem);
   const PromptVariant variant = prompt_name ? find_prompt_variant(*prompt_name) : PromptVariant();
   const Worker worker;
   const auto [settings, device] = resolve_conditions(shared, worker);
@@ -77,7 +77,7 @@ ExitCode problems_show_command(const SharedOptions& shared, const std::string& p
 ExitCode problems_run_command(const SharedOptions& shared, const std::string& problem,
                               const std::filesystem::path& tensors,
                               const std::filesystem::path& outputs) {
-  const ProblemFile file = Catalog::built_in().find(problem);
+  const ProblemFile file = catalog_of(shared).find(problem);
   std::error_code ignored;
   if (outputs.empty() || std::filesystem::equivalent(tensors, outputs, ignored)) {
     throw UsageError("--out must name a file other than that of --tensors");

@@ -56,7 +56,7 @@ struct Order {
 // A selection is only checked against the run's, where this machine has the files that it names.
 std::vector<ProblemFile> problems_to_evaluate(const SweepPlan& plan, const Run& run) {
   try {
-    if (!plan.problems.empty()) return Catalog::built_in().select(plan.problems);
+    if (!plan.problems.empty()) return catalog_of(plan.shared).select(plan.problems);
   } catch (const UsageError& error) {
     warn(fmt::format("judging all of the run's problems, as it stored them ({})", error.what()));
   }
@@ -81,7 +81,7 @@ Order take_order(const SweepPlan& plan) {
     order.problems = problems_to_evaluate(plan, order.stored.front());
   } else {
     order.specs = planned_specs(plan);
-    order.problems = Catalog::built_in().select(plan.problems);
+    order.problems = catalog_of(plan.shared).select(plan.problems);
   }
   if (plan.stages == Stages::generate_only) order.shared.device = "virtual";
   if (!order.stored.empty()) {
