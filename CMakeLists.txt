@@ -21,15 +21,15 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Seccomp REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(tomlplusplus REQUIRED)
+if(WARPMARK_PYTHON)
+  find_package(PyTorch)
+endif()
 
 foreach(folder core sandbox compiler emulator device profiler reference evaluator providers results
                harness)
   add_subdirectory(${folder})
 endforeach()
 
-if(WARPMARK_PYTHON)
-  find_package(PyTorch)
-endif()
 if(WARPMARK_PYTHON AND PyTorch_FOUND)
   add_subdirectory(python)
   add_dependencies(warpmark warpmark-python-worker)

@@ -6,7 +6,7 @@
 
 namespace warpmark {
 
-WARPMARK_DEFINE_JSON(Manifest, device_names, missing_cuda_calls, kernels)
+WARPMARK_DEFINE_JSON(Manifest, device_names, missing_cuda_calls, kernels, nvcc_reason)
 
 Manifest read_manifest(const std::filesystem::path& folder) {
   return Json::parse(read_file(folder / artifact::manifest));

@@ -15,6 +15,8 @@ struct Manifest {
   std::map<std::string, std::string> device_names;
   std::vector<std::string> missing_cuda_calls;
   ResourcesByKernel kernels;
+  // Why nvcc compiled it in place of NVRTC. Empty if it did not.
+  std::string nvcc_reason;
 };
 
 // `folder` is that of a compiled answer.

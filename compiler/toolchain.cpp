@@ -21,6 +21,7 @@ Toolchain Toolchain::installed() {
                       .libtorch_version = json.at("libtorch_version"),
                       .host_link_options = json.at("host_link_options"),
                       .libtorch_include_folders = json.at("libtorch_include_folders"),
+                      .python_include_folders = json.at("python_include_folders"),
                       .cuda_include_folder = json.at("cuda_include_folder"),
                       .library_folders = json.at("library_folders"),
                       .own_include_folder = shared_path("include")};
@@ -41,6 +42,7 @@ Confinement Toolchain::confinement() const {
                           .max_file_bytes = 256 << 20};
   auto& readable = confinement.readable;
   readable.insert(readable.end(), library_folders.begin(), library_folders.end());
+  readable.insert(readable.end(), python_include_folders.begin(), python_include_folders.end());
   readable.insert(readable.end(), {cuda_include_folder, own_include_folder, helper_program("")});
   // Not the whole prefix, which could be the user's home.
   const fs::path prefix = fs::canonical(host_compiler).parent_path().parent_path();

@@ -17,6 +17,8 @@ struct Toolchain {
   std::string libtorch_version;
   std::vector<std::string> host_link_options;
   std::vector<std::string> libtorch_include_folders;
+  // Python.h's and pybind11's. Empty in a build without Python.
+  std::vector<std::string> python_include_folders;
   std::string cuda_include_folder;
   // Folders whose libraries our own helper programs load.
   std::vector<std::string> library_folders;
