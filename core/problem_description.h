@@ -13,13 +13,14 @@ struct TensorDescription {
   std::vector<std::int64_t> shape;
   // As PyTorch spells it: "float32", "int64".
   std::string dtype;
-  // An input that forward receives as a plain double.
+  // An input that forward receives as a plain number: a double in C++, and in Python the float,
+  // int or bool that the type stands for.
   bool is_scalar = false;
 
   bool operator==(const TensorDescription&) const = default;
 };
 
-// What a compiled problem declares at one size.
+// What a problem declares at one size.
 struct ProblemDescription {
   std::map<std::string, std::int64_t> dims;
   std::vector<TensorDescription> inputs;
@@ -35,6 +36,25 @@ struct ProblemDescription {
   bool has_epsilon = false;
   // Whether forward has no exponential, clamp or the like, which huge inputs would overwhelm.
   bool works_at_any_scale = false;
+
+  // The rest is for problems in Python.
+
+  // The file's text at this size, with its lines where they were.
+  std::string source;
+  // The file as it is written.
+  std::map<std::string, std::int64_t> full_dims;
+  std::vector<TensorDescription> full_inputs;
+  std::vector<TensorDescription> full_weights;
+  // The id of the built-in problem that the file is; empty if there is none.
+  std::string twin;
+  // How `inputs` nest into the arguments of forward, for warpmark_host.arguments.
+  std::string argument_layout;
+  // Whether forward writes to its inputs.
+  bool changes_inputs = false;
+  // Whether forward changes the model, other than the running statistics of its norms.
+  bool keeps_state = false;
+  // Whether forward draws random numbers, dropout aside.
+  bool draws_random = false;
 
   // The declaration of the `forward` that an answer must define.
   std::string signature() const;

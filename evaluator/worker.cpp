@@ -66,7 +66,7 @@ Json perform(const Job& job, const LanguageSupport& language, const Channel& for
 
   const auto loaded = language.load_problem(job, compiler);
   const LoadedProblem& problem = *loaded;
-  ProblemDescription description = describe(problem);
+  ProblemDescription description = problem.describe();
   if (job.kind == JobKind::describe) return description;
 
   check_fits(problem.id(), description, job.settings, job.gpu);

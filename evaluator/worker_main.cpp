@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "evaluator/language.h"
+#include "reference/compiled_problem.h"
 
 namespace warpmark {
 namespace {
@@ -12,8 +13,8 @@ class CppSupport final : public LanguageSupport {
  public:
   std::unique_ptr<LoadedProblem> load_problem(const Job& job,
                                               const Compiler& compiler) const override {
-    return std::make_unique<LoadedProblem>(job.problem, compiler.compile_problem(job.problem),
-                                           job.settings);
+    return std::make_unique<CompiledProblem>(job.problem, compiler.compile_problem(job.problem),
+                                             job.settings);
   }
 
   std::variant<std::filesystem::path, Verdict> compile_answer(

@@ -15,17 +15,17 @@ namespace {
 
 thread_local CallStack* recorded_throw = nullptr;
 
+bool has_nan(const at::Tensor& tensor) { return tensor.isnan().any().item<bool>(); }
+bool is_finite(const at::Tensor& tensor) { return tensor.isfinite().all().item<bool>(); }
+
+}  // namespace
+
 CallStack current_stack() {
   constexpr int max_frames = 256;
   CallStack stack(max_frames);
   stack.resize(backtrace(stack.data(), max_frames));
   return stack;
 }
-
-bool has_nan(const at::Tensor& tensor) { return tensor.isnan().any().item<bool>(); }
-bool is_finite(const at::Tensor& tensor) { return tensor.isfinite().all().item<bool>(); }
-
-}  // namespace
 
 // A handler runs after the stack is unwound, so this stands in for the C++ library's function that
 // every `throw` calls.
@@ -47,18 +47,19 @@ ThrowRecorder::ThrowRecorder() : outer_(std::exchange(recorded_throw, &stack_)) 
 
 ThrowRecorder::~ThrowRecorder() { recorded_throw = outer_; }
 
-CallStack find_non_finite_operator(const std::function<void()>& action) {
-  CallStack found;
+void find_non_finite_operator(const std::function<void()>& action,
+                              const std::function<void()>& on_candidate) {
+  bool found = false;
   bool found_nan = false;
   const OperatorObserver observer([&](const OperatorCall& call) {
     if (found_nan || call.only_allocates() || std::ranges::all_of(call.outputs, is_finite)) return;
     found_nan = std::ranges::any_of(call.outputs, has_nan);
-    if (found_nan || found.empty() || std::ranges::all_of(call.inputs, is_finite)) {
-      found = current_stack();
+    if (found_nan || !found || std::ranges::all_of(call.inputs, is_finite)) {
+      found = true;
+      on_candidate();
     }
   });
   action();
-  return found;
 }
 
 }  // namespace warpmark

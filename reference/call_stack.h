@@ -10,6 +10,8 @@ namespace warpmark {
 // Return addresses, the innermost first.
 using CallStack = std::vector<void*>;
 
+CallStack current_stack();
+
 // Keeps the stack of this thread's latest `throw` while it lives.
 class ThrowRecorder {
  public:
@@ -25,8 +27,9 @@ class ThrowRecorder {
   CallStack* outer_;
 };
 
-// The stack at the first operator in `action` that gives NaN, or else at the last that makes
-// infinity of finite values. Empty if there is none.
-CallStack find_non_finite_operator(const std::function<void()>& action);
+// Finds the first operator in `action` that gives NaN, or else the last that makes infinity of
+// finite values. The last call of `on_candidate`, if there is any, is from that operator.
+void find_non_finite_operator(const std::function<void()>& action,
+                              const std::function<void()>& on_candidate);
 
 }  // namespace warpmark

@@ -59,8 +59,9 @@ bool works_at_any_scale(const OperatorCall& call) {
 
 }  // namespace
 
-ProblemDescription describe(const LoadedProblem& problem) {
-  ProblemDescription description{.dims = problem.dims()};
+ProblemDescription trace_without_data(const LoadedProblem& problem,
+                                      const std::function<void(const OperatorCall&)>& on_each) {
+  ProblemDescription description;
   const auto without_data = [&](const Operand& operand) {
     return at::empty(operand.shape,
                      at::TensorOptions(at::kMeta).dtype(dtype_at(problem.precision(), operand)));
@@ -80,13 +81,14 @@ ProblemDescription describe(const LoadedProblem& problem) {
     }
   });
 
-  const Reference reference = problem.instantiate(weights);
+  const Reference reference = problem.instantiate(weights, /*seed=*/0);
   StorageUse use;
   bool meets_only_known_operators = true;
   Tensors outputs;
   try {
     const OperatorObserver observer([&](const OperatorCall& call) {
       use.add(call);
+      if (on_each) on_each(call);
       meets_only_known_operators = meets_only_known_operators && works_at_any_scale(call);
       description.has_epsilon =
           description.has_epsilon || call.name.ends_with("norm") || call.name.ends_with("sqrt");

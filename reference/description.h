@@ -8,7 +8,11 @@
 
 namespace warpmark {
 
-ProblemDescription describe(const LoadedProblem& problem);
+struct OperatorCall;
+
+// All that the declaration and a run on the meta device show.
+ProblemDescription trace_without_data(const LoadedProblem& problem,
+                                      const std::function<void(const OperatorCall&)>& on_each = {});
 
 // Throws UsageError, with the memory needed, if judging cannot fit the device. Operators need
 // workspace besides, so passing is no promise.

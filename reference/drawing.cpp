@@ -7,6 +7,7 @@
 
 #include <cmath>
 
+#include "core/hash.h"
 #include "reference/precision.h"
 
 namespace warpmark {
@@ -80,13 +81,23 @@ at::Tensor finished(at::Tensor drawn, const Operand& operand, bool is_strict, Pr
   return drawn.to(dtype_at(precision, operand)).contiguous();
 }
 
+// The same seed would repeat the numbers that the problem has drawn.
+std::uint64_t seed_of_rest(const Weights::Map& own, std::uint64_t seed) {
+  return own.empty() ? seed : derive_seed(seed, "as declared");
+}
+
 }  // namespace
 
 Tensors draw_inputs(const LoadedProblem& problem, InputFamily family, std::uint64_t seed) {
-  at::manual_seed(seed);
+  const Weights::Map own = problem.own_inputs(family, seed);
+  at::manual_seed(seed_of_rest(own, seed));
   Tensors inputs;
   problem.run_own_code([&] {
     for (const Input& input : problem.declaration().inputs()) {
+      if (own.contains(input.name)) {
+        inputs.push_back(own.at(input.name));
+        continue;
+      }
       inputs.push_back(input.scalar
                            ? at::scalar_tensor(*input.scalar, input.dtype)
                            : finished(draw_values(input, family), input,
@@ -98,7 +109,9 @@ Tensors draw_inputs(const LoadedProblem& problem, InputFamily family, std::uint6
 
 Weights::Map draw_weights(const LoadedProblem& problem, Protocol protocol, std::uint64_t seed,
                           Weights::Map weights) {
-  at::manual_seed(seed);
+  Weights::Map own = problem.own_weights(protocol, seed);
+  at::manual_seed(seed_of_rest(own, seed));
+  weights.merge(own);
   const bool is_strict = protocol == Protocol::strict;
   problem.run_own_code([&] {
     for (const Weight& weight : problem.declaration().weights()) {

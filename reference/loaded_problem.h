@@ -8,7 +8,7 @@
 #include "core/catalog.h"
 #include "core/problem_description.h"
 #include "core/settings.h"
-#include "reference/call_stack.h"
+#include "reference/round_plan.h"
 #include "warpmark/declaration.h"
 #include "warpmark/entry_point.h"
 
@@ -17,35 +17,50 @@ namespace warpmark {
 // A problem's forward, bound to one set of weights. The problem must outlive it.
 using Reference = std::function<Tensors(const Tensors& inputs)>;
 
-// A compiled problem at one size. Whatever goes wrong inside the problem's own code is thrown as
-// a UsageError that names it and the line.
+// Does all that comes before a call of forward, and returns the call, which is what is timed.
+using TimedReference = std::function<std::function<Tensors()>(const Tensors& inputs)>;
+
+// A problem at one size, in either language. Whatever goes wrong inside the problem's own code is
+// thrown as a UsageError that names it and the line.
 class LoadedProblem {
  public:
-  // Dimensions in `settings` that the problem does not have are ignored.
-  LoadedProblem(const ProblemFile& file, std::filesystem::path library, const Settings& settings);
+  LoadedProblem(const LoadedProblem&) = delete;
+  LoadedProblem& operator=(const LoadedProblem&) = delete;
+  virtual ~LoadedProblem() = default;
 
   const std::string& id() const { return id_; }
   Precision precision() const { return precision_; }
-  const std::map<std::string, std::int64_t>& dims() const { return dims_; }
-  const Problem& declaration() const { return declaration_; }
+  virtual const Problem& declaration() const = 0;
 
-  // Builds a torch::nn::Module whose parameters and buffers are `weights`.
-  Reference instantiate(const Weights::Map& weights) const;
+  // Allocates no tensor of the problem's size, and needs no device.
+  virtual ProblemDescription describe() const = 0;
+
+  // `seed` is that of the weights. It decides whatever else is random in the model.
+  virtual Reference instantiate(const Weights::Map& weights, std::uint64_t seed) const = 0;
+  // The same as the run's baseline.
+  virtual TimedReference instantiate_for_timing(const Weights::Map& weights,
+                                                std::uint64_t seed) const;
+
+  // What the problem draws by itself, on the device. The rest is drawn as declared.
+  virtual Weights::Map own_inputs(InputFamily /*family*/, std::uint64_t /*seed*/) const {
+    return {};
+  }
+  virtual Weights::Map own_weights(Protocol /*protocol*/, std::uint64_t /*seed*/) const {
+    return {};
+  }
 
   // For code that calls into the problem's. Running out of GPU memory is passed on as it is.
-  void run_own_code(const std::function<void()>& action) const;
+  virtual void run_own_code(const std::function<void()>& action) const = 0;
 
-  // " at gate.cpp:12", or nothing if the stack has no line of the problem's file.
-  std::string place_of(const CallStack& stack) const;
+  // " at gate.cpp:12", where `action` makes NaN or infinity, or nothing if that is not known.
+  virtual std::string place_of_non_finite(const std::function<void()>& action) const = 0;
+
+ protected:
+  LoadedProblem(std::string id, Precision precision) : id_(std::move(id)), precision_(precision) {}
 
  private:
   std::string id_;
-  std::string file_name_;
-  std::filesystem::path library_;
   Precision precision_;
-  std::map<std::string, std::int64_t> dims_;
-  Problem declaration_;
-  ForwardFunction* forward_ = nullptr;
 };
 
 TensorDescription describe_tensor(const std::string& name, const at::Tensor& tensor);

@@ -75,7 +75,9 @@ Weights::Map for_family(const Problem& problem, Weights::Map weights, InputFamil
 }
 
 bool gives_zero_for_zeros(const Reference& reference, Tensors inputs) {
-  for (at::Tensor& input : inputs) input = input.new_zeros(input.sizes());
+  for (at::Tensor& input : inputs) {
+    if (input.is_cuda()) input = input.new_zeros(input.sizes());
+  }
   return std::ranges::none_of(reference(inputs),
                               [](const at::Tensor& output) { return output.any().item<bool>(); });
 }
@@ -87,12 +89,15 @@ std::uint64_t seed_of_draw(std::uint64_t seed, int draw) {
 }  // namespace
 
 Oracle::Oracle(const LoadedProblem& problem, Protocol protocol, std::uint64_t weights_seed,
-               InputFamily family)
+               InputFamily family, WeightValues values)
     : problem_(problem),
       protocol_(protocol),
-      weights_(
-          for_family(problem.declaration(), draw_weights(problem, protocol, weights_seed), family)),
-      reference_(problem.instantiate(weights_)) {}
+      weights_seed_(weights_seed),
+      weights_(values == WeightValues::initial
+                   ? draw_weights(problem, Protocol::kernelbench, weights_seed)
+                   : for_family(problem.declaration(),
+                                draw_weights(problem, protocol, weights_seed), family)),
+      reference_(problem.instantiate(weights_, weights_seed)) {}
 
 // A fixed tolerance on the scores that indices pick would let most wrong indices pass.
 bool Oracle::uses_strict_rule() const {
@@ -106,7 +111,7 @@ Tensors Oracle::exact_values(const Tensors& inputs, Widening widen_input,
   for (auto& [key, tensor] : wide_weights) tensor = widen_weight(tensor);
   for (at::Tensor& tensor : wide_inputs) tensor = widen_input(tensor);
   return judged(problem_, wide_inputs, wide_weights,
-                problem_.instantiate(wide_weights)(wide_inputs));
+                problem_.instantiate(wide_weights, weights_seed_)(wide_inputs));
 }
 
 Tensors Oracle::run_nudged(const Tensors& inputs) const {
@@ -124,7 +129,7 @@ Tensors Oracle::run_nudged(const Tensors& inputs) const {
   }
   Tensors changed = inputs;
   for (at::Tensor& tensor : changed) tensor = nudged(tensor);
-  return problem_.instantiate(weights)(changed);
+  return problem_.instantiate(weights, weights_seed_)(changed);
 }
 
 std::map<std::string, Tensors> Oracle::rounding_effects(const Expectation& expectation) const {
@@ -227,10 +232,10 @@ Expectation Oracle::expect_closely(const Tensors& inputs) const {
 }
 
 void Oracle::throw_not_finite(InputFamily family, const Tensors& inputs) const {
-  const CallStack stack = find_non_finite_operator([&] { reference_(inputs); });
+  const std::string place = problem_.place_of_non_finite([&] { reference_(inputs); });
   throw UsageError(fmt::format("problem {} gives NaN or infinity{} in {}, on inputs that are {}",
-                               problem_.id(), problem_.place_of(stack),
-                               name_of(problem_.precision()), name_of(family)));
+                               problem_.id(), place, name_of(problem_.precision()),
+                               name_of(family)));
 }
 
 std::optional<Expectation> Oracle::expect_for(InputFamily family, const Tensors& inputs) const {

@@ -89,8 +89,9 @@ FileRun run_on_files(const LoadedProblem& problem, const Settings& settings,
   for (const Weight& weight : problem.declaration().weights()) {
     if (!weight.make && !given.contains(weight.name)) run.drawn.push_back(weight.name);
   }
-  const Tensors outputs = problem.instantiate(draw_weights(
-      problem, settings.protocol, derive_seed(settings.seed, "weights"), given))(inputs);
+  const std::uint64_t seed = derive_seed(settings.seed, "weights");
+  const Tensors outputs =
+      problem.instantiate(draw_weights(problem, settings.protocol, seed, given), seed)(inputs);
 
   std::vector<StoredTensor> stored;
   append_numbered(stored, "output", outputs);

@@ -11,7 +11,7 @@
 #include "core/locations.h"
 #include "device/device.h"
 #include "device/operator_observer.h"
-#include "reference/loaded_problem.h"
+#include "reference/compiled_problem.h"
 
 namespace warpmark {
 namespace {
@@ -49,7 +49,7 @@ Json trace(const LoadedProblem& problem) {
   Weights::Map weights;
   for (const Weight& weight : problem.declaration().weights())
     weights[weight.name] = without_data(weight);
-  const Reference reference = problem.instantiate(weights);
+  const Reference reference = problem.instantiate(weights, /*seed=*/0);
 
   Json line{{"operators", Json::array()}, {"calls", Json::array()}};
   const OperatorObserver observer([&](const OperatorCall& call) {
@@ -80,7 +80,7 @@ int main(int argc, char** argv) {
     const auto device = open_device(settings);
     const Compiler compiler(cache_folder());
     for (const ProblemFile& file : Catalog::built_in().select(argv[1])) {
-      const Json traced = trace(LoadedProblem(file, compiler.compile_problem(file), settings));
+      const Json traced = trace(CompiledProblem(file, compiler.compile_problem(file), settings));
       fmt::print("{}\n", dump_json({{"id", file.id}, {argv[4], traced.at(argv[4])}}));
     }
     return 0;

@@ -55,7 +55,7 @@ TEST(StrictRule, AllowsMoreForLongerSumsUpToACap) {
 }
 
 TEST_F(OracleTest, StrictPassesAnotherOrderOfSummationAndRefusesHalfPrecision) {
-  const LoadedProblem problem = load_problem("1/1");
+  const CompiledProblem problem = load_problem("1/1");
   const Oracle oracle(problem, Protocol::strict, 1);
   for (const auto family : {InputFamily::normal, InputFamily::scaled, InputFamily::spiked}) {
     const Expectation expectation = oracle.expect(family, 2).value();
@@ -69,7 +69,7 @@ TEST_F(OracleTest, StrictPassesAnotherOrderOfSummationAndRefusesHalfPrecision) {
 }
 
 TEST_F(OracleTest, ZerosPassASoftmaxOnlyUnderThePapersTolerance) {
-  const LoadedProblem problem = load_problem("1/23");
+  const CompiledProblem problem = load_problem("1/23");
   const auto zeros_pass = [&](Protocol protocol, InputFamily family) {
     const Expectation expectation = Oracle(problem, protocol, 1).expect(family, 2).value();
     return passes(expectation.inputs[0].mul(0), expectation);
@@ -80,7 +80,7 @@ TEST_F(OracleTest, ZerosPassASoftmaxOnlyUnderThePapersTolerance) {
 }
 
 TEST_F(OracleTest, DrawsFollowFromTheSeedAlone) {
-  const LoadedProblem problem = load_problem("1/95");
+  const CompiledProblem problem = load_problem("1/95");
   const auto draw = [&](std::uint64_t seed) {
     return draw_inputs(problem, InputFamily::normal, seed);
   };
@@ -93,7 +93,7 @@ TEST_F(OracleTest, DrawsFollowFromTheSeedAlone) {
 }
 
 TEST_F(OracleTest, OnlyStrictRandomisesAnAffineStep) {
-  const LoadedProblem problem = load_problem("1/40");
+  const CompiledProblem problem = load_problem("1/40");
   const auto spread = [&](Protocol protocol) {
     return draw_weights(problem, protocol, 1).at("ln.weight").std().item<double>();
   };

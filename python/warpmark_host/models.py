@@ -1,0 +1,81 @@
+"""Runs a file in KernelBench's format and builds its model, alike in the judge and the runner."""
+
+import linecache
+import random
+import sys
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch import nn
+
+from . import dropout
+
+Namespace = dict[str, Any]
+
+
+def execute(source: str, file_name: str = "problem.py") -> Namespace:
+    dropout.turn_off_in_functions()
+    # Data classes look their module up, and TorchScript and Triton read their functions' source.
+    module = sys.modules["problem"] = types.ModuleType("problem")
+    module.__file__ = file_name
+    linecache.cache[file_name] = (len(source), None, source.splitlines(keepends=True), file_name)
+    # What the file draws as it is run must be the same in every process.
+    seed_generators(0)
+    exec(compile(source, file_name, "exec", dont_inherit=True), module.__dict__)
+    return module.__dict__
+
+
+def seed_generators(seed: int) -> None:
+    torch.default_generator.manual_seed(seed)
+    if torch.version.cuda:
+        torch.cuda.manual_seed(seed)
+    random.seed(seed)
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(seed % 2**32)
+
+
+def build(model_class: Callable[..., nn.Module], problem: Namespace, seed: int) -> nn.Module:
+    """Model or ModelNew, seeded as KernelBench does it, and not yet moved to the device."""
+    seed_generators(seed)
+    arguments = problem["get_init_inputs"]()
+    seed_generators(seed)
+    with torch.no_grad():
+        model = model_class(*(() if arguments is None else arguments))
+    if isinstance(model, nn.Module):
+        dropout.turn_off_in(model)
+    return model
+
+
+def tensor_slots(model: nn.Module) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Each parameter, buffer and tensor attribute: its key, its dictionary and its name there."""
+    for prefix, module in model.named_modules():
+        for owner in (module._parameters, module._buffers, module.__dict__):
+            for name, value in list(owner.items()):
+                if isinstance(value, torch.Tensor):
+                    yield f"{prefix}.{name}" if prefix else name, owner, name
+
+
+def placed(tensor: torch.Tensor, dtype: torch.dtype, device: str = "cuda") -> torch.Tensor:
+    """On the device and at the run's precision. Integers and booleans keep their types."""
+    return tensor.detach().to(device, dtype if tensor.is_floating_point() else tensor.dtype)
+
+
+class SavedState:
+    """Takes a model back to how it is now, so that no call depends on those before it."""
+
+    def __init__(self, model: nn.Module) -> None:
+        self._attributes = [(module.__dict__, dict(module.__dict__)) for module in model.modules()]
+        self._tensors = [
+            (owner, name, owner[name], owner[name].detach().clone())
+            for _, owner, name in tensor_slots(model)
+        ]
+
+    def restore(self) -> None:
+        for attributes, saved in self._attributes:
+            attributes.clear()
+            attributes.update(saved)
+        for owner, name, tensor, values in self._tensors:
+            owner[name] = tensor
+            tensor.detach().copy_(values)
