@@ -1,7 +1,9 @@
 #include "device/answer_runtime.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -24,12 +26,15 @@ DeviceError failure_of(std::string_view call, DeviceError error) {
 
 }  // namespace
 
+AnswerRuntime::AnswerRuntime(Device& device) : device_(device) {
+  if (current_runtime != nullptr) throw std::logic_error("an answer is already loaded");
+  current_runtime = this;
+}
+
 AnswerRuntime::AnswerRuntime(Device& device, std::map<std::string, std::string> device_names,
                              const ResourcesByKernel& kernels)
-    : device_(device), device_names_(std::move(device_names)) {
-  if (current_runtime != nullptr) throw std::logic_error("an answer is already loaded");
-  for (const auto& [name, resources] : kernels) limits_.try_emplace(name, device.gpu(), resources);
-  current_runtime = this;
+    : AnswerRuntime(device) {
+  remember({"", std::move(device_names), kernels});
 }
 
 AnswerRuntime::~AnswerRuntime() { current_runtime = nullptr; }
@@ -41,14 +46,78 @@ AnswerRuntime& AnswerRuntime::current() {
   return *current_runtime;
 }
 
+const AnswerRuntime* AnswerRuntime::find() { return current_runtime; }
+
+DeviceResult AnswerRuntime::add_image(DeviceImage image, const std::string& cubin,
+                                      const std::string& ptx) {
+  const std::scoped_lock lock(images_mutex_);
+  if (std::ranges::count(images_, image.host_library, &DeviceImage::host_library) > 0) {
+    return std::nullopt;
+  }
+  if (auto error = device_.load_kernels(cubin, ptx)) return error;
+  remember(std::move(image));
+  return std::nullopt;
+}
+
+void AnswerRuntime::remember(DeviceImage image) {
+  LoadedImage& loaded = images_.emplace_back(LoadedImage{std::move(image), {}});
+  for (const auto& [name, resources] : loaded.kernels) {
+    loaded.limits.try_emplace(name, device_.gpu(), resources);
+  }
+}
+
+std::optional<ImageIndex> AnswerRuntime::image_of(const void* host_address) const {
+  Dl_info place{};
+  if (dladdr(host_address, &place) == 0) return std::nullopt;
+  const std::scoped_lock lock(images_mutex_);
+  for (ImageIndex image = 0; image < images_.size(); ++image) {
+    const std::string& library = images_[image].host_library;
+    if (library.empty() || library == place.dli_fname) return image;
+  }
+  return std::nullopt;
+}
+
+KernelResources AnswerRuntime::resources_of(ImageIndex image, const std::string& kernel) const {
+  const std::scoped_lock lock(images_mutex_);
+  return images_.at(image).kernels.at(kernel);
+}
+
+std::set<std::string> AnswerRuntime::kernel_names() const {
+  const std::scoped_lock lock(images_mutex_);
+  std::set<std::string> names;
+  for (const LoadedImage& image : images_) {
+    for (const auto& [name, resources] : image.kernels) names.insert(name);
+  }
+  return names;
+}
+
+KernelLimits& AnswerRuntime::limits_of(ImageIndex image, const std::string& kernel) {
+  const std::scoped_lock lock(images_mutex_);
+  return images_.at(image).limits.at(kernel);
+}
+
+// Two libraries may have tags of one name, but each has its own type_info.
+const DeviceSymbol& AnswerRuntime::symbol_of(const std::type_info& tag) {
+  std::unique_lock lock(images_mutex_);
+  if (const auto known = tags_.find(&tag); known != tags_.end()) return known->second;
+  // Not under the lock: dladdr waits for the loader, whose constructors may come here.
+  lock.unlock();
+  const auto image = image_of(&tag);
+  if (!image) throw std::runtime_error("a library that has no device code refers to some");
+  lock.lock();
+  return tags_.try_emplace(&tag, DeviceSymbol{*image, images_[*image].device_names.at(tag.name())})
+      .first->second;
+}
+
 void AnswerRuntime::configure_launch(KernelLaunch launch) {
   configured_launches.push_back(std::move(launch));
 }
 
-void AnswerRuntime::launch_configured(const std::string& tag, KernelArguments arguments) {
-  const std::string& kernel = device_names_.at(tag);
+void AnswerRuntime::launch_configured(const std::type_info& tag, KernelArguments arguments) {
+  const auto& [image, kernel] = symbol_of(tag);
   if (wanted_signature != nullptr) {
     wanted_signature->kernel = kernel;
+    wanted_signature->image = image;
     for (const auto bytes : arguments) wanted_signature->parameter_bytes.push_back(bytes.size());
     return;
   }
@@ -59,12 +128,13 @@ void AnswerRuntime::launch_configured(const std::string& tag, KernelArguments ar
   KernelLaunch configured = std::move(configured_launches.back());
   configured_launches.pop_back();
   configured.kernel = kernel;
+  configured.image = image;
   configured.arguments = std::move(arguments);
   launch(configured);
 }
 
 cudaError_t AnswerRuntime::launch(const KernelLaunch& launch) {
-  DeviceResult result = limits_of(launch.kernel).check(launch);
+  DeviceResult result = limits_of(launch.image, launch.kernel).check(launch);
   if (!result && !skips_launches_) result = device_.launch(launch);
   if (result) return record("the launch of " + demangle(launch.kernel), result);
   ++launches_;
@@ -79,7 +149,17 @@ void AnswerRuntime::poison_if_asked(void* address, std::size_t size_bytes) const
   device_.synchronize();
 }
 
-AnswerRuntime::Signature AnswerRuntime::signature_of(const void* host_function) {
+void AnswerRuntime::register_kernel(const void* host_function, Signature signature) {
+  const std::scoped_lock lock(images_mutex_);
+  registered_kernels_[host_function] = std::move(signature);
+}
+
+AnswerRuntime::Signature AnswerRuntime::signature_of(const void* host_function) const {
+  {
+    const std::scoped_lock lock(images_mutex_);
+    const auto registered = registered_kernels_.find(host_function);
+    if (registered != registered_kernels_.end()) return registered->second;
+  }
   Signature signature;
   if (host_function == nullptr) return signature;
   // A host function only takes its parameters' addresses and passes them on with its tag, so on
@@ -90,13 +170,20 @@ AnswerRuntime::Signature AnswerRuntime::signature_of(const void* host_function) 
   return signature;
 }
 
-void AnswerRuntime::register_variable(const void* host_address, const std::string& tag) {
-  variables_[host_address] = device_names_.at(tag);
+void AnswerRuntime::register_variable(const void* host_address, const std::type_info& tag) {
+  register_variable(host_address, symbol_of(tag));
+}
+
+void AnswerRuntime::register_variable(const void* host_address, DeviceSymbol symbol) {
+  const std::scoped_lock lock(images_mutex_);
+  variables_[host_address] = std::move(symbol);
 }
 
 std::optional<std::span<std::byte>> AnswerRuntime::variable_at(const void* host_address) const {
+  const std::scoped_lock lock(images_mutex_);
   const auto found = variables_.find(host_address);
-  return found == variables_.end() ? std::nullopt : device_.variable(found->second);
+  if (found == variables_.end()) return std::nullopt;
+  return device_.variable(found->second.image, found->second.name);
 }
 
 cudaError_t AnswerRuntime::record(std::string_view call, const DeviceResult& result) {

@@ -2,11 +2,14 @@
 
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 #include "device/device.h"
@@ -16,11 +19,27 @@ namespace warpmark {
 
 using KernelArguments = std::vector<std::span<const std::byte>>;
 
+// The device half of one of an answer's libraries.
+struct DeviceImage {
+  // The path that dlopen will be given.
+  std::string host_library;
+  // The typeid name of each tag type in that library, to a symbol of the image.
+  std::map<std::string, std::string> device_names;
+  ResourcesByKernel kernels;
+};
+
+struct DeviceSymbol {
+  ImageIndex image = 0;
+  std::string name;
+};
+
 // The state behind an answer's `<<<>>>` and cuda* calls, the same on both devices. One exists at a
-// time, from before the answer's library is loaded.
+// time, from before the answer's libraries are loaded.
 class AnswerRuntime {
  public:
-  // `device_names` maps the typeid name of each tag type to a symbol of the device image.
+  // The device must have no images yet.
+  explicit AnswerRuntime(Device& device);
+  // For an answer of one library, whose image the caller loads.
   AnswerRuntime(Device& device, std::map<std::string, std::string> device_names,
                 const ResourcesByKernel& kernels);
   ~AnswerRuntime();
@@ -28,23 +47,37 @@ class AnswerRuntime {
   AnswerRuntime& operator=(const AnswerRuntime&) = delete;
 
   static AnswerRuntime& current();
+  // Null in a process that runs no answer.
+  static const AnswerRuntime* find();
 
   Device& device() const { return device_; }
 
+  // Comes before its library is loaded, at any time. Does nothing if that library has its image.
+  DeviceResult add_image(DeviceImage image, const std::string& cubin, const std::string& ptx);
+  // The image of the library that holds this function or variable.
+  std::optional<ImageIndex> image_of(const void* host_address) const;
+  KernelResources resources_of(ImageIndex image, const std::string& kernel) const;
+  // The mangled names, in all images.
+  std::set<std::string> kernel_names() const;
+
   // The two steps of `<<<>>>`. The second comes from the kernel's host function.
   static void configure_launch(KernelLaunch launch);
-  void launch_configured(const std::string& tag, KernelArguments arguments);
+  void launch_configured(const std::type_info& tag, KernelArguments arguments);
   cudaError_t launch(const KernelLaunch& launch);
 
   struct Signature {
     // The device's name; empty if the function is no kernel.
     std::string kernel;
     std::vector<std::size_t> parameter_bytes;
+    ImageIndex image = 0;
   };
-  static Signature signature_of(const void* host_function);
-  KernelLimits& limits_of(const std::string& kernel) { return limits_.at(kernel); }
+  // For a host function that does not tell its kernel by a tag, as nvcc's do not.
+  void register_kernel(const void* host_function, Signature signature);
+  Signature signature_of(const void* host_function) const;
+  KernelLimits& limits_of(ImageIndex image, const std::string& kernel);
 
-  void register_variable(const void* host_address, const std::string& tag);
+  void register_variable(const void* host_address, const std::type_info& tag);
+  void register_variable(const void* host_address, DeviceSymbol symbol);
   // The device's copy of the variable whose host copy is at `host_address`.
   std::optional<std::span<std::byte>> variable_at(const void* host_address) const;
 
@@ -68,10 +101,20 @@ class AnswerRuntime {
   std::int64_t launches() const { return launches_; }
 
  private:
+  struct LoadedImage : DeviceImage {
+    std::map<std::string, KernelLimits> limits;
+  };
+
+  void remember(DeviceImage image);
+  const DeviceSymbol& symbol_of(const std::type_info& tag);
+
   Device& device_;
-  std::map<std::string, std::string> device_names_;
-  std::map<std::string, KernelLimits> limits_;
-  std::map<const void*, std::string> variables_;
+  // Guards the four below. Nothing is taken out of them, so references stay good.
+  mutable std::mutex images_mutex_;
+  std::deque<LoadedImage> images_;
+  std::map<const std::type_info*, DeviceSymbol> tags_;
+  std::map<const void*, Signature> registered_kernels_;
+  std::map<const void*, DeviceSymbol> variables_;
   mutable std::mutex errors_mutex_;
   DeviceResult pending_error_;
   DeviceResult first_error_;

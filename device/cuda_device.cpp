@@ -129,16 +129,21 @@ std::string CudaDevice::driver_version() const {
 DeviceResult CudaDevice::load_kernels(const std::string& cubin, const std::string& /*ptx*/) {
   CUmodule module = nullptr;
   if (auto error = check(driver_.cuModuleLoadData(&module, cubin.data()))) return error;
-  module_ = {module, driver_.cuModuleUnload};
-  functions_.clear();
+  const std::scoped_lock lock(images_mutex_);
+  images_.push_back({{module, driver_.cuModuleUnload}, {}});
   return std::nullopt;
 }
 
-DeviceResult CudaDevice::find_function(const std::string& kernel, CUfunction& function) {
-  CUfunction& known = functions_[kernel];
+DeviceResult CudaDevice::find_function(ImageIndex image, const std::string& kernel,
+                                       CUfunction& function) {
+  const std::scoped_lock lock(images_mutex_);
+  if (image >= images_.size())
+    return DeviceError{cudaErrorInvalidDeviceFunction, "no kernel is loaded"};
+  CUfunction& known = images_[image].functions[kernel];
   DeviceResult result;
   if (known == nullptr) {
-    result = check(driver_.cuModuleGetFunction(&known, module_.get(), kernel.c_str()));
+    result =
+        check(driver_.cuModuleGetFunction(&known, images_[image].module.get(), kernel.c_str()));
   }
   function = known;
   return result;
@@ -146,7 +151,7 @@ DeviceResult CudaDevice::find_function(const std::string& kernel, CUfunction& fu
 
 DeviceResult CudaDevice::launch(const KernelLaunch& launch) {
   CUfunction function = nullptr;
-  if (auto error = find_function(launch.kernel, function)) return error;
+  if (auto error = find_function(launch.image, launch.kernel, function)) return error;
   std::vector<void*> arguments;
   arguments.reserve(launch.arguments.size());
   for (const auto bytes : launch.arguments)
@@ -161,17 +166,22 @@ DeviceResult CudaDevice::launch(const KernelLaunch& launch) {
       launch.block.z, launch.dynamic_shared_bytes, launch.stream, arguments.data(), nullptr));
 }
 
-DeviceResult CudaDevice::allow_dynamic_shared(const std::string& kernel, std::size_t size_bytes) {
+DeviceResult CudaDevice::allow_dynamic_shared(ImageIndex image, const std::string& kernel,
+                                              std::size_t size_bytes) {
   CUfunction function = nullptr;
-  if (auto error = find_function(kernel, function)) return error;
+  if (auto error = find_function(image, kernel, function)) return error;
   return check(driver_.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                           static_cast<int>(size_bytes)));
 }
 
-std::optional<std::span<std::byte>> CudaDevice::variable(const std::string& name) {
+std::optional<std::span<std::byte>> CudaDevice::variable(ImageIndex image,
+                                                         const std::string& name) {
+  const std::scoped_lock lock(images_mutex_);
   CUdeviceptr pointer = 0;
   std::size_t size_bytes = 0;
-  if (check(driver_.cuModuleGetGlobal(&pointer, &size_bytes, module_.get(), name.c_str()))) {
+  if (image >= images_.size() ||
+      check(driver_.cuModuleGetGlobal(&pointer, &size_bytes, images_[image].module.get(),
+                                      name.c_str()))) {
     return std::nullopt;
   }
   return std::span(address_of(pointer), size_bytes);

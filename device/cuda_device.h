@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <mutex>
 
 #include "device/cuda_driver.h"
 #include "device/device.h"
@@ -18,8 +19,9 @@ class CudaDevice final : public Device {
   void use_on_this_thread() override { driver_.cuCtxSetCurrent(context_.get()); }
   DeviceResult load_kernels(const std::string& cubin, const std::string& ptx) override;
   DeviceResult launch(const KernelLaunch& launch) override;
-  DeviceResult allow_dynamic_shared(const std::string& kernel, std::size_t size_bytes) override;
-  std::optional<std::span<std::byte>> variable(const std::string& name) override;
+  DeviceResult allow_dynamic_shared(ImageIndex image, const std::string& kernel,
+                                    std::size_t size_bytes) override;
+  std::optional<std::span<std::byte>> variable(ImageIndex image, const std::string& name) override;
   DeviceResult allocate(void*& address, std::size_t size_bytes) override;
   DeviceResult release(void* address) override;
   DeviceResult allocate_on(cudaStream_t stream, void*& address, std::size_t size_bytes) override;
@@ -58,13 +60,19 @@ class CudaDevice final : public Device {
   template <class Handle>
   using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, std::function<void(Handle)>>;
 
-  DeviceResult find_function(const std::string& kernel, CUfunction& function);
+  struct Image {
+    Owned<CUmodule> module;
+    std::map<std::string, CUfunction> functions;
+  };
+
+  DeviceResult find_function(ImageIndex image, const std::string& kernel, CUfunction& function);
 
   CudaDriver driver_;
   GpuSpec gpu_;
   Owned<CUcontext> context_;
-  Owned<CUmodule> module_;
-  std::map<std::string, CUfunction> functions_;
+  // An answer may launch from several threads.
+  std::mutex images_mutex_;
+  std::vector<Image> images_;
 };
 
 }  // namespace warpmark

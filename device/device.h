@@ -29,10 +29,15 @@ struct DeviceError {
   bool is_timeout = false;
   // If the answer's host code is to blame: its call stack, as offsets in its library.
   std::vector<std::uintptr_t> host_code_offsets;
+  // The path by which that library was loaded.
+  std::string host_library;
 };
 
 // Nothing on success.
 using DeviceResult = std::optional<DeviceError>;
+
+// A device's images are numbered from 0, in the order of their loading. Each has names of its own.
+using ImageIndex = std::size_t;
 
 struct KernelLaunch {
   // The mangled name in the device image.
@@ -44,6 +49,7 @@ struct KernelLaunch {
   std::vector<std::span<const std::byte>> arguments;
   // Its blocks are all resident at once, and may wait for each other.
   bool is_cooperative = false;
+  ImageIndex image = 0;
 };
 
 // Lets another process on the same device open a SharedBuffer.
@@ -75,11 +81,14 @@ class Device {
   // A thread that an answer starts has no context until this is called on it.
   virtual void use_on_this_thread() = 0;
 
+  // Adds an image, which stays for the device's life.
   virtual DeviceResult load_kernels(const std::string& cubin, const std::string& ptx) = 0;
   // For this and the next, the caller has checked the kernel's limits.
   virtual DeviceResult launch(const KernelLaunch& launch) = 0;
-  virtual DeviceResult allow_dynamic_shared(const std::string& kernel, std::size_t size_bytes) = 0;
-  virtual std::optional<std::span<std::byte>> variable(const std::string& name) = 0;
+  virtual DeviceResult allow_dynamic_shared(ImageIndex image, const std::string& kernel,
+                                            std::size_t size_bytes) = 0;
+  virtual std::optional<std::span<std::byte>> variable(ImageIndex image,
+                                                       const std::string& name) = 0;
 
   virtual DeviceResult allocate(void*& address, std::size_t size_bytes) = 0;
   virtual DeviceResult release(void* address) = 0;

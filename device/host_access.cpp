@@ -22,28 +22,26 @@ struct sigaction earlier_action;
 DeviceResult first_access;
 thread_local int operator_depth = 0;
 
+// The compiler gives every library that it makes this name.
 bool is_in_an_answer(const Dl_info& frame) {
-  void* library = dlopen(frame.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return false;
-  const bool has_forward = dlsym(library, "warpmark_forward") != nullptr;
-  dlclose(library);
-  return has_forward;
+  return std::string_view(frame.dli_fname).ends_with("/host.so");
 }
 
-std::vector<std::uintptr_t> answers_frames(std::uintptr_t faulting_instruction) {
+// Takes the innermost of the answer's libraries on the stack.
+void add_answers_frames(DeviceError& error, std::uintptr_t faulting_instruction) {
   std::array<void*, 128> stack{};
   const std::size_t depth = backtrace(stack.data(), stack.size());
-  std::vector<std::uintptr_t> offsets;
   for (void* address : std::span(stack).first(depth)) {
     Dl_info frame{};
-    if (offsets.size() == max_offsets) break;
+    if (error.host_code_offsets.size() == max_offsets) break;
     if (dladdr(address, &frame) == 0 || !is_in_an_answer(frame)) continue;
+    if (error.host_library.empty()) error.host_library = frame.dli_fname;
+    if (error.host_library != frame.dli_fname) continue;
     const auto place = reinterpret_cast<std::uintptr_t>(address);
     // A return address may belong to the next line.
-    offsets.push_back(place - reinterpret_cast<std::uintptr_t>(frame.dli_fbase) -
-                      (place == faulting_instruction ? 0 : 1));
+    error.host_code_offsets.push_back(place - reinterpret_cast<std::uintptr_t>(frame.dli_fbase) -
+                                      (place == faulting_instruction ? 0 : 1));
   }
-  return offsets;
 }
 
 DeviceError describe_access(const void* address, const mcontext_t& registers) {
@@ -57,11 +55,13 @@ DeviceError describe_access(const void* address, const mcontext_t& registers) {
   }
   // The second bit of an x86 page fault's error code.
   const bool is_write = (registers.gregs[REG_ERR] & 2) != 0;
-  return {.code = cudaErrorIllegalAddress,
-          .message = fmt::format("host code {} {}, which is on the GPU; use a kernel, or copy "
-                                 "with cudaMemcpy, .cpu() or .item()",
-                                 is_write ? "wrote" : "read", place),
-          .host_code_offsets = answers_frames(registers.gregs[REG_RIP])};
+  DeviceError error{
+      .code = cudaErrorIllegalAddress,
+      .message = fmt::format("host code {} {}, which is on the GPU; use a kernel, or copy "
+                             "with cudaMemcpy, .cpu() or .item()",
+                             is_write ? "wrote" : "read", place)};
+  add_answers_frames(error, registers.gregs[REG_RIP]);
+  return error;
 }
 
 bool map_copy_of_page(std::byte* address) {
@@ -100,7 +100,7 @@ void on_segmentation_fault(int signal, siginfo_t* info, void* context) {
 void watch_for_host_access() {
   static std::once_flag once;
   std::call_once(once, [] {
-    struct sigaction action{};
+    struct sigaction action {};
     action.sa_sigaction = on_segmentation_fault;
     action.sa_flags = SA_SIGINFO;
     sigaction(SIGSEGV, &action, &earlier_action);

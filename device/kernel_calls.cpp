@@ -17,18 +17,19 @@ namespace {
 // Calls `use` with the signature and the limits of the kernel whose host function is `function`.
 template <class Use>
 cudaError_t with_kernel(const char* call, const void* function, Use use) {
-  const AnswerRuntime::Signature signature = AnswerRuntime::signature_of(function);
+  const AnswerRuntime::Signature signature = AnswerRuntime::current().signature_of(function);
   if (signature.kernel.empty()) {
     return record_call(
         call, DeviceError{cudaErrorInvalidDeviceFunction, "that is no __global__ function"});
   }
-  return use(signature, AnswerRuntime::current().limits_of(signature.kernel));
+  return use(signature, AnswerRuntime::current().limits_of(signature.image, signature.kernel));
 }
 
 cudaError_t launch_at(const char* call, const void* function, void** arguments,
                       KernelLaunch launch) {
   return with_kernel(call, function, [&](const auto& signature, KernelLimits& /*limits*/) {
     launch.kernel = signature.kernel;
+    launch.image = signature.image;
     for (const std::size_t size_bytes : signature.parameter_bytes) {
       launch.arguments.emplace_back(static_cast<const std::byte*>(*arguments++), size_bytes);
     }
@@ -49,7 +50,7 @@ void launch_kernel(const std::type_info& tag, std::initializer_list<KernelArgume
   for (const auto& [address, size_bytes] : arguments) {
     bytes.emplace_back(static_cast<const std::byte*>(address), size_bytes);
   }
-  AnswerRuntime::current().launch_configured(tag.name(), std::move(bytes));
+  AnswerRuntime::current().launch_configured(tag, std::move(bytes));
 }
 
 }  // namespace warpmark::runtime
@@ -86,7 +87,9 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribu
   }
   return with_kernel(call, function, [&](const auto& signature, KernelLimits& limits) {
     auto error = limits.allow_dynamic_shared(value);
-    if (!error) error = warpmark::answers_device().allow_dynamic_shared(signature.kernel, value);
+    if (!error)
+      error =
+          warpmark::answers_device().allow_dynamic_shared(signature.image, signature.kernel, value);
     return record_call(call, error);
   });
 }

@@ -36,7 +36,7 @@ cudaError_t with_symbol(const char* call, const void* symbol, std::size_t offset
 
 warpmark::runtime::DeviceVariable::DeviceVariable(const volatile void* host_address,
                                                   const std::type_info& tag) {
-  AnswerRuntime::current().register_variable(const_cast<const void*>(host_address), tag.name());
+  AnswerRuntime::current().register_variable(const_cast<const void*>(host_address), tag);
 }
 
 // NOLINTBEGIN(readability-identifier-naming): these are CUDA's names.

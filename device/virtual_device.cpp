@@ -80,8 +80,8 @@ DeviceResult VirtualDevice::fault() {
 DeviceResult VirtualDevice::load_kernels(const std::string& /*cubin*/, const std::string& ptx) {
   auto loaded = emulator::Module::load(ptx);
   if (const auto* fault = std::get_if<emulator::Fault>(&loaded)) return as_device_error(*fault);
-  for (const void* address : std::exchange(variables_, {})) memory().unmap(address);
-  module_ = std::move(std::get<emulator::Module>(loaded));
+  const auto locked = VirtualMemory::lock();
+  images_.push_back(std::move(std::get<emulator::Module>(loaded)));
   return std::nullopt;
 }
 
@@ -90,21 +90,23 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
   // As on a GPU, the launch of a kernel that faults succeeds, and everything after it fails.
   if (fault()) return fault_;
   if (auto error = streams_.check(launch.stream)) return error;
-  if (!module_) return DeviceError{cudaErrorInvalidDeviceFunction, "no kernel is loaded"};
+  if (launch.image >= images_.size())
+    return DeviceError{cudaErrorInvalidDeviceFunction, "no kernel is loaded"};
+  emulator::Module& image = images_[launch.image];
   const emulator::Launch emulated{.grid = as_emulated(launch.grid),
                                   .block = as_emulated(launch.block),
                                   .dynamic_shared_bytes = launch.dynamic_shared_bytes,
                                   .arguments = launch.arguments,
                                   .memory = memory().regions(),
                                   .is_cooperative = launch.is_cooperative};
-  doubts().follow(*module_, launch.kernel, emulated);
-  emulator::LaunchReport report = module_->run(launch.kernel, emulated);
+  doubts().follow(image, launch.kernel, emulated);
+  emulator::LaunchReport report = image.run(launch.kernel, emulated);
   std::fwrite(report.printed.data(), 1, report.printed.size(), stdout);
   if (report.fault) fault_ = as_device_error(*report.fault);
   note_findings(launch.kernel, report.findings);
   if (!report.fault) {
     note_work({emulated.grid.volume(), report.counters, launch.kernel, emulated.grid,
-               emulated.block, launch.dynamic_shared_bytes, std::move(report.lines)});
+               emulated.block, launch.dynamic_shared_bytes, std::move(report.lines), launch.image});
   }
   return std::nullopt;
 }
@@ -141,14 +143,16 @@ std::vector<std::string> VirtualDevice::take_warnings() {
 }
 
 // The emulator gives each launch what it asks for.
-DeviceResult VirtualDevice::allow_dynamic_shared(const std::string& /*kernel*/,
+DeviceResult VirtualDevice::allow_dynamic_shared(ImageIndex /*image*/,
+                                                 const std::string& /*kernel*/,
                                                  std::size_t /*size_bytes*/) {
   return fault();
 }
 
-std::optional<std::span<std::byte>> VirtualDevice::variable(const std::string& name) {
+std::optional<std::span<std::byte>> VirtualDevice::variable(ImageIndex image,
+                                                            const std::string& name) {
   const auto locked = VirtualMemory::lock();
-  const auto bytes = module_ ? module_->variable(name) : std::nullopt;
+  const auto bytes = image < images_.size() ? images_[image].variable(name) : std::nullopt;
   if (bytes && variables_.insert(bytes->data()).second) {
     memory().add_variable(*bytes, fmt::format("the variable '{}'", demangle(name)));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 #include <tuple>
@@ -21,6 +22,7 @@ struct EmulatedWork {
   emulator::Dim3 block;
   std::size_t dynamic_shared_bytes = 0;
   std::vector<emulator::LineCounters> lines;
+  ImageIndex image = 0;
 };
 
 // Runs everything at once on the CPU: kernels in the emulator, LibTorch's operators natively.
@@ -38,8 +40,9 @@ class VirtualDevice final : public Device {
   void use_on_this_thread() override {}
   DeviceResult load_kernels(const std::string& cubin, const std::string& ptx) override;
   DeviceResult launch(const KernelLaunch& launch) override;
-  DeviceResult allow_dynamic_shared(const std::string& kernel, std::size_t size_bytes) override;
-  std::optional<std::span<std::byte>> variable(const std::string& name) override;
+  DeviceResult allow_dynamic_shared(ImageIndex image, const std::string& kernel,
+                                    std::size_t size_bytes) override;
+  std::optional<std::span<std::byte>> variable(ImageIndex image, const std::string& name) override;
   DeviceResult allocate(void*& address, std::size_t size_bytes) override;
   DeviceResult release(void* address) override;
   DeviceResult allocate_on(cudaStream_t stream, void*& address, std::size_t size_bytes) override;
@@ -78,7 +81,7 @@ class VirtualDevice final : public Device {
 
   GpuSpec gpu_;
   Protocol protocol_;
-  std::optional<emulator::Module> module_;
+  std::deque<emulator::Module> images_;
   // By device address.
   std::map<void*, HostBlock> allocations_;
   std::set<void*> variables_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/stopwatch.h"
+#include "device/answer_runtime.h"
 #include "device/cuda_device.h"
 #include "device/operator_trace.h"
 #include "device/virtual_device.h"
@@ -21,10 +22,21 @@ double clock_us(const std::function<void()>& call) {
   return clock.elapsed_us();
 }
 
+// Asked for after each call, since an answer may load kernels at any time.
+std::set<std::string> own_kernels() {
+  const AnswerRuntime* answer = AnswerRuntime::find();
+  return answer == nullptr ? std::set<std::string>() : answer->kernel_names();
+}
+
+KernelResources resources_of(const EmulatedWork& work) {
+  const AnswerRuntime* answer = AnswerRuntime::find();
+  if (answer == nullptr || work.kernel.empty()) return {};
+  return answer->resources_of(work.image, work.kernel);
+}
+
 class EstimateTimer final : public Timer {
  public:
-  EstimateTimer(VirtualDevice& device, ResourcesByKernel kernels)
-      : device_(device), kernels_(std::move(kernels)) {}
+  explicit EstimateTimer(VirtualDevice& device) : device_(device) {}
 
   TimingSource source() const override { return TimingSource::estimate; }
 
@@ -46,7 +58,7 @@ class EstimateTimer final : public Timer {
     double kernels_us = 0;
     const auto take_emulated_work = [&] {
       for (const EmulatedWork& work : device_.take_work()) {
-        const KernelResources& resources = kernels_[work.kernel];
+        const KernelResources resources = resources_of(work);
         steps.push_back(cost_of(work, resources, device_.gpu()));
         if (work.blocks > 0) kernels_us += steps.back().device_us;
         if (builder != nullptr) builder->add(work, resources, steps.back().device_us);
@@ -65,7 +77,6 @@ class EstimateTimer final : public Timer {
   }
 
   VirtualDevice& device_;
-  ResourcesByKernel kernels_;
 };
 
 ProfileBuilder trace_operators(Device& device, const std::function<void()>& call) {
@@ -78,11 +89,8 @@ ProfileBuilder trace_operators(Device& device, const std::function<void()>& call
 
 class CuptiTimer final : public Timer {
  public:
-  CuptiTimer(CudaDevice& device, std::unique_ptr<CuptiRecorder> recorder,
-             const ResourcesByKernel& own_kernels)
-      : device_(device), recorder_(std::move(recorder)) {
-    for (const auto& [symbol, resources] : own_kernels) own_kernels_.insert(symbol);
-  }
+  CuptiTimer(CudaDevice& device, std::unique_ptr<CuptiRecorder> recorder)
+      : device_(device), recorder_(std::move(recorder)) {}
 
   TimingSource source() const override { return TimingSource::cupti; }
 
@@ -94,7 +102,7 @@ class CuptiTimer final : public Timer {
       device_.synchronize();
     });
     const ActivitySpan span = recorder_->take_span();
-    return {span.duration_us(), elapsed_us, span.share_of(own_kernels_)};
+    return {span.duration_us(), elapsed_us, span.share_of(own_kernels())};
   }
 
   CallProfile profile(const std::function<void()>& call) override {
@@ -137,7 +145,6 @@ class CuptiTimer final : public Timer {
 
   CudaDevice& device_;
   std::unique_ptr<CuptiRecorder> recorder_;
-  std::set<std::string> own_kernels_;
 };
 
 class Event {
@@ -200,13 +207,13 @@ class EventTimer final : public Timer {
 }  // namespace
 
 std::unique_ptr<Timer> make_timer(Device& device, TimingSource wanted,
-                                  const ResourcesByKernel& own_kernels) {
+                                  const ResourcesByKernel& /*own_kernels*/) {
   if (auto* emulated = dynamic_cast<VirtualDevice*>(&device)) {
-    return std::make_unique<EstimateTimer>(*emulated, own_kernels);
+    return std::make_unique<EstimateTimer>(*emulated);
   }
   auto& card = dynamic_cast<CudaDevice&>(device);
   auto recorder = wanted == TimingSource::cupti ? CuptiRecorder::start(load_cupti()) : nullptr;
-  if (recorder) return std::make_unique<CuptiTimer>(card, std::move(recorder), own_kernels);
+  if (recorder) return std::make_unique<CuptiTimer>(card, std::move(recorder));
   return std::make_unique<EventTimer>(card);
 }
 
