@@ -1,5 +1,5 @@
 warpmark_library(compiler
-  SOURCES cache.cpp compiler.cpp declaration.cpp device_half.cpp diagnostics.cpp elf_symbols.cpp
+  SOURCES binding_text.cpp cache.cpp compiler.cpp declaration.cpp device_half.cpp diagnostics.cpp elf_symbols.cpp
           headers.cpp host_compiler.cpp host_half.cpp manifest.cpp name_expressions.cpp outline.cpp
           ptxas_report.cpp source_lines.cpp tokens.cpp toolchain.cpp
   PUBLIC warpmark_sandbox)
