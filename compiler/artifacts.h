@@ -1,10 +1,12 @@
 #pragma once
 
-// The files in the folder of a compiled answer or problem.
+// The files in the folder of a compiled answer, extension or problem.
 
 namespace warpmark::artifact {
 
 constexpr const char* source = "answer.cu";
+// `#define` lines that come before it, if there are any.
+constexpr const char* macros = "macros.h";
 constexpr const char* host_library = "host.so";
 constexpr const char* cubin = "kernels.cubin";
 constexpr const char* ptx = "kernels.ptx";

@@ -6,6 +6,7 @@
 
 #include "compiler/artifacts.h"
 #include "compiler/diagnostics.h"
+#include "compiler/extension_plan.h"
 #include "compiler/headers.h"
 #include "compiler/host_half.h"
 #include "compiler/manifest.h"
@@ -21,16 +22,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_answer_bytes = 256 << 10;
+constexpr const char* entry_point_name = "entry point";
 
-Prelude prelude_for(const Outline& outline) {
-  return needs_all_of_libtorch(outline) ? Prelude::all_of_libtorch : Prelude::slim;
-}
-
-// The blank line ends any line splice that the file leaves open.
-std::string numbered_as(std::string_view file_name, const std::string& source,
-                        const std::string& entry_point) {
-  return fmt::format("#line 1 {}\n{}\n\n#line 1 \"entry point\"\n{}\n", dump_json(file_name),
-                     source, entry_point);
+Verdict too_large(std::string_view what) {
+  return {Status::compile_error,
+          fmt::format("the {} is over the limit of {} KiB", what, max_answer_bytes >> 10)};
 }
 
 std::string answer_entry_point(const ProblemDescription& problem) {
@@ -88,39 +84,65 @@ std::vector<std::string> Compiler::nvrtc_command(int compute_capability,
 std::variant<fs::path, Verdict> Compiler::compile_answer(const std::string& source,
                                                          const ProblemDescription& problem,
                                                          int compute_capability) const {
-  if (source.size() > max_answer_bytes) {
-    return Verdict{Status::compile_error,
-                   fmt::format("the answer is over the limit of {} KiB", max_answer_bytes >> 10)};
-  }
+  if (source.size() > max_answer_bytes) return too_large("answer");
   const Outline outline(source);
-  const std::string cublas = read_file(toolchain_.own_include_folder + "/warpmark/answer/cublas.h");
-  if (const auto library = unsupported_library(outline, cublas)) {
-    return Verdict{Status::unsupported,
-                   fmt::format("the answer uses {}, which Warpmark does not provide; write the "
-                               "kernel, or call LibTorch for that step",
-                               *library)};
+  const std::string entry_point = numbered_as(entry_point_name, answer_entry_point(problem));
+  return build({.cuda_source = source,
+                .entry_point = entry_point,
+                .host = {numbered_as(artifact::source, host_half(outline)) + entry_point,
+                         prelude_for(outline)},
+                .compute_capability = compute_capability});
+}
+
+std::variant<fs::path, Verdict> Compiler::compile_extension(const Extension& extension,
+                                                            int compute_capability) const {
+  std::size_t size_bytes =
+      extension.name.size() + extension.cpp_source.size() + extension.cuda_source.size();
+  for (const auto* list :
+       {&extension.functions, &extension.cpp_flags, &extension.cuda_flags, &extension.link_flags}) {
+    for (const std::string& item : *list) size_bytes += item.size() + 1;
   }
-  const Prelude prelude = prelude_for(outline);
-  const std::string host_source =
-      numbered_as(artifact::source, host_half(outline), answer_entry_point(problem));
+  if (size_bytes > max_answer_bytes) return too_large("extension");
+  const auto plan = plan_extension(extension, compute_capability, toolchain_);
+  if (const auto* mistake = std::get_if<Verdict>(&plan)) return *mistake;
+  return build(std::get<BuildPlan>(plan));
+}
+
+std::variant<fs::path, Verdict> Compiler::build(const BuildPlan& plan) const {
+  return build_with_nvrtc(plan);
+}
+
+std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan) const {
+  const std::string cublas = read_file(toolchain_.own_include_folder + "/warpmark/answer/cublas.h");
+  for (const NamedSource& source : sources_of(plan)) {
+    if (const auto library = unsupported_library(Outline(source.text), cublas)) {
+      return Verdict{Status::unsupported,
+                     fmt::format("the answer uses {}, which Warpmark does not provide; write the "
+                                 "kernel, or call LibTorch for that step",
+                                 *library)};
+    }
+  }
   // Only sm_90a has wgmma, but it also lifts limits that a default build of the answer would meet.
-  const auto nvrtc = nvrtc_command(
-      compute_capability, compute_capability == 90 && source.find("wgmma.") != std::string::npos);
+  auto nvrtc = nvrtc_command(
+      plan.compute_capability,
+      plan.compute_capability == 90 && plan.cuda_source.find("wgmma.") != std::string::npos);
+  nvrtc.insert(nvrtc.end(), plan.device_options.begin(), plan.device_options.end());
 
   Verdict passing_failure;
   const auto build = [&](const fs::path& folder) {
-    write_file(folder / artifact::source, source);
-    const CommandResult host = host_.build_library(host_source, prelude, folder, timeout_s_);
+    write_file(folder / artifact::source, plan.cuda_source);
+    if (!plan.macros.empty()) write_file(folder / artifact::macros, plan.macros);
+    const CommandResult host = build_host_library(host_, plan, folder, timeout_s_);
     const CommandResult device =
         host.status ? run_confined(nvrtc, folder, toolchain_.confinement(), timeout_s_) : host;
-    if (host.succeeded() && device.succeeded()) return true;
     if (!host.status || !device.status) {
       passing_failure = {Status::timeout, fmt::format("compiling took over {} s", timeout_s_)};
       return false;
     }
+    const std::string link_errors = host.succeeded() ? find_link_errors(plan, folder) : "";
+    if (host.succeeded() && device.succeeded() && link_errors.empty()) return true;
     require_room_to_compile(folder);
-    std::string errors =
-        summarise_errors(device.output + "\n" + host.output, artifact::source, source);
+    std::string errors = summarise_errors(plan, device.output + "\n" + host.output + link_errors);
     for (const CommandResult* half : {&host, &device}) {
       throw_if_machine_failed(*half);
       if (!is_repeatable(*half)) errors += "\nthe compiler " + half->status->describe();
@@ -129,8 +151,7 @@ std::variant<fs::path, Verdict> Compiler::compile_answer(const std::string& sour
     passing_failure = {Status::compile_error, errors};
     return is_repeatable(host) && is_repeatable(device);
   };
-  const std::string key =
-      hash_parts({source, host_source, host_.fingerprint(prelude), fingerprint_of(nvrtc)});
+  const std::string key = hash_parts({fingerprint_of(plan, host_), fingerprint_of(nvrtc)});
   const auto folder = cache_.find_or_build("answers", key, build);
   if (!folder) return passing_failure;
   if (fs::exists(*folder / artifact::errors)) {
@@ -148,11 +169,11 @@ std::variant<fs::path, Verdict> Compiler::compile_answer(const std::string& sour
 fs::path Compiler::compile_problem(const ProblemFile& problem) const {
   const std::string file_name = problem.path.filename();
   const Prelude prelude = prelude_for(Outline(problem.source));
-  const std::string source =
-      numbered_as(file_name, problem.source, "WARPMARK_PROBLEM_ENTRY_POINTS");
+  const std::string source = numbered_as(file_name, problem.source) +
+                             numbered_as(entry_point_name, "WARPMARK_PROBLEM_ENTRY_POINTS");
   std::string errors;
   const auto build = [&](const fs::path& folder) {
-    const CommandResult result = host_.build_library(source, prelude, folder, timeout_s_);
+    const CommandResult result = host_.build_library({source, prelude}, folder, timeout_s_);
     throw_if_machine_failed(result);
     if (!result.succeeded()) require_room_to_compile(folder);
     errors = result.status ? summarise_errors(result.output, file_name, problem.source)

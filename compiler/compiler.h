@@ -4,7 +4,9 @@
 #include <string>
 #include <variant>
 
+#include "compiler/build_plan.h"
 #include "compiler/cache.h"
+#include "compiler/extension.h"
 #include "compiler/host_compiler.h"
 #include "compiler/toolchain.h"
 #include "core/catalog.h"
@@ -13,8 +15,8 @@
 
 namespace warpmark {
 
-// Turns answers and problems into folders of artifacts (see artifacts.h), through the cache. Each
-// compiler runs confined, and none of the compiled code runs here.
+// Turns answers, extensions and problems into folders of artifacts (see artifacts.h), through the
+// cache. Each compiler runs confined, and none of the compiled code runs here.
 class Compiler {
  public:
   // `timeout_s` is for each half of each file.
@@ -24,6 +26,11 @@ class Compiler {
   std::variant<std::filesystem::path, Verdict> compile_answer(const std::string& source,
                                                               const ProblemDescription& problem,
                                                               int compute_capability) const;
+
+  // The same for a call of load_inline, which fails here where it would fail in PyTorch. The
+  // folder's artifact::source is its cuda_sources.
+  std::variant<std::filesystem::path, Verdict> compile_extension(const Extension& extension,
+                                                                 int compute_capability) const;
 
   // The problem's library. Throws UsageError, with file and line, if it does not compile.
   std::filesystem::path compile_problem(const ProblemFile& problem) const;
@@ -36,6 +43,8 @@ class Compiler {
   std::string nvrtc_version() const;
 
  private:
+  std::variant<std::filesystem::path, Verdict> build(const BuildPlan& plan) const;
+  std::variant<std::filesystem::path, Verdict> build_with_nvrtc(const BuildPlan& plan) const;
   std::vector<std::string> nvrtc_command(int compute_capability, bool is_chip_specific) const;
 
   Toolchain toolchain_;

@@ -192,7 +192,7 @@ bool is_unused(const Outline& outline, std::string_view header) {
 
 }  // namespace
 
-std::string device_half(const Outline& outline, const Words& also_needed) {
+std::string device_half(const Outline& outline, const Words& also_needed, std::string_view macros) {
   const Tokens& code = outline.code();
   SourceEditor editor(outline.source());
   const std::vector<bool> kept = reachable_declarations(outline, also_needed);
@@ -226,8 +226,8 @@ std::string device_half(const Outline& outline, const Words& also_needed) {
   }
   std::string source = "#include <warpmark/answer/device_begin.cuh>\n";
   for (const std::string& header : headers) source += fmt::format("#include <{}>\n", header);
-  return fmt::format("{}#include <warpmark/answer/device_end.cuh>\n{}#line 1 \"answer.cu\"\n{}\n",
-                     source, borrowings, answer);
+  return fmt::format("{}#include <warpmark/answer/device_end.cuh>\n{}{}#line 1 \"answer.cu\"\n{}\n",
+                     source, borrowings, macros, answer);
 }
 
 Words overloaded_kernels(const Outline& outline) {

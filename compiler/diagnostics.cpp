@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -46,6 +47,8 @@ bool is_error(std::string_view text) {
 // From ptxas or the linker, which know no line.
 bool is_tool_error(std::string_view line) {
   if (line.starts_with("ptxas info")) return false;
+  // GNU ld starts its lines with its own path.
+  if (line.find("multiple definition of") != std::string_view::npos) return true;
   return line.starts_with("ptxas") || line.starts_with("ld") || line.starts_with("error");
 }
 
@@ -58,7 +61,14 @@ std::string with_plain_names(const std::string& line) {
   return fmt::format("{}", fmt::join(parts, "'"));
 }
 
+std::string quoted_line(const std::vector<std::string>& lines, std::int64_t number) {
+  if (number < 1 || number > std::ssize(lines)) return {};
+  return fmt::format("    {}\n", truncate_text(trim(lines[number - 1]), max_line_bytes));
+}
+
 struct Error {
+  // Empty outside the sources.
+  std::string file;
   // Without its place.
   std::string text;
   // The error and its notes, each with the line that it quotes.
@@ -81,7 +91,12 @@ std::string format_error(Error error) {
 
 std::string summarise_errors(std::string_view log, std::string_view file_name,
                              std::string_view source) {
-  const std::vector<std::string> source_lines = split(source, '\n');
+  return summarise_errors(log, {{file_name, source}});
+}
+
+std::string summarise_errors(std::string_view log, const std::vector<NamedSource>& sources) {
+  std::map<std::string, std::vector<std::string>> lines_by_file;
+  for (const auto& [name, text] : sources) lines_by_file.emplace(name, split(text, '\n'));
   std::vector<Error> errors;
   std::set<std::string> seen;
   // g++ says what required a template before it gives the error in it.
@@ -91,7 +106,7 @@ std::string summarise_errors(std::string_view log, std::string_view file_name,
   for (const std::string& line : split(log, '\n')) {
     const auto located = parse_located(line);
     const bool starts_error = located ? is_error(located->text) : is_tool_error(line);
-    const bool is_in_source = located && located->file == file_name;
+    const bool is_in_source = located && lines_by_file.contains(located->file);
     // A note in the source is what ties an error inside a header to the author's code.
     const bool is_useful_note =
         located && (is_in_source || located->text.starts_with("note: cand"));
@@ -103,10 +118,7 @@ std::string summarise_errors(std::string_view log, std::string_view file_name,
                       max_line_bytes);
     if (!seen.insert(entry).second) continue;
     std::string report = entry + "\n";
-    if (is_in_source && located->line >= 1 && located->line <= std::ssize(source_lines)) {
-      report += fmt::format("    {}\n",
-                            truncate_text(trim(source_lines[located->line - 1]), max_line_bytes));
-    }
+    if (is_in_source) report += quoted_line(lines_by_file[located->file], located->line);
     if (!starts_error) {
       if (text.starts_with("required from")) {
         lead_in = report;
@@ -115,12 +127,15 @@ std::string summarise_errors(std::string_view log, std::string_view file_name,
       }
       continue;
     }
+    const std::string file = is_in_source ? located->file : "";
     // One mistake made at many lines must not hide the others.
-    const auto same = std::ranges::find(errors, text, &Error::text);
+    const auto same = std::ranges::find_if(errors, [&](const Error& error) {
+      return error.text == text && (file.empty() || error.file.empty() || error.file == file);
+    });
     const bool is_shown = same == errors.end() && errors.size() < max_errors;
     notes = is_shown ? 0 : max_notes_per_error;
     if (is_shown) {
-      errors.push_back({text, report + lead_in});
+      errors.push_back({file, text, report + lead_in});
     } else if (same == errors.end()) {
       has_more = true;
     } else if (is_in_source) {

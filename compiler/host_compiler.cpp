@@ -18,6 +18,7 @@ constexpr const char* included_name = "prelude.h";
 constexpr const char* precompiled_name = "prelude.h.gch";
 
 std::string header_of(Prelude prelude) {
+  if (prelude == Prelude::pybind11) return "warpmark/answer/binding_pybind11.h";
   return prelude == Prelude::slim ? "warpmark/answer/host.h" : "warpmark/answer/host_all.h";
 }
 
@@ -32,7 +33,10 @@ std::vector<std::string> HostCompiler::common_arguments() const {
                                      "-fvisibility=hidden"};
   if (toolchain_.is_clang()) {
     // Newer manglings are beyond the C++ library's demangler, which reads kernels' names.
-    append(arguments, {"-fno-caret-diagnostics", "-fclang-abi-compat=17", "-Wno-c++11-narrowing"});
+    append(arguments, {"-fno-caret-diagnostics", "-fclang-abi-compat=17"});
+    // nvcc and g++ only warn of these.
+    append(arguments, {"-Wno-c++11-narrowing", "-Wno-register", "-Wno-non-pod-varargs",
+                       "-Wno-reserved-user-defined-literal"});
   } else {
     append(arguments, {"-fno-diagnostics-show-caret", "-fmax-errors=20"});
   }
@@ -40,6 +44,7 @@ std::vector<std::string> HostCompiler::common_arguments() const {
   std::vector<std::string> folders = toolchain_.libtorch_include_folders;
   folders.insert(folders.end(),
                  {toolchain_.cuda_include_folder, toolchain_.cuda_include_folder + "/cccl"});
+  append(folders, toolchain_.python_include_folders);
   for (const std::string& folder : folders) {
     // Moving the C library's folder forward breaks the C++ library's #include_next.
     if (folder != "/usr/include") append(arguments, {"-isystem", folder});
@@ -78,10 +83,26 @@ fs::path HostCompiler::precompile(Prelude prelude) const {
   return cache_.find_or_build("headers", fingerprint(prelude), build).value();
 }
 
-CommandResult HostCompiler::build_library(const std::string& source, Prelude prelude,
-                                          const fs::path& folder, double timeout_s) const {
-  const fs::path headers = precompile(prelude);
-  write_file(folder / "host.cpp", source);
+CommandResult HostCompiler::build_library(const HostUnit& unit, const fs::path& folder,
+                                          double timeout_s,
+                                          const std::vector<std::string>& objects) const {
+  std::vector<std::string> outputs = objects;
+  append(outputs, {"-shared", "-o", artifact::host_library});
+  append(outputs, toolchain_.host_link_options);
+  return compile(unit, "host.cpp", outputs, folder, timeout_s);
+}
+
+CommandResult HostCompiler::build_object(const HostUnit& unit, const std::string& object,
+                                         const fs::path& folder, double timeout_s) const {
+  return compile(unit, fs::path(object).replace_extension(".cpp"), {"-c", "-o", object}, folder,
+                 timeout_s);
+}
+
+CommandResult HostCompiler::compile(const HostUnit& unit, const std::string& file_name,
+                                    const std::vector<std::string>& outputs, const fs::path& folder,
+                                    double timeout_s) const {
+  const fs::path headers = precompile(unit.prelude);
+  write_file(folder / file_name, unit.text);
   std::vector<std::string> arguments = common_arguments();
   if (toolchain_.is_clang()) {
     append(arguments, {"-include-pch", headers / precompiled_name});
@@ -89,9 +110,8 @@ CommandResult HostCompiler::build_library(const std::string& source, Prelude pre
     append(arguments, {"-include", headers / included_name});
   }
   // A tail call would leave no frame to trace.
-  append(arguments, {"-g1", "-fno-optimize-sibling-calls"});
-  append(arguments, {"host.cpp", "-shared", "-o", artifact::host_library});
-  append(arguments, toolchain_.host_link_options);
+  append(arguments, {"-g1", "-fno-optimize-sibling-calls", file_name});
+  append(arguments, outputs);
   Confinement confinement = toolchain_.confinement();
   confinement.readable.push_back(headers);
   return run_confined(arguments, folder, confinement, timeout_s);

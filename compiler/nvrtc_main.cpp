@@ -86,7 +86,9 @@ int compile(const std::vector<const char*>& options) {
     return std::pair(outcome,
                      without_terminator(unbuilt.bytes(nvrtcGetProgramLogSize, nvrtcGetProgramLog)));
   };
-  const std::string source = device_half(outline, template_arguments);
+  const std::string source =
+      device_half(outline, template_arguments,
+                  std::filesystem::exists(artifact::macros) ? read_file(artifact::macros) : "");
   const Program program(source);
   auto [result, log] = build(program, options);
   if (result == NVRTC_ERROR_COMPILATION && log.find("ptxas info") != std::string::npos) {

@@ -27,6 +27,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "warpmark/answer/binding.h"
 #include "warpmark/answer/launch.h"
 #include "warpmark/answer/nvcc_only.h"
 #include "warpmark/answer/torch_cuda.h"
