@@ -4,7 +4,7 @@ warpmark_library(compiler
           ptxas_report.cpp source_lines.cpp tokens.cpp toolchain.cpp
           build_plan.cpp extension.cpp extension_flags.cpp extension_plan.cpp extension_rules.cpp
           undefined_functions.cpp
-  PUBLIC warpmark_sandbox)
+  PUBLIC warpmark_sandbox PRIVATE ${CMAKE_DL_LIBS})
 
 warpmark_program(warpmark-nvrtc "${WARPMARK_LIBEXEC_DIR}"
   SOURCES nvrtc_main.cpp PRIVATE warpmark_compiler CudaParts::nvrtc)
