@@ -23,6 +23,15 @@ find_package(SQLite3 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 if(WARPMARK_PYTHON)
   find_package(PyTorch)
+  # Python's own extension modules do not load into a program that has its static library.
+  if(NOT PyTorch_FOUND OR NOT Python_LIBRARIES MATCHES "\\.so")
+    set(PyTorch_FOUND FALSE)
+    message(WARNING
+      "Building without Python, so KernelBench's files cannot be used; all else works. That needs "
+      "Python 3.10 or newer with its headers and a shared libpython, in which `python -I` imports "
+      "the PyTorch that is linked here. Python_EXECUTABLE is '${Python_EXECUTABLE}', and its "
+      "library is '${Python_LIBRARIES}'. -DWARPMARK_PYTHON=OFF silences this.")
+  endif()
 endif()
 
 foreach(folder core sandbox compiler emulator device profiler reference evaluator providers results
@@ -33,6 +42,9 @@ endforeach()
 if(WARPMARK_PYTHON AND PyTorch_FOUND)
   add_subdirectory(python)
   add_dependencies(warpmark warpmark-python-worker)
+else()
+  # The command line takes one that an earlier build left for Python support.
+  file(REMOVE "${WARPMARK_LIBEXEC_DIR}/warpmark-python-worker")
 endif()
 
 add_subdirectory(bench/estimate)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <limits>
 #include <optional>
 #include <set>
@@ -49,6 +50,20 @@ ProblemFile read_problem(const fs::path& path) {
   return problem;
 }
 
+std::string plain_name(std::string name) {
+  std::erase_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  return to_lower(name);
+}
+
+// KernelBench's files carry no mark, and have the faults that their ports were marked for.
+std::string inherited_mark(const ProblemFile& python_problem) {
+  static const Catalog ports = Catalog::built_in();
+  const auto port = std::ranges::find(ports.problems(), python_problem.id, &ProblemFile::id);
+  const bool is_same =
+      port != ports.problems().end() && plain_name(port->name) == plain_name(python_problem.name);
+  return is_same ? port->unscored_reason : "";
+}
+
 // Nothing for a file that is not level<L>/<N>_<name>.
 std::optional<ProblemFile> read_numbered_problem(const fs::path& path) {
   const auto level = level_of_folder(fs::absolute(path).lexically_normal().parent_path());
@@ -61,6 +76,9 @@ std::optional<ProblemFile> read_numbered_problem(const fs::path& path) {
   problem.level = *level;
   problem.number = static_cast<int>(*number);
   problem.name = stem.substr(underscore + 1);
+  if (problem.language() == Language::python && problem.unscored_reason.empty()) {
+    problem.unscored_reason = inherited_mark(problem);
+  }
   return problem;
 }
 

@@ -126,7 +126,8 @@ std::string format_printed(std::string_view heading, std::string_view printed) {
 
 class Composer {
  public:
-  Composer(std::string_view answer, std::uint64_t seed) : answer_(answer), seed_(seed) {}
+  Composer(std::string_view answer, const FeedbackOptions& options)
+      : answer_(answer, options.language), seed_(options.seed) {}
 
   void add(Worth worth, std::string text, std::size_t rank = 0) {
     pieces_.push_back({worth, rank, std::move(text)});
@@ -213,7 +214,7 @@ class Composer {
 std::string format_feedback(const Verdict& verdict, std::string_view answer,
                             const FeedbackOptions& options) {
   if (options.mode == Feedback::none) return "";
-  Composer composer(answer, options.seed);
+  Composer composer(answer, options);
   composer.add(Worth::result, fmt::format("{}\n", describe(verdict.status)));
   std::string_view printed = verdict.printed;
   if (verdict.timing) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/language.h"
 #include "core/verdict.h"
 #include "results/refinement.h"
 
@@ -14,6 +15,7 @@ struct FeedbackOptions {
   std::int64_t budget_bytes = Refinement().feedback_budget_bytes;
   // The run's secret, to be kept out.
   std::uint64_t seed = 0;
+  Language language = Language::cpp;
 };
 
 // What a model may know of the verdict on `answer`, as plain UTF-8 text within the budget. Empty

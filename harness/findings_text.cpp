@@ -3,35 +3,51 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <regex>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "core/text.h"
 #include "harness/excerpts.h"
+#include "providers/python_scan.h"
 
 namespace warpmark {
 namespace {
 
-constexpr std::string_view place_prefix = "answer.cu:";
+// What stands before a line's number.
+using Prefixes = std::span<const std::string_view>;
+constexpr std::array<std::string_view, 2> cuda_places{"answer.cu:", "cuda_sources:"};
+constexpr std::array<std::string_view, 2> python_places{"answer.py:", "answer.py\", line "};
+
 constexpr std::size_t max_quoted_bytes = 200;
 constexpr std::size_t max_listed_lines = 12;
 // std::regex recurses for each letter.
 constexpr std::size_t max_compared_bytes = 1000;
 
-// Each N of "answer.cu:N", in order.
-std::vector<std::int64_t> lines_named(std::string_view text) {
+std::vector<std::int64_t> lines_named(std::string_view whole, Prefixes prefixes = cuda_places) {
   std::vector<std::int64_t> lines;
-  for (auto at = text.find(place_prefix); at != text.npos; at = text.find(place_prefix)) {
-    text.remove_prefix(at + place_prefix.size());
-    if (const auto line = parse_integer(text.substr(0, text.find_first_not_of("0123456789")))) {
-      lines.push_back(*line);
+  for (const std::string_view prefix : prefixes) {
+    std::string_view text = whole;
+    for (auto at = text.find(prefix); at != text.npos; at = text.find(prefix)) {
+      text.remove_prefix(at + prefix.size());
+      if (const auto line = parse_integer(text.substr(0, text.find_first_not_of("0123456789")))) {
+        lines.push_back(*line);
+      }
     }
   }
   return lines;
 }
 
+std::string quote_from(const std::vector<std::string>& lines, std::int64_t line) {
+  if (line < 1 || line > std::ssize(lines)) return "";
+  const std::string code = truncate_text(trim(lines[line - 1]), max_quoted_bytes);
+  return code.empty() ? "" : fmt::format("{:>6} | {}\n", line, printable(valid_utf8(code)));
+}
+
 std::string kind_of(std::string_view finding, Variation variation) {
-  static const std::regex place(R"(answer\.cu:\d+)");
+  static const std::regex place(R"((answer\.cu|cuda_sources):\d+)");
   static const std::regex number(R"(\b\d+\b)");
   static const std::regex arguments("<[^<>]*>");
   static const std::regex floating_type(R"(\b(float|double|(c10::|at::)?(Half|BFloat16))\b)");
@@ -63,21 +79,32 @@ std::string describe_repeats(const Kind& kind) {
 
 }  // namespace
 
-AnswerLines::AnswerLines(std::string_view answer) : lines_(split(answer, '\n')) {}
+AnswerLines::AnswerLines(std::string_view answer, Language language)
+    : cuda_lines_(split(answer, '\n')) {
+  if (language == Language::cpp) return;
+  python_lines_ = std::exchange(cuda_lines_, split(cuda_sources_of(answer), '\n'));
+}
 
-std::string AnswerLines::quote(std::int64_t line) const {
-  if (line < 1 || line > std::ssize(lines_)) return "";
-  const std::string code = truncate_text(trim(lines_[line - 1]), max_quoted_bytes);
-  return code.empty() ? "" : fmt::format("{:>6} | {}\n", line, printable(valid_utf8(code)));
+std::string AnswerLines::quote(std::int64_t line) const { return quote_from(cuda_lines_, line); }
+
+std::string AnswerLines::quote_python(std::int64_t line) const {
+  return quote_from(python_lines_, line);
 }
 
 std::string with_quotes(std::string_view finding, const AnswerLines& answer) {
   std::string text;
   std::set<std::int64_t> quoted;
-  for (const std::string& row : split(finding, '\n')) {
-    text += row + "\n";
-    for (const std::int64_t line : lines_named(row)) {
+  std::set<std::int64_t> quoted_python;
+  const std::vector<std::string> rows = split(finding, '\n');
+  for (auto row = rows.begin(); row != rows.end(); ++row) {
+    text += *row + "\n";
+    // Python and the compilers saw the very text, so a quotation of theirs is the better one.
+    if (answer.is_python() && row + 1 != rows.end() && row[1].starts_with("    ")) continue;
+    for (const std::int64_t line : lines_named(*row)) {
       if (quoted.insert(line).second) text += answer.quote(line);
+    }
+    for (const std::int64_t line : lines_named(*row, python_places)) {
+      if (quoted_python.insert(line).second) text += answer.quote_python(line);
     }
   }
   return text;
@@ -88,7 +115,7 @@ std::vector<std::string> split_errors(std::string_view summary) {
   bool may_be_quotation = false;
   for (const std::string& row : split(summary, '\n')) {
     const bool is_quotation = may_be_quotation && row.starts_with("    ");
-    may_be_quotation = row.starts_with(place_prefix);
+    may_be_quotation = row.starts_with("answer.cu:");
     if (is_quotation || trim(row).empty()) continue;
     const std::string_view after_place = std::string_view(row).substr(row.find(' ') + 1);
     if (errors.empty() || after_place.starts_with("error") ||

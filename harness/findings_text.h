@@ -7,20 +7,27 @@
 #include <string_view>
 #include <vector>
 
+#include "core/language.h"
+
 namespace warpmark {
 
 class AnswerLines {
  public:
-  explicit AnswerLines(std::string_view answer);
+  AnswerLines(std::string_view answer, Language language);
 
-  // "    12 | y[i] = x[i];\n", or nothing for a line that the answer lacks.
+  // "    12 | y[i] = x[i];\n" for a line of its CUDA, or nothing for a line that it lacks. A Python
+  // answer's CUDA is its `cuda_sources`.
   std::string quote(std::int64_t line) const;
+  std::string quote_python(std::int64_t line) const;
+  bool is_python() const { return !python_lines_.empty(); }
 
  private:
-  std::vector<std::string> lines_;
+  std::vector<std::string> cuda_lines_;
+  std::vector<std::string> python_lines_;
 };
 
-// Each line of `finding` and a newline, and below it the lines that it names as `answer.cu:N`.
+// Each line of `finding` and a newline, and below it the lines that it names as `answer.cu:N`,
+// `cuda_sources:N`, `answer.py:N` or as a traceback does.
 std::string with_quotes(std::string_view finding, const AnswerLines& answer);
 
 // A compiler's summary as one text for each error, with its notes and without its quotations.

@@ -169,7 +169,7 @@ std::vector<Key> describe_keys() {
        anchored_problem},
       for_asking({"samples", sweep, whole_number, "K", "Answers for each problem (1)", {1, 1e6}}),
       for_asking({"prompt", sweep, comma_list, "LIST",
-                  "zero-shot, one-shot (default), few-shot, hardware or template files", {},
+                  "zero-shot, one-shot (default), few-shot, hardware, kernelbench or template files", {},
                   prompt_name}),
 
       for_asking({"turns", sweep, whole_number, "N", "Tries for each sample (1)", {1, 1000}}),

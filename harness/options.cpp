@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "harness/parallel.h"
+#include "harness/python_script.h"
 #include "sandbox/confinement.h"
 
 namespace warpmark {
@@ -49,6 +50,30 @@ SharedOptions shared_options(const GivenValues& given) {
 Catalog catalog_of(const SharedOptions& options) {
   return options.kernelbench.empty() ? Catalog::built_in()
                                      : Catalog::kernelbench(options.kernelbench);
+}
+
+void refuse_empty_flags(std::span<char* const> arguments) {
+  for (const std::string_view argument : arguments) {
+    if (argument == "--") return;
+    if (!argument.starts_with("--") || argument.find('=') != argument.size() - 1) continue;
+    throw UsageError(
+        fmt::format("{}: it must not be empty", argument.substr(0, argument.size() - 1)));
+  }
+}
+
+void check_language(const SharedOptions& options, Language language) {
+  if (language == Language::python) return require_python();
+  if (options.baseline != name_of(Baseline::compile)) return;
+  throw UsageError(
+      "--baseline compile is for Python problems, since torch.compile cannot take C++ ones; add "
+      "--kernelbench CHECKOUT, or leave it out");
+}
+
+void check_baseline_device(const Settings& settings) {
+  if (settings.baseline == Baseline::eager || cuda_index(settings.device)) return;
+  throw UsageError(
+      "--baseline compile needs a GPU, since the virtual device cannot run what torch.compile "
+      "writes; choose --device cuda:N, or leave it out");
 }
 
 std::pair<std::string, std::int64_t> parse_dim(const std::string& assignment) {

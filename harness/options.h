@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,6 +38,15 @@ SharedOptions shared_options(const GivenValues& given);
 
 // The built-in problems, or those of --kernelbench. Throws UsageError.
 Catalog catalog_of(const SharedOptions& options);
+
+// Throws UsageError for `--flag=`, which the parser would give the next argument as its value.
+void refuse_empty_flags(std::span<char* const> arguments);
+
+// Throws UsageError if this build or --baseline rules out problems in `language`.
+void check_language(const SharedOptions& options, Language language);
+
+// Throws UsageError for --baseline compile on the virtual device.
+void check_baseline_device(const Settings& settings);
 
 // From NAME=VALUE. Throws UsageError.
 std::pair<std::string, std::int64_t> parse_dim(const std::string& assignment);

@@ -13,9 +13,12 @@ std::vector<ProblemDescription> prepare_problems(const std::vector<ProblemFile>&
   const Settings& settings = conditions.settings;
   const std::size_t trials = trials_at_once > 0 ? problems.size() : 0;
   std::vector<ProblemDescription> descriptions(problems.size());
+  // The baseline changes no description, and may not exist on a machine that only writes prompts.
+  Settings describing = settings;
+  describing.baseline = Baseline::eager;
   Progress progress("Preparing problems", problems.size() + trials);
   for_each_in_parallel(problems.size(), usable_cores(), [&](std::size_t i) {
-    descriptions[i] = worker.describe(problems[i], settings);
+    descriptions[i] = worker.describe(problems[i], describing);
     progress.advance();
   });
   check_dims_are_used(settings, descriptions);

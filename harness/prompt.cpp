@@ -8,6 +8,7 @@
 #include "core/json.h"
 #include "core/locations.h"
 #include "core/text.h"
+#include "harness/checkout_prompt.h"
 #include "harness/prompt_template.h"
 
 namespace warpmark {
@@ -62,40 +63,60 @@ Json gpu_variables(const GpuSpec& gpu) {
   return variables;
 }
 
+Json example_variables(Language language) {
+  const bool is_python = language == Language::python;
+  Json variables;
+  for (const auto& [file_stem, title] : examples) {
+    const std::string stem = fmt::format("examples/{}{}", is_python ? "python/" : "", file_stem);
+    variables.push_back({{"title", title},
+                         {"problem", prompt_file(stem + (is_python ? ".py" : ".cpp"))},
+                         {"answer", prompt_file(stem + (is_python ? "_new.py" : ".cu"))}});
+  }
+  return variables;
+}
+
+// A Python file holds its sizes, so it is shown as it will be judged.
+ProblemFile as_judged(ProblemFile problem, const ProblemDescription& description) {
+  if (!description.source.empty()) problem.source = description.source;
+  return problem;
+}
+
 // Of the settings, the seed must stay out.
 Json plain_variables(const ProblemFile& problem, const ProblemDescription& description,
                      const Settings& settings, const GpuSpec& gpu, bool shows_example) {
   std::vector<TensorDescription> weights = description.weights;
   std::erase_if(weights, [&](const auto& weight) { return !is_used(description, weight); });
-  Json variables{
-      {"problem",
-       {{"id", problem.id},
-        {"level", problem.level},
-        {"name", problem.name},
-        {"description", problem.description}}},
-      {"source", source_for_prompt(problem)},
-      {"signature", description.signature()},
-      {"shapes", format_shapes(description)},
-      {"dims", description.dims},
-      {"inputs", description.inputs},
-      {"weights", weights},
-      {"outputs", description.outputs},
-      {"size", settings.size},
-      {"precision", settings.precision},
-      {"protocol", settings.protocol},
-      {"accuracy_rule", accuracy_rule(settings.protocol, settings.precision, shows_example)},
-      {"gpu", gpu_variables(gpu)}};
-  for (const auto& [file_stem, title] : examples) {
-    variables["examples"].push_back(
-        {{"title", title},
-         {"problem", prompt_file(fmt::format("examples/{}.cpp", file_stem))},
-         {"answer", prompt_file(fmt::format("examples/{}.cu", file_stem))}});
-  }
-  return variables;
+  const Language language = problem.language();
+  const bool is_python = language == Language::python;
+  return {{"problem",
+           {{"id", problem.id},
+            {"level", problem.level},
+            {"name", problem.name},
+            {"description", problem.description}}},
+          {"language", language},
+          {"fences", {{"problem", language}, {"answer", is_python ? "python" : "cuda"}}},
+          {"source", source_for_prompt(as_judged(problem, description))},
+          {"signature", answer_signature(description, language)},
+          {"shapes", format_shapes(description, language)},
+          {"dims", description.dims},
+          {"inputs", description.inputs},
+          {"weights", weights},
+          {"outputs", description.outputs},
+          {"size", settings.size},
+          {"precision", settings.precision},
+          {"protocol", settings.protocol},
+          {"accuracy_rule", accuracy_rule(settings.protocol, settings.precision, shows_example)},
+          {"gpu", gpu_variables(gpu)},
+          {"examples", example_variables(language)}};
 }
 
 // Each is a variable too, filled from the plain ones.
 constexpr std::array parts{"rules", "example", "hardware", "task"};
+
+std::string part_file(std::string_view part, Language language) {
+  const bool is_own = language == Language::python && (part == "rules" || part == "task");
+  return fmt::format("parts/{}{}.md", is_own ? "python/" : "", part);
+}
 
 Json sample_variables() {
   const ProblemDescription description{
@@ -113,10 +134,11 @@ std::vector<std::string> built_in_prompt_names() {
 
 PromptVariant find_prompt_variant(const std::string& name_or_path,
                                   const std::filesystem::path& folder) {
-  const std::vector<std::string> names = built_in_prompt_names();
+  std::vector<std::string> names = built_in_prompt_names();
   if (const std::string name = to_lower(name_or_path); std::ranges::count(names, name) > 0) {
     return {.name = name};
   }
+  std::ranges::copy(checkout_prompt_names(), std::back_inserter(names));
   const std::filesystem::path path = folder / name_or_path;
   std::error_code ignored;
   const bool looks_like_path = name_or_path.find_first_of("./") != std::string::npos;
@@ -130,20 +152,38 @@ PromptVariant find_prompt_variant(const std::string& name_or_path,
   return variant;
 }
 
-std::string format_shapes(const ProblemDescription& description) {
+PromptVariant choose_prompt(const std::string& name_or_path, const std::filesystem::path& folder,
+                            const SharedOptions& shared, const ProblemFile& problem) {
+  const std::string name = value_spelling(name_or_path);
+  if (std::ranges::count(checkout_prompt_names(), name) == 0) {
+    return find_prompt_variant(name_or_path, folder);
+  }
+  return read_checkout_prompt(name, shared.kernelbench, problem,
+                              parse_enum<Precision>(shared.precision.value_or("fp32")));
+}
+
+std::string answer_signature(const ProblemDescription& description, Language language) {
+  if (language == Language::cpp) return description.signature();
+  return "class ModelNew(torch.nn.Module)";
+}
+
+std::string format_shapes(const ProblemDescription& description, Language language) {
+  const bool is_python = language == Language::python;
   std::vector<std::string> dims;
   dims.reserve(description.dims.size());
   for (const auto& [name, value] : description.dims)
     dims.push_back(fmt::format("{} = {}", name, value));
   std::string text = dims.empty() ? "" : fmt::format("- {}\n", fmt::join(dims, ", "));
+  const std::string scalar = is_python ? "a number" : "a double";
   const auto add = [&](const std::string& label, const TensorDescription& tensor) {
-    text += fmt::format(
-        "- {}: {}\n", label,
-        tensor.is_scalar ? "a double" : tensor.dtype + " " + format_shape(tensor.shape));
+    text +=
+        fmt::format("- {}: {}\n", label,
+                    tensor.is_scalar ? scalar : tensor.dtype + " " + format_shape(tensor.shape));
   };
   for (const auto& input : description.inputs) add("input " + input.name, input);
   for (const auto& weight : description.weights) {
-    if (is_used(description, weight)) add("w[\"" + weight.name + "\"]", weight);
+    if (!is_used(description, weight)) continue;
+    add(is_python ? "weight " + weight.name : "w[\"" + weight.name + "\"]", weight);
   }
   for (const auto& output : description.outputs) add("output", output);
   return text;
@@ -152,6 +192,13 @@ std::string format_shapes(const ProblemDescription& description) {
 std::string build_prompt(const ProblemFile& problem, const ProblemDescription& description,
                          const Settings& settings, const GpuSpec& gpu,
                          const PromptVariant& variant) {
+  // To the byte, unless a mark has to go.
+  const ProblemFile judged = as_judged(problem, description);
+  const std::string unmarked = source_for_prompt(judged);
+  if (auto prompt = fill_checkout_prompt(
+          variant, unmarked == trim(judged.source) ? judged.source : unmarked)) {
+    return std::move(*prompt);
+  }
   const bool is_built_in = variant.user_template.empty();
   const bool shows_example =
       is_built_in && (variant.name == "one-shot" || variant.name == "hardware");
@@ -160,7 +207,7 @@ std::string build_prompt(const ProblemFile& problem, const ProblemDescription& d
   for (const char* part : parts) {
     // The hardware's ratios need figures that a GPU may lack, and that must not fail the others.
     if (text.find(part) == std::string::npos) continue;
-    const std::string file = fmt::format("parts/{}.md", part);
+    const std::string file = part_file(part, problem.language());
     variables[part] = render_template(prompt_file(file), file, variables);
   }
   const std::string origin = fmt::format("for problem {}, prompt {}", problem.id, variant.name);

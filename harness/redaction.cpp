@@ -60,8 +60,8 @@ std::vector<std::string> local_folders() {
 }
 
 bool names_code(std::string_view name) {
-  constexpr std::array endings{".h", ".hpp", ".cuh", ".inl", ".tcc",
-                               ".c", ".cc",  ".cpp", ".cu",  ".so"};
+  constexpr std::array endings{".h",  ".hpp", ".cuh", ".inl", ".tcc", ".c",
+                               ".cc", ".cpp", ".cu",  ".so",  ".py"};
   return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
 }
 

@@ -39,18 +39,20 @@ std::optional<std::size_t> latest_answer(const std::vector<PastTurn>& past) {
 }
 
 // The end stays too, since that is where `forward` is.
-std::string bounded(const std::string& answer) {
+std::string bounded(const std::string& answer, Language language) {
   std::string code = valid_utf8(answer);
   if (code.size() <= max_answer_bytes) return code;
   const std::string_view start = first_lines(code, max_answer_bytes * 3 / 4);
   const std::string_view end = last_lines(code, max_answer_bytes / 4);
-  return fmt::format("{}{}// [{} bytes are left out here, as the file is too long to show]\n{}",
+  return fmt::format("{}{}{} [{} bytes are left out here, as the file is too long to show]\n{}",
                      start, start.ends_with('\n') ? "" : "\n",
+                     language == Language::python ? "#" : "//",
                      code.size() - start.size() - end.size(), end);
 }
 
 std::string format_attempts(const std::vector<PastTurn>& past, const std::set<std::size_t>& shown,
                             const FeedbackOptions& options) {
+  const char* fence_language = options.language == Language::python ? "python" : "cuda";
   std::string text;
   // To the number of the attempt that shows it.
   std::map<std::string, std::size_t> answers;
@@ -61,7 +63,7 @@ std::string format_attempts(const std::vector<PastTurn>& past, const std::set<st
     text += fmt::format("\n## Attempt {}\n", turn + 1);
     if (answer) {
       const auto [first, is_new] = answers.emplace(*answer, turn + 1);
-      text += is_new ? "\n" + fenced(bounded(*answer), "cuda")
+      text += is_new ? "\n" + fenced(bounded(*answer, options.language), fence_language)
                      : fmt::format("\nThe same code as attempt {}.\n", first->second);
     } else if (!has_feedback) {
       text += "\nThere is no code to show.\n";
@@ -98,7 +100,8 @@ std::string format_request(const std::vector<PastTurn>& past, std::optional<std:
 }  // namespace
 
 std::string build_refinement_prompt(const std::string& first_prompt,
-                                    const std::vector<PastTurn>& past, const RunSpec& run) {
+                                    const std::vector<PastTurn>& past, const RunSpec& run,
+                                    Language language) {
   if (past.empty()) return first_prompt;
   const Refinement& refinement = run.refinement;
   std::optional<std::size_t> start;
@@ -114,8 +117,9 @@ std::string build_refinement_prompt(const std::string& first_prompt,
       "{}{}\n# Your earlier attempts\n{}\n# Your next attempt\n\n{} Reply with the complete file "
       "in a single code block, not with changes to it.\n",
       first_prompt, first_prompt.ends_with('\n') ? "" : "\n",
-      format_attempts(past, shown,
-                      {refinement.feedback, refinement.feedback_budget_bytes, run.settings.seed}),
+      format_attempts(
+          past, shown,
+          {refinement.feedback, refinement.feedback_budget_bytes, run.settings.seed, language}),
       format_request(past, start, refinement));
 }
 

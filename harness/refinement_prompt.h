@@ -20,6 +20,7 @@ struct PastTurn {
 // The prompt of the turn after `past`, which holds every earlier turn in order. It starts with
 // `first_prompt`, so that a server can cache that, and is the same for the same arguments.
 std::string build_refinement_prompt(const std::string& first_prompt,
-                                    const std::vector<PastTurn>& past, const RunSpec& run);
+                                    const std::vector<PastTurn>& past, const RunSpec& run,
+                                    Language language = Language::cpp);
 
 }  // namespace warpmark

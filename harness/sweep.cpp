@@ -129,12 +129,18 @@ class Coordinator {
          .number = file.number,
          .sample = step.sample,
          .prompt = prompt,
-         .turn = step.turn},
+         .turn = step.turn,
+         .language = file.language()},
         [inbox = inbox_, step, prompt, cost = *reserved](ProviderResult result) {
           inbox->put({step, Answered{prompt, cost, std::move(result)}});
         });
     ++queue.under_way;
     return true;
+  }
+
+  Extraction answer_in(const StoredReply& reply, const Step& step) const {
+    return extract_answer(reply.text, reply.finish_reason,
+                          sweep_.problems[step.problem].language());
   }
 
   // From the store alone, so that it is the same after a restart.
@@ -149,15 +155,16 @@ class Coordinator {
       if (key.turn == 0) first_prompt = reply.prompt;
       past.push_back(attempt.is_final()
                          ? PastTurn{attempt.judgement.value().answer, attempt.judgement->verdict}
-                         : PastTurn{extract_answer(reply.text, reply.finish_reason).code});
+                         : PastTurn{answer_in(reply, step).code});
     }
-    return build_refinement_prompt(first_prompt, past, ledger_.run_of(step).spec);
+    return build_refinement_prompt(first_prompt, past, ledger_.run_of(step).spec,
+                                   sweep_.problems[step.problem].language());
   }
 
   void start_judging(const Step& step) {
     ++judgements_under_way_;
     const StoredReply reply = store_.attempt(ledger_.key_of(step)).reply.value();
-    Extraction extraction = extract_answer(reply.text, reply.finish_reason);
+    Extraction extraction = answer_in(reply, step);
     if (!extraction.code) {
       return inbox_->put(
           {step, Judgement{std::nullopt, {Status::no_answer, extraction.reason}, sweep_.device}});

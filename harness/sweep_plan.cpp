@@ -56,13 +56,14 @@ void check_no_repeats(const std::vector<std::string>& names, const std::string& 
 }
 
 std::vector<PromptVariant> plan_prompts(const GivenValues& given,
-                                        const std::filesystem::path& folder) {
+                                        const std::filesystem::path& folder,
+                                        const SharedOptions& shared, const ProblemFile& problem) {
   if (!given.has("prompt")) return {PromptVariant()};
   std::vector<PromptVariant> prompts;
   std::vector<std::string> names;
   for (const std::string& prompt : given.items("prompt")) {
-    prompts.push_back(
-        blaming(given.origin("prompt"), [&] { return find_prompt_variant(prompt, folder); }));
+    prompts.push_back(blaming(given.origin("prompt"),
+                              [&] { return choose_prompt(prompt, folder, shared, problem); }));
     names.push_back(prompts.back().name);
   }
   check_no_repeats(names, given.origin("prompt"));
@@ -125,8 +126,12 @@ SweepPlan plan_sweep(const GivenValues& flags, const std::optional<std::filesyst
   if (plan.models.empty() || plan.problems.empty()) {
     throw UsageError("run needs --model and --problems, or --answers-from; see --help");
   }
-  blaming(given.origin("problems"), [&] { catalog_of(plan.shared).select(plan.problems); });
-  plan.prompts = plan_prompts(given, flags.has("prompt") ? "" : file.folder);
+  const Catalog catalog =
+      blaming(given.origin("kernelbench"), [&] { return catalog_of(plan.shared); });
+  const std::vector<ProblemFile> problems =
+      blaming(given.origin("problems"), [&] { return catalog.select(plan.problems); });
+  plan.prompts =
+      plan_prompts(given, flags.has("prompt") ? "" : file.folder, plan.shared, problems.front());
   plan.refinements = plan_refinements(given);
   plan.max_cost = given.number("max_cost");
   plan.env_file = given.text("env_file").value_or("");

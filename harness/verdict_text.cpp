@@ -27,6 +27,17 @@ std::string explain(TimingFlag flag) {
   throw std::logic_error("unknown timing flag");
 }
 
+std::string format_loading(const Loading& loading) {
+  std::string text;
+  if (loading.weights) {
+    text = *loading.weights == WeightsRoute::name
+               ? "weights: given to ModelNew by name\n"
+               : "weights: by seed, since ModelNew's names are not Model's\n";
+  }
+  if (loading.nvcc_reason.empty()) return text;
+  return text + fmt::format("compiled by nvcc, because of: {}\n", printable(loading.nvcc_reason));
+}
+
 }  // namespace
 
 std::string format_speedup(const Timing& timing) {
@@ -67,6 +78,7 @@ std::string format_verdict(const Verdict& verdict, const std::string& gpu_name) 
     }
     for (const TimingFlag flag : timing->flags) text += fmt::format("warning: {}\n", explain(flag));
   }
+  text += format_loading(verdict.loading);
   for (const std::string& warning : verdict.warnings)
     text += fmt::format("warning: {}\n", printable(warning));
   if (!verdict.printed.empty()) {

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "providers/code_scan.h"
 #include "providers/provider.h"
+#include "providers/python_scan.h"
 
 namespace warpmark {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::array<std::string_view, 2> reasoning_openers{"<think>", "<thinkin
 constexpr std::array<std::string_view, 2> reasoning_closers{"</think>", "</thinking>"};
 
 // A source file may mention fences and reasoning tags in its comments without being a reply.
-bool is_source_file(std::string_view text) {
+bool is_cpp_file(std::string_view text) {
   const std::string_view start = trim(text);
   constexpr std::array openings{"#include", "#pragma", "#define", "#if", "//", "/*"};
   if (std::ranges::none_of(openings, [&](auto opening) { return start.starts_with(opening); })) {
@@ -25,6 +26,13 @@ bool is_source_file(std::string_view text) {
   }
   const std::string code = blank_comments_and_literals(text);
   return code.find("```") == npos && code.find("</think") == npos && defines_forward(text);
+}
+
+bool is_python_file(std::string_view text) {
+  constexpr std::array openings{"import ", "from "};
+  const std::string code = blank_python_comments_and_strings(text);
+  return std::ranges::any_of(openings, [&](auto word) { return trim(code).starts_with(word); }) &&
+         code.find("```") == npos && code.find("</think") == npos && defines_model_new(text);
 }
 
 std::string without_carriage_returns(std::string_view text) {
@@ -63,6 +71,13 @@ std::optional<Fence> find_fence(std::string_view line) {
   return Fence{offset, after};
 }
 
+// In a Python block, backticks in a comment, a string or an indented docstring end nothing.
+bool is_python_text(std::string_view line, const Fence& fence, std::size_t opening_offset) {
+  const std::string_view before = line.substr(0, fence.offset);
+  if (trim(before).empty()) return fence.offset >= opening_offset + 4;
+  return before.find('#') != npos || fence.language.find_first_of("'\"") != npos;
+}
+
 struct Segment {
   std::string_view text;
   bool is_fenced = false;
@@ -70,12 +85,16 @@ struct Segment {
 };
 
 // A fence that names a language always opens a block, which undoes the damage of a stray one.
-std::vector<Segment> split_at_fences(std::string_view text) {
+std::vector<Segment> split_at_fences(std::string_view text, Language language) {
   std::vector<Segment> segments{{text}};
+  std::size_t opening_offset = 0;
   for (std::size_t begin = 0; begin < text.size();) {
     const std::string_view line = first_line(text.substr(begin));
     const std::size_t next = std::min(begin + line.size() + 1, text.size());
-    if (const auto fence = find_fence(line)) {
+    const auto fence = find_fence(line);
+    const bool is_in_python = language == Language::python && segments.back().is_fenced;
+    if (fence && !(is_in_python && is_python_text(line, *fence, opening_offset))) {
+      opening_offset = fence->offset;
       const std::size_t kept = trim(line.substr(0, fence->offset)).empty() ? 0 : fence->offset;
       segments.back().text.remove_suffix(text.size() - begin - kept);
       const bool opens = !segments.back().is_fenced || !fence->language.empty();
@@ -115,11 +134,54 @@ std::optional<std::string_view> last_definition(const std::vector<Segment>& segm
   return std::nullopt;
 }
 
+std::optional<std::string> find_cpp(std::string_view text) {
+  const std::vector<Segment> segments = split_at_fences(text, Language::cpp);
+  if (const auto block = last_definition(segments, true)) return without_carriage_returns(*block);
+  if (const auto bare = last_definition(segments, false)) return std::string(without_prose(*bare));
+  return std::nullopt;
+}
+
+// A whole file, with its imports, goes before a later block that quotes the class again.
+std::optional<std::string> find_python(std::string_view text) {
+  const std::vector<Segment> segments = split_at_fences(text, Language::python);
+  for (const bool needs_import : {true, false}) {
+    for (const bool is_fenced : {true, false}) {
+      for (const Segment& segment : std::views::reverse(segments)) {
+        if (segment.is_fenced != is_fenced || !defines_model_new(segment.text)) continue;
+        if (needs_import && !has_python_import(segment.text)) continue;
+        return is_fenced ? dedented(without_carriage_returns(segment.text))
+                         : std::string(without_prose_around_python(segment.text));
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 Extraction no_answer(std::string_view reason) { return {.reason = std::string(reason)}; }
+
+Extraction extract_cpp(std::string_view text) {
+  // The C++ lexer does not know Python's long strings, and would find `forward` in one.
+  if (auto code = find_cpp(text); code && !is_python_file(*code)) return {std::move(code)};
+  return no_answer(
+      defines_model_new(text)
+          ? "the reply is in Python, but this problem needs a CUDA C++ file that defines `forward`"
+          : "the reply has no CUDA C++ code that defines `forward`; give the whole file in one "
+            "code block");
+}
+
+Extraction extract_python(std::string_view text) {
+  if (auto code = find_python(text)) return {std::move(code)};
+  return no_answer(
+      !has_python_import(text) && find_cpp(text)
+          ? "the reply is in CUDA C++, but this problem needs a Python file that defines `ModelNew`"
+          : "the reply has no Python code that defines `ModelNew`; give the whole file in one "
+            "code block");
+}
 
 }  // namespace
 
-Extraction extract_answer(std::string_view text, std::string_view finish_reason) {
+Extraction extract_answer(std::string_view text, std::string_view finish_reason,
+                          Language language) {
   if (finish_reason == finish_reasons::no_file) return no_answer(text);
   if (finish_reason == finish_reasons::context_overflow) {
     return no_answer("the prompt and the token limit do not fit the model's context");
@@ -132,18 +194,12 @@ Extraction extract_answer(std::string_view text, std::string_view finish_reason)
     return no_answer("the provider's content filter stopped the reply");
   }
   if (trim(text).empty()) return no_answer("the reply is empty");
-  if (is_source_file(text)) return {std::string(text)};
+  const bool is_python = language == Language::python;
+  if (is_python ? is_python_file(text) : is_cpp_file(text)) return {std::string(text)};
 
   const std::string_view visible = without_reasoning(text);
   if (trim(visible).empty()) return no_answer("the reply has reasoning and nothing after it");
-  const std::vector<Segment> segments = split_at_fences(visible);
-  if (const auto block = last_definition(segments, true)) return {without_carriage_returns(*block)};
-  if (const auto bare = last_definition(segments, false)) {
-    return {std::string(without_prose(*bare))};
-  }
-  return no_answer(
-      "the reply has no CUDA C++ code that defines `forward`; give the whole file in one code "
-      "block");
+  return is_python ? extract_python(visible) : extract_cpp(visible);
 }
 
 }  // namespace warpmark

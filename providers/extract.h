@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/language.h"
+
 namespace warpmark {
 
 struct Extraction {
@@ -12,8 +14,9 @@ struct Extraction {
   std::string reason;
 };
 
-// Finds the answer in a reply's text. A bare source file comes through byte for byte. Takes linear
-// time on any text.
-Extraction extract_answer(std::string_view text, std::string_view finish_reason = {});
+// Finds the answer to a problem in `language` in a reply's text. A bare source file comes through
+// byte for byte. Takes linear time on any text.
+Extraction extract_answer(std::string_view text, std::string_view finish_reason = {},
+                          Language language = Language::cpp);
 
 }  // namespace warpmark

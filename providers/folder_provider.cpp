@@ -15,18 +15,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_answer_to(const fs::path& file, int number) {
-  const std::string extension = to_lower(file.extension().string());
-  if (extension != ".cu" && extension != ".md" && extension != ".txt") return false;
-  const std::string name = file.filename();
-  return parse_integer(name.substr(0, name.find_first_not_of("0123456789"))) == number;
+std::string source_extension(Language language) {
+  return language == Language::python ? ".py" : ".cu";
 }
 
-std::vector<fs::path> answers_in(const fs::path& level_folder, int number) {
+bool is_answer_to(const fs::path& file, const ModelRequest& request) {
+  const std::string extension = to_lower(file.extension().string());
+  if (extension != source_extension(request.language) && extension != ".md" && extension != ".txt")
+    return false;
+  const std::string name = file.filename();
+  return parse_integer(name.substr(0, name.find_first_not_of("0123456789"))) == request.number;
+}
+
+std::vector<fs::path> answers_in(const fs::path& level_folder, const ModelRequest& request) {
   std::vector<fs::path> files;
   if (!fs::is_directory(level_folder)) return files;
   for (const fs::directory_entry& entry : fs::directory_iterator(level_folder)) {
-    if (is_answer_to(entry.path(), number) && !entry.is_directory()) files.push_back(entry.path());
+    if (is_answer_to(entry.path(), request) && !entry.is_directory()) files.push_back(entry.path());
   }
   std::ranges::sort(files);
   return files;
@@ -34,12 +39,6 @@ std::vector<fs::path> answers_in(const fs::path& level_folder, int number) {
 
 ModelReply reply_from(const fs::path& file) {
   return {.text = read_user_text(file), .finish_reason = std::string(finish_reasons::stop)};
-}
-
-ModelReply reply_without_file(const fs::path& pattern, int sample) {
-  return {
-      .text = fmt::format("no answer file for sample {}: looked for {}", sample, pattern.string()),
-      .finish_reason = std::string(finish_reasons::no_file)};
 }
 
 class FolderProvider final : public Provider {
@@ -52,7 +51,9 @@ class FolderProvider final : public Provider {
  private:
   ProviderResult read(const ModelRequest& request) const {
     try {
-      return request.level == 0 ? read_by_id(request) : read_by_number(request);
+      if (const auto file = find(request)) return reply_from(*file);
+      return ModelReply{.text = explain_absence(request),
+                        .finish_reason = std::string(finish_reasons::no_file)};
     } catch (const UsageError& error) {
       return ProviderFailure{error.what()};
     } catch (const fs::filesystem_error& error) {
@@ -61,18 +62,49 @@ class FolderProvider final : public Provider {
     }
   }
 
-  ModelReply read_by_id(const ModelRequest& request) const {
-    const fs::path file = folder_ / (request.problem_id + ".cu");
-    if (request.sample == 0 && fs::exists(file)) return reply_from(file);
-    return reply_without_file(file, request.sample);
+  fs::path level_folder(const ModelRequest& request) const {
+    return folder_ / fmt::format("level{}", request.level);
   }
 
-  ModelReply read_by_number(const ModelRequest& request) const {
-    const fs::path level_folder = folder_ / fmt::format("level{}", request.level);
-    const std::vector<fs::path> files = answers_in(level_folder, request.number);
-    if (std::cmp_less(request.sample, files.size())) return reply_from(files.at(request.sample));
-    return reply_without_file(level_folder / fmt::format("{:03}*.cu", request.number),
-                              request.sample);
+  fs::path file_by_id(const ModelRequest& request) const {
+    return folder_ / (request.problem_id + source_extension(request.language));
+  }
+
+  static std::string kernelbench_name(const ModelRequest& request) {
+    return fmt::format("level_{}_problem_{}_sample_{}_kernel.py", request.level, request.number,
+                       request.sample);
+  }
+
+  std::optional<fs::path> find(const ModelRequest& request) const {
+    if (request.level == 0) {
+      const fs::path file = file_by_id(request);
+      return request.sample == 0 && fs::exists(file) ? std::optional(file) : std::nullopt;
+    }
+    if (const fs::path file = folder_ / kernelbench_name(request);
+        request.language == Language::python && fs::exists(file)) {
+      return file;
+    }
+    const std::vector<fs::path> files = answers_in(level_folder(request), request);
+    if (std::cmp_less(request.sample, files.size())) return files.at(request.sample);
+    return std::nullopt;
+  }
+
+  std::string explain_absence(ModelRequest request) const {
+    const bool is_python = request.language == Language::python;
+    const std::string extension = source_extension(request.language);
+    std::string wanted = file_by_id(request);
+    if (request.level != 0) {
+      wanted = level_folder(request) / fmt::format("{:03}*{}", request.number, extension);
+      if (is_python) wanted += " and " + (folder_ / kernelbench_name(request)).string();
+    }
+    request.language = is_python ? Language::cpp : Language::python;
+    if (const auto other = find(request);
+        other && other->extension() == source_extension(request.language)) {
+      return fmt::format("the problem is in {}, so {} is no answer to it{}: looked for {}",
+                         is_python ? "Python" : "C++", other->filename().string(),
+                         is_python ? "" : " without --kernelbench", wanted);
+    }
+    return fmt::format("no answer file for sample {}: looked for {}", request.sample, wanted);
   }
 
   fs::path folder_;

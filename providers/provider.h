@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/generation.h"
+#include "core/language.h"
 
 namespace warpmark {
 
@@ -24,6 +25,7 @@ struct ModelRequest {
   std::string prompt;
   // From 0.
   int turn = 0;
+  Language language = Language::cpp;
 };
 
 // The finish reasons that Warpmark acts on. Any other is kept as the server spelled it.

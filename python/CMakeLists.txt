@@ -14,3 +14,4 @@ warpmark_program(warpmark-python-worker "${WARPMARK_LIBEXEC_DIR}"
 warpmark_export_runtime(warpmark-python-worker)
 
 warpmark_share(python/warpmark_host warpmark_host)
+file(WRITE "${WARPMARK_SHARE_DIR}/python-program" "${Python_EXECUTABLE}")

@@ -79,9 +79,11 @@ ExitCode problems_audit_command(const SharedOptions& shared, const std::string& 
   std::vector<Finding> findings;
   for (ProblemFile& file : catalog_of(shared).select(selection))
     findings.push_back({std::move(file)});
+  check_language(shared, findings.front().file.language());
   const Worker worker;
   const Conditions conditions = resolve_conditions(shared, worker);
   const Settings& settings = conditions.settings;
+  check_baseline_device(settings);
   // Nothing is timed, so several may share a GPU that has the memory.
   const int device_jobs = jobs.value_or(jobs_at_once(std::nullopt, settings));
 

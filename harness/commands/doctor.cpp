@@ -8,6 +8,7 @@
 #include "core/locations.h"
 #include "core/text.h"
 #include "harness/commands/commands.h"
+#include "harness/python_script.h"
 #include "providers/env_file.h"
 #include "providers/provider.h"
 #include "sandbox/confinement.h"
@@ -101,6 +102,11 @@ void check_device(const DeviceInfo& device, std::vector<Finding>& findings) {
   for (const auto& [component, version] : device.versions) {
     findings.push_back({component, Health::ok, version});
   }
+  if (!device.versions.contains("nvcc")) {
+    findings.push_back({"nvcc", Health::note,
+                        "missing: the few answers that NVRTC cannot compile are `unsupported`",
+                        "see docs/nvcc.md"});
+  }
   const std::string& gpu = device.gpu.name;
   if (!cuda_index(device.device)) {
     findings.push_back({"device", Health::note, "virtual: times are estimates for " + gpu,
@@ -122,6 +128,7 @@ Finding check_timing(TimingSource source) {
 void try_known_answer(const Worker& worker, Conditions conditions, std::vector<Finding>& findings) {
   conditions.settings.size = Size::small;
   conditions.settings.dims.clear();
+  conditions.settings.baseline = Baseline::eager;
   const auto folder = shared_path("prompts");
   const Verdict verdict = worker.evaluate(
       Catalog::built_in().find(folder / "examples/scaled_sigmoid.cpp"),
@@ -138,6 +145,39 @@ void try_known_answer(const Worker& worker, Conditions conditions, std::vector<F
     findings.push_back(check_timing(verdict.timing->source));
 }
 
+void check_python(std::vector<Finding>& findings) {
+  if (!has_python_worker()) {
+    findings.push_back({"python", Health::note,
+                        "not in this build, so KernelBench's files cannot be used",
+                        "build with scripts/run, or see docs/setup.md"});
+    return;
+  }
+  const Json versions = run_python_script("installed", Json::array({"transformers", "triton"}));
+  const std::string program = python_program();
+  findings.push_back({"python", Health::ok,
+                      fmt::format("{} at {}", versions.at("python").get<std::string>(), program)});
+  for (const auto& [package, loss] :
+       {std::pair("transformers", "KernelBench's level 4 cannot be loaded"),
+        std::pair("triton", "answers in Triton and --baseline compile need it, and a GPU")}) {
+    findings.push_back(versions.contains(package)
+                           ? Finding{package, Health::ok, versions[package]}
+                           : Finding{package, Health::note, fmt::format("missing: {}", loss),
+                                     fmt::format("{} -m pip install {}", program, package)});
+  }
+}
+
+Finding try_python_answer(const Worker& worker, Conditions conditions) {
+  conditions.settings.dims.clear();
+  conditions.settings.baseline = Baseline::eager;
+  const auto folder = shared_path("examples/python");
+  const Verdict verdict =
+      worker.evaluate(Catalog::built_in().find(folder / "problems/shifted_softsign.py"),
+                      read_file(folder / "answers/shifted_softsign.py"), conditions.settings,
+                      conditions.device.gpu);
+  if (!verdict.timing) throw std::runtime_error(name_of(verdict.status) + ": " + verdict.message);
+  return {"python_test", Health::ok, "a known answer in Python is judged correct"};
+}
+
 void print_findings(const std::vector<Finding>& findings) {
   for (const auto& [name, health, detail, remedy] : findings) {
     fmt::print("{:<7}{:<15}{}\n", name_of(health), name, printable(detail));
@@ -150,14 +190,24 @@ void print_findings(const std::vector<Finding>& findings) {
 ExitCode doctor_command(const SharedOptions& shared) {
   std::vector<Finding> findings{check_cache(), check_api_key()};
   const bool may_run_answers = check_sandbox(shared, findings);
+  std::optional<Worker> worker;
+  std::optional<Conditions> conditions;
   try {
-    const Worker worker;
-    const Conditions conditions = resolve_conditions(shared, worker);
-    check_device(conditions.device, findings);
-    if (may_run_answers) try_known_answer(worker, conditions, findings);
+    conditions = resolve_conditions(shared, worker.emplace());
+    check_device(conditions->device, findings);
+    if (may_run_answers) try_known_answer(*worker, *conditions, findings);
   } catch (const std::exception& error) {
     findings.push_back({"device", Health::failed, error.what(),
                         "check the flags and nvidia-smi; scripts/run installs what is missing"});
+  }
+  try {
+    check_python(findings);
+    if (worker && conditions && may_run_answers && has_python_worker())
+      findings.push_back(try_python_answer(*worker, *conditions));
+  } catch (const std::exception& error) {
+    findings.push_back(
+        {"python_test", Health::failed, error.what(),
+         "delete build/ and use scripts/run, or configure with -DWARPMARK_PYTHON=OFF"});
   }
 
   const bool is_ready = std::ranges::count(findings, Health::failed, &Finding::health) == 0;

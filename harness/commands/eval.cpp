@@ -11,14 +11,31 @@
 namespace warpmark {
 namespace {
 
-// A source file goes to the compiler as it is, since that gives the better message for a mistake.
-Extraction read_answer(const std::filesystem::path& path) {
+void check_same_language(const ProblemFile& problem, const std::filesystem::path& answer) {
+  const std::string extension = to_lower(answer.extension().string());
+  if (problem.language() == Language::cpp && extension == ".py") {
+    throw UsageError(fmt::format(
+        "{} is in Python, but problem {} is in C++; name the problem's .py file, or add "
+        "--kernelbench CHECKOUT",
+        answer.string(), problem.id));
+  }
+  if (problem.language() == Language::python && (extension == ".cu" || extension == ".cpp")) {
+    throw UsageError(fmt::format(
+        "{} is in CUDA C++, but problem {} is in Python, and needs a .py file that defines "
+        "ModelNew; the built-in problems take CUDA C++",
+        answer.string(), problem.id));
+  }
+}
+
+// A source file is loaded as it is, since that gives the better message for a mistake.
+Extraction read_answer(const std::filesystem::path& path, Language language) {
   std::string text = read_user_text(path);
-  const bool is_source = path.extension() == ".cu" || path.extension() == ".cpp";
+  const bool is_source =
+      path.extension() == ".cu" || path.extension() == ".cpp" || path.extension() == ".py";
   if (is_source && !trim(text).empty() && text.find("```") == std::string::npos) {
     return {std::move(text)};
   }
-  return extract_answer(text);
+  return extract_answer(text, {}, language);
 }
 
 std::filesystem::file_time_type last_saved(const std::filesystem::path& failure_folder) {
@@ -32,7 +49,9 @@ ExitCode eval_command(const SharedOptions& shared, const std::string& problem,
                       const std::filesystem::path& answer,
                       const std::filesystem::path& failure_folder, bool with_profile) {
   const ProblemFile file = catalog_of(shared).find(problem);
-  const Extraction extraction = read_answer(answer);
+  check_same_language(file, answer);
+  check_language(shared, file.language());
+  const Extraction extraction = read_answer(answer, file.language());
   if (std::error_code error; !failure_folder.empty()) {
     std::filesystem::create_directories(failure_folder, error);
     if (error)
@@ -43,6 +62,7 @@ ExitCode eval_command(const SharedOptions& shared, const std::string& problem,
 
   const Worker worker;
   auto [settings, device] = resolve_conditions(shared, worker);
+  check_baseline_device(settings);
   settings.with_profile = with_profile;
   if (!settings.dims.empty()) check_dims_are_used(settings, {worker.describe(file, settings)});
   const Verdict verdict = extraction.code ? worker.evaluate(file, *extraction.code, settings,
@@ -60,7 +80,10 @@ ExitCode eval_command(const SharedOptions& shared, const std::string& problem,
     fmt::print(stderr, "warpmark: only a correct answer has a profile\n");
   if (shared.json) {
     Json json = verdict;
-    json.update({{"problem", file.id}, {"settings", settings}, {"device", device}});
+    json.update({{"problem", file.id},
+                 {"language", file.language()},
+                 {"settings", settings},
+                 {"device", device}});
     if (verdict.timing && verdict.timing->source == TimingSource::estimate) {
       json["timing"]["estimate_error"] = describe_estimate_error();
     }

@@ -14,6 +14,7 @@ namespace {
 Json summary_of(const ProblemFile& problem) {
   return {{"id", problem.id},
           {"level", problem.level},
+          {"language", problem.language()},
           {"name", problem.name},
           {"description", problem.description},
           {"path", problem.path},
@@ -49,17 +50,21 @@ ExitCode problems_list_command(const SharedOptions& shared, const std::string& s
 ExitCode problems_show_command(const SharedOptions& shared, const std::string& problem,
                                const std::optional<std::string>& prompt_name) {
   const ProblemFile file = catalog_of(shared).find(problem);
-  const PromptVariant variant = prompt_name ? find_prompt_variant(*prompt_name) : PromptVariant();
+  check_language(shared, file.language());
+  const PromptVariant variant =
+      prompt_name ? choose_prompt(*prompt_name, {}, shared, file) : PromptVariant();
   const Worker worker;
   const auto [settings, device] = resolve_conditions(shared, worker);
+  check_baseline_device(settings);
   const ProblemDescription description = worker.describe(file, settings);
   check_dims_are_used(settings, {description});
   const std::string prompt = build_prompt(file, description, settings, device.gpu, variant);
+  const std::string signature = answer_signature(description, file.language());
   if (shared.json) {
     Json json = summary_of(file);
     json.update(Json(description));
     json.update({{"size", settings.size},
-                 {"signature", description.signature()},
+                 {"signature", signature},
                  {"source", file.source},
                  {"prompt", prompt}});
     print_json(json);
@@ -69,7 +74,7 @@ ExitCode problems_show_command(const SharedOptions& shared, const std::string& p
     fmt::print("{}",
                printable(fmt::format("{} {}\n\n{}\n\nAt the {} size:\n{}\nAn answer defines:\n{}\n",
                                      file.id, file.name, trim(file.source), name_of(settings.size),
-                                     format_shapes(description), description.signature())));
+                                     format_shapes(description, file.language()), signature)));
   }
   return ExitCode::done;
 }
@@ -78,12 +83,14 @@ ExitCode problems_run_command(const SharedOptions& shared, const std::string& pr
                               const std::filesystem::path& tensors,
                               const std::filesystem::path& outputs) {
   const ProblemFile file = catalog_of(shared).find(problem);
+  check_language(shared, file.language());
   std::error_code ignored;
   if (outputs.empty() || std::filesystem::equivalent(tensors, outputs, ignored)) {
     throw UsageError("--out must name a file other than that of --tensors");
   }
   const Worker worker;
   const auto [settings, device] = resolve_conditions(shared, worker, Purpose::running_reference);
+  check_baseline_device(settings);
   if (!settings.dims.empty()) check_dims_are_used(settings, {worker.describe(file, settings)});
   Json result = worker.run_reference(file, settings, device.gpu, tensors, outputs);
   if (shared.json) {

@@ -53,10 +53,26 @@ struct Order {
   std::vector<Run> sources;
 };
 
+Language language_of(const Run& run) { return run.spec.problems.at(0).language; }
+
+// The ids alone cannot tell, and "the source changed" would not say what to do.
+void check_same_language(const Order& order) {
+  const Run& stored = order.stored.front();
+  if (language_of(stored) == order.problems.front().language()) return;
+  throw UsageError(fmt::format("'{}' is over {} or choose another --name", stored.spec.sweep,
+                               language_of(stored) == Language::python
+                                   ? "Python problems; repeat its --kernelbench and --problems,"
+                                   : "C++ problems; leave out --kernelbench and Python files,"));
+}
+
 // A selection is only checked against the run's, where this machine has the files that it names.
 std::vector<ProblemFile> problems_to_evaluate(const SweepPlan& plan, const Run& run) {
   try {
-    if (!plan.problems.empty()) return catalog_of(plan.shared).select(plan.problems);
+    if (!plan.problems.empty()) {
+      std::vector<ProblemFile> selected = catalog_of(plan.shared).select(plan.problems);
+      if (selected.front().language() == language_of(run)) return selected;
+      throw UsageError("here --problems names problems in another language");
+    }
   } catch (const UsageError& error) {
     warn(fmt::format("judging all of the run's problems, as it stored them ({})", error.what()));
   }
@@ -85,8 +101,10 @@ Order take_order(const SweepPlan& plan) {
   }
   if (plan.stages == Stages::generate_only) order.shared.device = "virtual";
   if (!order.stored.empty()) {
+    check_same_language(order);
     order.shared = as_resumed(order.shared, order.stored.front().spec, only_evaluates);
   }
+  check_language(order.shared, order.problems.front().language());
   return order;
 }
 
@@ -135,6 +153,15 @@ ExitCode print_dry_run(const Order& order, const Sweep& sweep) {
   const Json description = describe_dry_run(sweep, store ? &*store : nullptr);
   order.shared.json ? print_json(description) : fmt::print("{}", format_dry_run(description));
   return ExitCode::done;
+}
+
+SweepEnd run_resumably(const Sweep& sweep, Store& store) {
+  try {
+    return run_sweep(sweep, store);
+  } catch (const sqlite::Error& error) {
+    throw std::runtime_error(
+        fmt::format("{}; once that is mended, the same command resumes the run", error.what()));
+  }
 }
 
 ExitCode report(const SweepPlan& plan, const Order& order, const Store& store,
@@ -187,6 +214,7 @@ ExitCode run_command(const SweepPlan& plan) {
 
   const Worker worker;
   Conditions conditions = resolve_conditions(order.shared, worker);
+  if (judges) check_baseline_device(conditions.settings);
   const int jobs = jobs_at_once(plan.jobs, conditions.settings);
   complete_specs(order.specs, order.problems, conditions, plan.stages != Stages::generate_only);
   // A conflict shows now, and not after minutes of preparing.
@@ -214,7 +242,7 @@ ExitCode run_command(const SweepPlan& plan) {
   }
   for (std::size_t i = 0; i < order.sources.size(); ++i)
     copy_replies(store, order.sources[i], runs[i]);
-  return report(plan, order, store, run_sweep(sweep, store));
+  return report(plan, order, store, run_resumably(sweep, store));
 }
 
 ExitCode demo_command(const SharedOptions& shared) {
@@ -222,6 +250,7 @@ ExitCode demo_command(const SharedOptions& shared) {
                  .shared = shared,
                  .problems = "1/1,1/19,1/23,1/40,1/47,1/94,1/95,2/1,2/12,2/40,3/1,3/4",
                  .models = {{.model = "dir:" + shared_path("examples/answers").string()}}};
+  plan.shared.kernelbench.clear();
   // A new run each time, so that it shows the work and replaces nothing.
   for (int number = 2; !find_stored(shared, plan.name).empty(); ++number) {
     plan.name = fmt::format("demo-{}", number);

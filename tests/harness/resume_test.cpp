@@ -239,7 +239,8 @@ TEST_F(Resuming, AfterAFullDiskEndsWithTheSameRows) {
   ASSERT_EQ(prlimit(start.id(), RLIMIT_FSIZE, &limit, nullptr), 0);
   start.finish_with(3);
   EXPECT_THAT(split(trim(start.printed()), '\n').back(),
-              testing::AllOf(HasSubstr("disturbed.db"), HasSubstr("disk")));
+              testing::AllOf(HasSubstr("disturbed.db"), HasSubstr("disk"),
+                             HasSubstr("the same command resumes")));
   EXPECT_LT(start.questions().size(), all_questions.size()) << "it went on buying replies";
   EXPECT_THAT(questions_with_stored_replies(), testing::Not(IsEmpty()));
 

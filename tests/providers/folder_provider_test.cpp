@@ -26,6 +26,24 @@ class FolderProvider : public testing::Test {
   TemporaryFolder folder;
 };
 
+TEST_F(FolderProvider, GivesAnswersInTheProblemsLanguageAlone) {
+  for (const char* name :
+       {"level_2_problem_4_sample_1_kernel.py", "level2/4_a.py", "level2/5.cu", "op.py"}) {
+    add(name, name);
+  }
+  const auto in_python = [&](ModelRequest request) {
+    request.language = Language::python;
+    return reply(request).text;
+  };
+  EXPECT_EQ(in_python({"2/4", 2, 4, 0}), "level2/4_a.py");
+  EXPECT_EQ(in_python({"2/4", 2, 4, 1}), "level_2_problem_4_sample_1_kernel.py");
+  EXPECT_THAT(in_python({"2/4", 2, 4, 2}), HasSubstr("level_2_problem_4_sample_2_kernel.py"));
+  EXPECT_EQ(in_python({"op"}), "op.py");
+  EXPECT_THAT(in_python({"2/5", 2, 5, 0}), HasSubstr("in Python, so 5.cu is no answer"));
+  EXPECT_THAT(reply({"2/4", 2, 4, 0}).text, HasSubstr("without --kernelbench"));
+  EXPECT_EQ(reply({"2/4", 2, 4, 1}).finish_reason, finish_reasons::no_file);
+}
+
 TEST_F(FolderProvider, GivesAProblemsFilesAsSamplesInNameOrder) {
   for (const char* name : {"40.txt", "040_b.md", "040.cu", "400.cu", "004.cu", "040.cu.bak"}) {
     add(std::string("level2/") + name, name);
