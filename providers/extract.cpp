@@ -29,10 +29,15 @@ bool is_cpp_file(std::string_view text) {
 }
 
 bool is_python_file(std::string_view text) {
-  constexpr std::array openings{"import ", "from "};
   const std::string code = blank_python_comments_and_strings(text);
-  return std::ranges::any_of(openings, [&](auto word) { return trim(code).starts_with(word); }) &&
-         code.find("```") == npos && code.find("</think") == npos && defines_model_new(text);
+  // A draft that breaks off inside a string would hide all that follows it.
+  const auto ends_reasoning = [&](std::string_view closer) {
+    return code.find(closer) != npos || text.find("\n" + std::string(closer)) != npos;
+  };
+  const bool is_reply = code.find("```") != npos || trim(text).ends_with("\n```") ||
+                        std::ranges::any_of(reasoning_closers, ends_reasoning);
+  const bool starts_as_code = trim(code).starts_with("import ") || trim(code).starts_with("from ");
+  return starts_as_code && !is_reply && defines_model_new(text);
 }
 
 std::string without_carriage_returns(std::string_view text) {

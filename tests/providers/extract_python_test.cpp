@@ -42,6 +42,8 @@ TEST(ExtractPython, FindsTheAnswerInEachShapeOfReply) {
            fenced(answer) + "class ModelNew is the entry point.",
            "<think>" + fenced(draft) + "```\n</think>" + fenced(answer),
            draft + "</think>" + answer,
+           draft + "s = '''\n</think>" + answer,
+           draft + "s = '''\n" + fenced(answer),
            "```python\n" + answer,
            "```python\n" + draft + fenced(answer),
            "```\nstray\n" + fenced(answer),
