@@ -58,12 +58,16 @@ create_environment() {
   create_with_rattler "$prefix" "$@"
 }
 
-# provide_environment NAME SPEC_LIST: puts its programs first on PATH, and sets provided_prefix. The
-# prefix is named after the list, so clones share it and a changed pin makes a new one.
+# prefix_for NAME SPEC_LIST: named after the list, so clones share it and a changed pin makes a new one.
+prefix_for() { echo "$tools_home/$1-$(sha256sum <<<"$2" | cut -c1-10)"; }
+
+is_installed() { [ -e "$(prefix_for "$1" "$(package_specs "$1")")/.complete" ]; }
+
+# provide_environment NAME SPEC_LIST: puts its programs first on PATH, and sets provided_prefix.
 provide_environment() {
   local specs
   mapfile -t specs <<<"$2"
-  provided_prefix=$tools_home/$1-$(sha256sum <<<"$2" | cut -c1-10)
+  provided_prefix=$(prefix_for "$1" "$2")
   if [ ! -e "$provided_prefix/.complete" ]; then
     mkdir -p "$tools_home"
     (
@@ -71,9 +75,9 @@ provide_environment() {
       [ ! -e "$provided_prefix/.complete" ] || exit 0
       say "installing the $1 tools and libraries in $provided_prefix (once; a few minutes)"
       rm -rf "$provided_prefix"
-      create_environment "$provided_prefix" "${specs[@]}" >&2
+      create_environment "$provided_prefix" "${specs[@]}" >&2 || exit
       touch "$provided_prefix/.complete"
-    ) 9>"$provided_prefix.lock"
+    ) 9>"$provided_prefix.lock" || return
   fi
   export PATH=$provided_prefix/bin:$PATH
 }
@@ -83,6 +87,12 @@ use_environment() {
   local variant spec_list
   [ "$(uname -sm)" = "Linux x86_64" ] || die "Warpmark runs on x86-64 Linux only"
   variant=${WARPMARK_VARIANT:-$(detect_variant)}
+  # Not every mirror has PyTorch for CUDA 13, and a driver that runs it runs CUDA 12 too.
+  if [ "$variant" = cuda13 ] && [ -z "${WARPMARK_VARIANT:-}" ] && ! is_installed cuda13; then
+    if is_installed cuda12 || ! provide_environment cuda13 "$(package_specs cuda13)"; then
+      variant=cuda12
+    fi
+  fi
   spec_list=$(package_specs "$variant")
   provide_environment "$variant" "$spec_list"
   # shellcheck disable=SC2034 # for the scripts that source this
