@@ -171,9 +171,8 @@ Finding try_python_answer(const Worker& worker, Conditions conditions) {
   conditions.settings.baseline = Baseline::eager;
   const auto folder = shared_path("examples/python");
   const Verdict verdict =
-      worker.evaluate(Catalog::built_in().find(folder / "problems/shifted_softsign.py"),
-                      read_file(folder / "answers/shifted_softsign.py"), conditions.settings,
-                      conditions.device.gpu);
+      worker.evaluate(Catalog::built_in().find(folder / "problem.py"),
+                      read_file(folder / "answer.py"), conditions.settings, conditions.device.gpu);
   if (!verdict.timing) throw std::runtime_error(name_of(verdict.status) + ": " + verdict.message);
   return {"python_test", Health::ok, "a known answer in Python is judged correct"};
 }

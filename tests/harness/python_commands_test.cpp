@@ -33,9 +33,8 @@ class PythonCommands : public CommandLine {
     return "\xEF\xBB\xBF" + replace_all(text, "\n", "\r\n");
   }
 
-  const std::string problem =
-      read_file(shared_path("examples/python/problems/shifted_softsign.py"));
-  const std::string answer = read_file(shared_path("examples/python/answers/shifted_softsign.py"));
+  const std::string problem = read_file(shared_path("examples/python/problem.py"));
+  const std::string answer = read_file(shared_path("examples/python/answer.py"));
 };
 
 TEST_F(PythonCommands, EvalJudgesFilesWhateverEditorSavedThem) {
@@ -110,9 +109,8 @@ TEST_F(CommandLine, ABuildWithoutPythonSaysSo) {
   std::filesystem::copy(root / "bin/warpmark", folder.path() / "bin");
   std::filesystem::create_directory_symlink(root / "share", folder.path() / "share");
   const auto examples = shared_path("examples/python");
-  Process alone({.arguments = {folder.path() / "bin/warpmark", "eval",
-                               examples / "problems/shifted_softsign.py",
-                               examples / "answers/shifted_softsign.py"},
+  Process alone({.arguments = {folder.path() / "bin/warpmark", "eval", examples / "problem.py",
+                               examples / "answer.py"},
                  .output = output.descriptor()});
   EXPECT_EQ(alone.wait(Deadline::never())->code(), 2);
   EXPECT_THAT(output.head(1000), HasSubstr("has no Python"));
