@@ -53,7 +53,7 @@ struct ProblemDescription {
   bool changes_inputs = false;
   // Whether forward changes the model, other than the running statistics of its norms.
   bool keeps_state = false;
-  // Whether forward draws random numbers, dropout aside.
+  // Whether forward may draw random numbers, dropout aside.
   bool draws_random = false;
 
   // The declaration of the `forward` that an answer must define.

@@ -26,6 +26,8 @@ class TimedRounds {
   TimedRounds(Trial& trial, Series& series)
       : trial_(trial),
         series_(series),
+        baseline_(trial.problem.instantiate_for_timing(series.oracle().weights(),
+                                                       series.oracle().weights_seed())),
         timer_(make_timer(trial.device, series.timing_source())),
         // An estimate needs no warming and does not vary.
         is_estimate_(timer_->source() == TimingSource::estimate),
@@ -33,6 +35,10 @@ class TimedRounds {
         monitor_(is_estimate_ ? std::nullopt : load_nvml(), trial.device.gpu().uuid) {}
 
   Verdict play() {
+    // The first call compiles, and tunes its kernels.
+    if (trial_.settings.baseline == Baseline::compile) {
+      baseline_(draw_inputs(trial_.problem, series_.family(), series_.next_seed()))();
+    }
     trial_.device.release_cached_memory();
     for (int round = 0; round < gpu_warm_up_rounds && !is_estimate_; ++round) {
       if (auto failure = play_round(/*is_inspected=*/false)) return *failure;
@@ -80,13 +86,18 @@ class TimedRounds {
     const Oracle& oracle = series_.oracle();
     const Tensors inputs = draw_inputs(trial_.problem, series_.family(), series_.next_seed());
     if (auto failure = look_for_contention()) return failure;
+    const auto forward = baseline_(inputs);
     Tensors outputs;
     cache_.flush_and_wait();
     TimedRound round{timer_->measure([&] {
-      outputs = oracle.reference()(inputs);
+      outputs = forward();
       lay_out(outputs, trial_.settings.protocol);
     })};
     round.was_throttled = monitor_.is_throttled();
+    if (trial_.settings.baseline != Baseline::eager) {
+      outputs.clear();
+      outputs = oracle.reference()(inputs);
+    }
     auto expectation =
         oracle.expect_like(series_.calibration(), inputs, std::exchange(outputs, {}));
     if (!expectation) return count_unusable_draw();
@@ -133,6 +144,7 @@ class TimedRounds {
 
   Trial& trial_;
   Series& series_;
+  TimedReference baseline_;
   std::unique_ptr<Timer> timer_;
   bool is_estimate_;
   ColdCache cache_;

@@ -50,8 +50,14 @@ void try_problem(const LoadedProblem& problem, const Job& job, const Toolchain& 
   Cache(job.cache_folder).find_or_build("tried", key, [&](const std::filesystem::path&) {
     const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::shared);
     const auto device = open_device(job.settings);
+    problem.use_device(*device);
     try {
-      Oracle(problem, job.settings.protocol, /*weights_seed=*/1).try_reference(/*seed=*/2);
+      const Oracle oracle(problem, job.settings.protocol, /*weights_seed=*/1);
+      oracle.try_reference(/*seed=*/2);
+      if (job.settings.baseline == Baseline::compile) {
+        problem.instantiate_for_timing(oracle.weights(), oracle.weights_seed())(
+            draw_inputs(problem, round_plan(job.settings).back().back(), /*seed=*/2))();
+      }
     } catch (const c10::OutOfMemoryError& error) {
       throw UsageError(fmt::format("problem {} does not fit {} at this size: {}", problem.id(),
                                    job.settings.device, first_line(exception_message(error))));
@@ -85,6 +91,7 @@ Json perform(const Job& job, const LanguageSupport& language, const Channel& for
 
   const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::shared);
   const auto device = open_device(job.settings);
+  problem.use_device(*device);
   if (job.kind == JobKind::audit) return audit_problem(problem, description, job.settings);
   const FileRun run = run_on_files(
       problem, job.settings,

@@ -18,16 +18,47 @@ constexpr const char* python_worker = "warpmark-python-worker";
 // Compilers and answers have deadlines of their own. This one is for a reference that hangs.
 constexpr double judge_allowance_s = 1800;
 
+// Where Transformers keeps its models. Its token is elsewhere.
+std::optional<std::string> model_cache_folder() {
+  const std::array<std::pair<const char*, const char*>, 4> places{
+      {{"HF_HUB_CACHE", ""},
+       {"HF_HOME", "/hub"},
+       {"XDG_CACHE_HOME", "/huggingface/hub"},
+       {"HOME", "/.cache/huggingface/hub"}}};
+  for (const auto& [name, suffix] : places) {
+    const char* value = std::getenv(name);
+    if (value != nullptr && *value != '\0')
+      return std::filesystem::absolute(value).string() + suffix;
+  }
+  return std::nullopt;
+}
+
 // API keys and all else stay out, since every runner is a copy of the worker.
 std::vector<std::string> worker_environment() {
   std::vector<std::string> environment{"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1",
                                        "CUDA_CACHE_DISABLE=1"};
   for (const char* name :
-       {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH", "TMPDIR"}) {
+       {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH", "TMPDIR", "HF_HUB_OFFLINE",
+        "HF_HUB_DISABLE_XET", "HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_ETAG_TIMEOUT", "SSL_CERT_DIR",
+        "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"}) {
     if (const char* value = std::getenv(name))
       environment.push_back(fmt::format("{}={}", name, value));
   }
+  if (const auto folder = model_cache_folder()) environment.push_back("HF_HUB_CACHE=" + *folder);
   return environment;
+}
+
+void check_baseline(const Job& job) {
+  if (job.settings.baseline == Baseline::eager || job.kind == JobKind::probe) return;
+  if (job.problem.language() != Language::python) {
+    throw UsageError(fmt::format(
+        "--baseline compile is for problems in Python, and problem {} is in C++", job.problem.id));
+  }
+  if (!cuda_index(job.settings.device)) {
+    throw UsageError(
+        "--baseline compile needs a GPU, since the virtual device cannot run what torch.compile "
+        "makes");
+  }
 }
 
 std::string absolute_or_empty(const std::filesystem::path& path) {
@@ -89,6 +120,7 @@ const Worker::Parent& Worker::parent_for(Language language) const {
 
 Json Worker::perform(Job job) const {
   job.cache_folder = cache_;
+  check_baseline(job);
   const Parent& parent = parent_for(language_of(job.problem.path));
   const auto deadline = Deadline::after_seconds(judge_allowance_s + job.settings.timeout_s);
   const ForkedChild judge(parent.requests(), judge_role);

@@ -4,6 +4,7 @@
 
 #include "evaluator/language.h"
 #include "python/interpreter.h"
+#include "python/python_problem.h"
 
 namespace warpmark {
 namespace {
@@ -13,8 +14,8 @@ class PythonSupport final : public LanguageSupport {
   void after_fork() const override { PyOS_AfterFork_Child(); }
 
   std::unique_ptr<LoadedProblem> load_problem(const Job& job,
-                                              const Compiler& /*compiler*/) const override {
-    throw UsageError("cannot load " + job.problem.id);
+                                              const Compiler& compiler) const override {
+    return load_python_problem(job, compiler);
   }
 
   std::variant<std::filesystem::path, Verdict> compile_answer(

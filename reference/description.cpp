@@ -59,6 +59,35 @@ bool works_at_any_scale(const OperatorCall& call) {
 
 }  // namespace
 
+void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& weights,
+                   ProblemDescription& description,
+                   const std::function<void(const OperatorCall&)>& on_each) {
+  StorageUse use;
+  bool meets_only_known_operators = true;
+  Tensors outputs;
+  try {
+    const OperatorObserver observer([&](const OperatorCall& call) {
+      use.add(call);
+      if (on_each) on_each(call);
+      meets_only_known_operators = meets_only_known_operators && works_at_any_scale(call);
+      description.has_epsilon =
+          description.has_epsilon || call.name.ends_with("norm") || call.name.ends_with("sqrt");
+    });
+    outputs = forward();
+  } catch (const UsageError& error) {
+    // Some operators infer their shapes only from Python. A real fault shows when it is run.
+    description.why_no_outputs = error.what();
+  }
+  description.works_at_any_scale = meets_only_known_operators && !outputs.empty();
+  description.working_bytes = use.peak_bytes();
+  for (const at::Tensor& output : outputs) {
+    description.outputs.push_back(describe_tensor("output", output));
+  }
+  for (const auto& [key, tensor] : weights) {
+    if (!outputs.empty() && !use.was_read(tensor)) description.unused_weights.push_back(key);
+  }
+}
+
 ProblemDescription trace_without_data(const LoadedProblem& problem,
                                       const std::function<void(const OperatorCall&)>& on_each) {
   ProblemDescription description;
@@ -82,30 +111,7 @@ ProblemDescription trace_without_data(const LoadedProblem& problem,
   });
 
   const Reference reference = problem.instantiate(weights, /*seed=*/0);
-  StorageUse use;
-  bool meets_only_known_operators = true;
-  Tensors outputs;
-  try {
-    const OperatorObserver observer([&](const OperatorCall& call) {
-      use.add(call);
-      if (on_each) on_each(call);
-      meets_only_known_operators = meets_only_known_operators && works_at_any_scale(call);
-      description.has_epsilon =
-          description.has_epsilon || call.name.ends_with("norm") || call.name.ends_with("sqrt");
-    });
-    outputs = reference(inputs);
-  } catch (const UsageError& error) {
-    // Some operators infer their shapes only from Python. A real fault shows when it is run.
-    description.why_no_outputs = error.what();
-  }
-  description.works_at_any_scale = meets_only_known_operators && !outputs.empty();
-  description.working_bytes = use.peak_bytes();
-  for (const at::Tensor& output : outputs) {
-    description.outputs.push_back(describe_tensor("output", output));
-  }
-  for (const auto& [key, tensor] : weights) {
-    if (!outputs.empty() && !use.was_read(tensor)) description.unused_weights.push_back(key);
-  }
+  trace_forward([&] { return reference(inputs); }, weights, description, on_each);
   return description;
 }
 
@@ -125,11 +131,11 @@ void check_fits(const std::string& id, const ProblemDescription& problem, const 
   const auto available_bytes =
       static_cast<double>(cuda_index(settings.device) ? gpu.memory_bytes : physical_memory_bytes());
   if (needed_bytes <= available_bytes) return;
+  const bool can_be_smaller = problem.source.empty() || !problem.twin.empty();
   throw UsageError(fmt::format(
-      "problem {} needs about {:.1f} GiB at this size, and {} has {:.1f}; use --size small or "
-      "--dim",
-      id, needed_bytes / 0x1p30, cuda_index(settings.device) ? settings.device : "this machine",
-      available_bytes / 0x1p30));
+      "problem {} needs about {:.1f} GiB at this size, and {} has {:.1f}; use {}", id,
+      needed_bytes / 0x1p30, cuda_index(settings.device) ? settings.device : "this machine",
+      available_bytes / 0x1p30, can_be_smaller ? "--size small or --dim" : "--dim"));
 }
 
 }  // namespace warpmark

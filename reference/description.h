@@ -10,6 +10,12 @@ namespace warpmark {
 
 struct OperatorCall;
 
+// Fills in what a run of `forward` on the meta device shows, or why_no_outputs if it throws
+// UsageError.
+void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& weights,
+                   ProblemDescription& description,
+                   const std::function<void(const OperatorCall&)>& on_each);
+
 // All that the declaration and a run on the meta device show.
 ProblemDescription trace_without_data(const LoadedProblem& problem,
                                       const std::function<void(const OperatorCall&)>& on_each = {});

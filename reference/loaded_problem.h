@@ -14,6 +14,8 @@
 
 namespace warpmark {
 
+class Device;
+
 // A problem's forward, bound to one set of weights. The problem must outlive it.
 using Reference = std::function<Tensors(const Tensors& inputs)>;
 
@@ -34,6 +36,9 @@ class LoadedProblem {
 
   // Allocates no tensor of the problem's size, and needs no device.
   virtual ProblemDescription describe() const = 0;
+
+  // Once the process has opened its device, and before anything below.
+  virtual void use_device(Device& /*device*/) const {}
 
   // `seed` is that of the weights. It decides whatever else is random in the model.
   virtual Reference instantiate(const Weights::Map& weights, std::uint64_t seed) const = 0;

@@ -89,14 +89,12 @@ std::uint64_t seed_of_draw(std::uint64_t seed, int draw) {
 }  // namespace
 
 Oracle::Oracle(const LoadedProblem& problem, Protocol protocol, std::uint64_t weights_seed,
-               InputFamily family, WeightValues values)
+               InputFamily family)
     : problem_(problem),
       protocol_(protocol),
       weights_seed_(weights_seed),
-      weights_(values == WeightValues::initial
-                   ? draw_weights(problem, Protocol::kernelbench, weights_seed)
-                   : for_family(problem.declaration(),
-                                draw_weights(problem, protocol, weights_seed), family)),
+      weights_(
+          for_family(problem.declaration(), draw_weights(problem, protocol, weights_seed), family)),
       reference_(problem.instantiate(weights_, weights_seed)) {}
 
 // A fixed tolerance on the scores that indices pick would let most wrong indices pass.

@@ -29,16 +29,12 @@ struct Expectation {
   std::int64_t flops = 0;
 };
 
-// `initial` is the model's own initialisation even under `strict`, for an answer that can get its
-// weights from nothing but the seed.
-enum class WeightValues { of_protocol, initial };
-
 // The reference with one draw of weights, and the protocol's rule for how close is right.
 class Oracle {
  public:
   // Faint and huge inputs need weights of their own, with biases to match.
   Oracle(const LoadedProblem& problem, Protocol protocol, std::uint64_t weights_seed,
-         InputFamily family = InputFamily::normal, WeightValues values = WeightValues::of_protocol);
+         InputFamily family = InputFamily::normal);
 
   // It reveals nothing of any other seed, so a runner may have it.
   std::uint64_t weights_seed() const { return weights_seed_; }

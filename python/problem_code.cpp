@@ -1,0 +1,54 @@
+#include "python/problem_code.h"
+
+#include <fmt/format.h>
+
+#include "core/errors.h"
+#include "core/text.h"
+
+namespace warpmark {
+
+void run_problem_code(const ProblemFile& file, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const py::error_already_set& error) {
+    TORCH_CHECK_WITH(OutOfMemoryError,
+                     !error.matches(py::module_::import("torch").attr("OutOfMemoryError")),
+                     py::str(error.value()).cast<std::string>());
+    const py::object trace = error.trace() ? error.trace() : py::none();
+    const auto explanation =
+        host_module("problem_errors")
+            .attr("explain")(error.value(), trace, file.path.filename().string())
+            .cast<std::string>();
+    throw UsageError(
+        fmt::format("problem {} fails{}", file.id, truncate_text(first_line(explanation), 600)));
+  }
+}
+
+py::list to_python_list(const Tensors& tensors) {
+  py::list list;
+  for (const at::Tensor& tensor : tensors) list.append(to_python(tensor));
+  return list;
+}
+
+py::dict to_python_dict(const Weights::Map& tensors) {
+  py::dict dict;
+  for (const auto& [key, tensor] : tensors) dict[py::str(key)] = to_python(tensor);
+  return dict;
+}
+
+Weights::Map to_tensor_map(const py::dict& tensors) {
+  Weights::Map map;
+  for (const auto& [key, tensor] : tensors) map[key.cast<std::string>()] = to_tensor(tensor);
+  return map;
+}
+
+Tensors tensors_in_result(py::handle result) {
+  if (is_tensor(result)) return {to_tensor(result)};
+  Tensors tensors;
+  for (const py::handle tensor : host_module("arguments").attr("tensors_of")(result)) {
+    tensors.push_back(to_tensor(tensor));
+  }
+  return tensors;
+}
+
+}  // namespace warpmark

@@ -1,0 +1,74 @@
+#include "python/problem_declaration.h"
+
+#include <algorithm>
+
+#include "reference/loaded_problem.h"
+
+namespace warpmark {
+namespace {
+
+// A declaration refuses empty tensors, which a file may have.
+template <class Declared>
+Declared& shaped(Declared& operand, const TensorDescription& described) {
+  const at::ScalarType dtype = dtype_of(described);
+  operand.shape = described.shape;
+  operand.dtype = c10::isFloatingType(dtype) && !described.is_scalar ? at::kFloat : dtype;
+  return operand;
+}
+
+bool is_like(const Operand& first, const Operand& second) {
+  return first.shape == second.shape && first.dtype == second.dtype;
+}
+
+void declare_input(const Json& planned, const Input* twins, bool twin_is_named,
+                   PythonDeclaration& declaration) {
+  const TensorDescription described = planned;
+  Input& input = shaped(declaration.problem.input(described.name, {}), described);
+  if (described.is_scalar) input.scalar = 0;
+  const bool is_known = twins != nullptr && !input.scalar && is_like(input, *twins);
+  const std::string distribution = planned.at("distribution");
+  if (!distribution.empty()) {
+    if (is_known && !twins->classes) input.strict_transform = twins->strict_transform;
+    if (!is_known && distribution == "uniform") declaration.maybe_positive.insert(input.name);
+  } else if (is_known && twin_is_named && (twins->transform || twins->classes)) {
+    // Operators and shapes do not tell one structure from another, but the file's name does.
+    input = *twins;
+    input.name = described.name;
+  } else {
+    declaration.own_inputs.insert(input.name);
+  }
+}
+
+void declare_weight(const Json& planned, const Problem* twin, PythonDeclaration& declaration) {
+  const TensorDescription described = planned;
+  const Init init = planned.at("init") == "fan_in_uniform" ? Init::fan_in_uniform
+                    : planned.at("init") == "ones"         ? Init::ones
+                                                           : Init::normal;
+  Weight& weight = shaped(declaration.problem.parameter(described.name, {}, init), described);
+  weight.is_buffer = planned.at("is_buffer");
+  if (twin != nullptr) {
+    const auto twins = std::ranges::find(twin->weights(), weight.name, &Weight::name);
+    if (twins != twin->weights().end() && is_like(weight, *twins) && !twins->make) {
+      weight = *twins;
+      return;
+    }
+  }
+  declaration.own_weights.insert(weight.name);
+}
+
+}  // namespace
+
+PythonDeclaration declare_python_problem(const Json& plan, const Problem* twin) {
+  PythonDeclaration declaration;
+  for (std::size_t i = 0; i < plan.at("inputs").size(); ++i) {
+    const bool twin_has_it = twin != nullptr && i < twin->inputs().size();
+    declare_input(plan["inputs"][i], twin_has_it ? &twin->inputs()[i] : nullptr,
+                  plan.value("twin_is_named", false), declaration);
+  }
+  for (const Json& weight : plan.at("weights")) declare_weight(weight, twin, declaration);
+  if (twin != nullptr && plan.at("shares_judgement"))
+    declaration.problem.judge_by(twin->judgement());
+  return declaration;
+}
+
+}  // namespace warpmark

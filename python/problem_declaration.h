@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/json.h"
+#include "warpmark/declaration.h"
+
+namespace warpmark {
+
+// A Python problem's operands, and how the strict protocol draws them.
+struct PythonDeclaration {
+  Problem problem;
+  // These come from the file's own code under every protocol; the rest are drawn as declared.
+  std::set<std::string> own_inputs;
+  std::set<std::string> own_weights;
+  // Uniform in the file and unknown to any twin, so that forward may need them positive.
+  std::set<std::string> maybe_positive;
+};
+
+// `twin` is the built-in problem's declaration at the plan's size, or null.
+PythonDeclaration declare_python_problem(const Json& plan, const Problem* twin);
+
+}  // namespace warpmark

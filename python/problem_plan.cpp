@@ -1,0 +1,210 @@
+#include "python/problem_plan.h"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <set>
+
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "core/locations.h"
+#include "device/operator_observer.h"
+#include "device/operator_work.h"
+#include "python/problem_code.h"
+#include "reference/compiled_problem.h"
+#include "reference/description.h"
+#include "reference/precision.h"
+
+namespace warpmark {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* plan_file = "plan.json";
+
+class OperatorTally {
+ public:
+  void add(const OperatorCall& call) {
+    std::string_view name = call.name;
+    if (name.ends_with('_')) name.remove_suffix(1);
+    all_.emplace(name);
+    if (const auto work = work_of(call)) {
+      working_.emplace(name);
+      flops_ += static_cast<double>(work->flops + work->plan.other_flops);
+    }
+  }
+
+  Json with(const ProblemDescription& description) const {
+    Json json = description;
+    json.update({{"all_operators", all_}, {"operators", working_}, {"flops", flops_}});
+    return json;
+  }
+
+ private:
+  std::set<std::string> all_;
+  // Without views and allocations.
+  std::set<std::string> working_;
+  double flops_ = 0;
+};
+
+Json describe_operands(const auto& operands) {
+  Json described = Json::array();
+  for (const Operand& operand : operands) {
+    described.push_back(TensorDescription{operand.name, operand.shape,
+                                          std::string(c10::getDtypeNames(operand.dtype).first)});
+  }
+  return described;
+}
+
+Json describe_built_in(const ProblemFile& file, const Settings& settings, bool traces,
+                       const Compiler& compiler) {
+  const fs::path library = compiler.compile_problem(file);
+  try {
+    const CompiledProblem problem(file, library, settings);
+    if (traces) {
+      OperatorTally tally;
+      return tally.with(
+          trace_without_data(problem, [&](const OperatorCall& call) { tally.add(call); }));
+    }
+    return {{"inputs", describe_operands(problem.declaration().inputs())},
+            {"weights", describe_operands(problem.declaration().weights())},
+            {"has_judgement", static_cast<bool>(problem.declaration().judgement())}};
+  } catch (const UsageError&) {
+    return {};
+  }
+}
+
+Json observe(const ProblemFile& file, const py::function& forward, const py::dict& weights) {
+  ProblemDescription description;
+  OperatorTally tally;
+  const auto run = [&] {
+    Tensors outputs;
+    run_problem_code(file, [&] { outputs = tensors_in_result(forward()); });
+    return outputs;
+  };
+  trace_forward(run, to_tensor_map(weights), description,
+                [&](const OperatorCall& call) { tally.add(call); });
+  return tally.with(description);
+}
+
+std::string make_plan(const ProblemFile& file, const std::string& request, const Catalog& catalog,
+                      const Compiler& compiler) {
+  // Through Python it would come out as the problem's fault.
+  std::exception_ptr own_failure;
+  const py::cpp_function describer([&](const std::string& id, const py::dict& dims, bool traces) {
+    Settings settings;
+    for (const auto& [name, value] : dims) {
+      settings.dims[name.cast<std::string>()] = value.cast<std::int64_t>();
+    }
+    try {
+      return dump_json(describe_built_in(catalog.find(id), settings, traces, compiler));
+    } catch (const std::exception&) {
+      own_failure = std::current_exception();
+      throw;
+    }
+  });
+  const py::cpp_function observer([&](const py::function& forward, const py::dict& weights) {
+    return dump_json(observe(file, forward, weights));
+  });
+  const py::object plan = host_module("planning").attr("plan");
+  std::string made;
+  try {
+    run_problem_code(file, [&] { made = plan(request, describer, observer).cast<std::string>(); });
+  } catch (const UsageError&) {
+    if (!own_failure) throw;
+  }
+  if (own_failure) std::rethrow_exception(own_failure);
+  return made;
+}
+
+// PyTorch's meta kernels import modules that may open the GPU, and so may the problem's file. The
+// judge must choose its GPU before that, so a child does the work.
+void write_in_child(const ProblemFile& file, const fs::path& folder,
+                    const std::function<std::string()>& make) {
+  PyOS_BeforeFork();
+  const pid_t child = fork();
+  if (child == 0) {
+    PyOS_AfterFork_Child();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    const auto outcome = [&]() -> std::pair<const char*, std::string> {
+      try {
+        return {plan_file, make()};
+      } catch (const UsageError& error) {
+        return {"usage_error", error.what()};
+      } catch (const std::exception& error) {
+        return {"error", exception_message(error)};
+      }
+    }();
+    try {
+      write_file(folder / outcome.first, outcome.second);
+      _exit(0);
+    } catch (const std::system_error& error) {
+      _exit(error.code().value());
+    }
+  }
+  PyOS_AfterFork_Parent();
+  if (child < 0) throw_errno("cannot start a process");
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) throw_errno("cannot wait for a process");
+  }
+  if (WIFSIGNALED(status)) {
+    throw UsageError(fmt::format("problem {} ends the process that loads it: {}", file.id,
+                                 strsignal(WTERMSIG(status))));
+  }
+  if (status != 0) {
+    throw std::system_error(WEXITSTATUS(status), std::generic_category(),
+                            "cannot write in " + folder.string());
+  }
+  if (fs::exists(folder / "error")) throw std::runtime_error(read_file(folder / "error"));
+  if (fs::exists(folder / "usage_error")) throw UsageError(read_file(folder / "usage_error"));
+  if (!fs::exists(folder / plan_file)) {
+    throw UsageError(fmt::format("problem {} ends the process that loads it", file.id));
+  }
+}
+
+// Changes with our Python code, and when a package is installed or removed.
+std::string python_fingerprint() {
+  std::set<std::string> parts;
+  for (const auto& entry : fs::directory_iterator(shared_path("warpmark_host"))) {
+    if (entry.path().extension() == ".py") parts.insert(sha256(read_file(entry.path())));
+  }
+  for (const py::handle entry : py::module_::import("sys").attr("path")) {
+    const fs::path folder = entry.cast<std::string>();
+    std::error_code ignored;
+    if (!folder.filename().string().ends_with("-packages")) continue;
+    parts.insert(std::to_string(fs::last_write_time(folder, ignored).time_since_epoch().count()));
+  }
+  return dump_json(parts);
+}
+
+}  // namespace
+
+Json plan_python_problem(const Job& job, const Compiler& compiler) {
+  const Catalog catalog = Catalog::built_in();
+  Json built_in = Json::array();
+  for (const ProblemFile& problem : catalog.problems()) {
+    built_in.push_back({{"id", problem.id}, {"name", problem.name}, {"source", problem.source}});
+  }
+  const ProblemFile& file = job.problem;
+  const std::string request = dump_json(
+      {{"file", {{"id", file.id}, {"name", file.path.filename()}, {"source", file.source}}},
+       {"size", job.settings.size},
+       {"dims", job.settings.dims},
+       {"dtype", c10::getDtypeNames(float_type(job.settings.precision)).first},
+       {"built_in", built_in}});
+  const std::string key = hash_parts(
+      {request, python_fingerprint(), compiler.toolchain().fingerprint, warpmark_version()});
+  const auto folder =
+      Cache(job.cache_folder).find_or_build("python-problems", key, [&](const fs::path& empty) {
+        write_in_child(file, empty, [&] { return make_plan(file, request, catalog, compiler); });
+        return true;
+      });
+  return Json::parse(read_file(folder.value() / plan_file));
+}
+
+}  // namespace warpmark
