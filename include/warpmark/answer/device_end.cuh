@@ -13,6 +13,7 @@
 #define CUDA_VERSION (1000 * __CUDACC_VER_MAJOR__ + 10 * __CUDACC_VER_MINOR__)
 #endif
 
+#include "warpmark/answer/device_rare.cuh"
 #include "warpmark/answer/device_std.cuh"
 #include "warpmark/answer/device_torch.cuh"
 

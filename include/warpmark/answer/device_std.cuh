@@ -196,13 +196,16 @@ struct numeric_limits {
   static constexpr T epsilon() { return 0; }
   static constexpr T quiet_NaN() { return 0; }
 };
+template <class T>
+struct numeric_limits<const T> : numeric_limits<T> {};
 
-#define WARPMARK_FLOAT_LIMITS(Type, largest, smallest, step)        \
+#define WARPMARK_FLOAT_LIMITS(Type, largest, smallest, step, bits)  \
   template <>                                                       \
   struct numeric_limits<Type> {                                     \
     static constexpr bool is_signed = true;                         \
     static constexpr bool is_integer = false;                       \
     static constexpr bool has_infinity = true;                      \
+    static constexpr int digits = bits;                             \
     static constexpr auto max() { return largest; }                 \
     static constexpr auto min() { return smallest; }                \
     static constexpr auto denorm_min() { return smallest * step; }  \
@@ -211,8 +214,8 @@ struct numeric_limits {
     static constexpr decltype(step) infinity() { return INFINITY; } \
     static constexpr decltype(step) quiet_NaN() { return NAN; }     \
   }
-WARPMARK_FLOAT_LIMITS(float, FLT_MAX, FLT_MIN, FLT_EPSILON);
-WARPMARK_FLOAT_LIMITS(double, DBL_MAX, DBL_MIN, DBL_EPSILON);
+WARPMARK_FLOAT_LIMITS(float, FLT_MAX, FLT_MIN, FLT_EPSILON, 24);
+WARPMARK_FLOAT_LIMITS(double, DBL_MAX, DBL_MIN, DBL_EPSILON, 53);
 
 }  // namespace std
 

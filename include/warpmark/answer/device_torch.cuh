@@ -117,8 +117,8 @@ T gpuAtomicAdd(T* address, Value value) {
 }
 
 namespace std {
-WARPMARK_FLOAT_LIMITS(c10::Half, 65504.0f, 0x1p-14f, 0x1p-10f);
-WARPMARK_FLOAT_LIMITS(c10::BFloat16, 0x1.fep127f, 0x1p-126f, 0x1p-7f);
+WARPMARK_FLOAT_LIMITS(c10::Half, 65504.0f, 0x1p-14f, 0x1p-10f, 11);
+WARPMARK_FLOAT_LIMITS(c10::BFloat16, 0x1.fep127f, 0x1p-126f, 0x1p-7f, 8);
 }  // namespace std
 
 namespace at {
