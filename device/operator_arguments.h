@@ -9,6 +9,12 @@
 
 namespace warpmark {
 
+// False for an operator that an answer has registered, and for a Python autograd.Function, which
+// LibTorch records as one. Those only pass the work on, to kernels and to other operators.
+inline bool is_libtorchs_own(std::string_view qualified_name) {
+  return qualified_name.starts_with("aten::");
+}
+
 // Whether the operator's result is new memory that nothing has written.
 inline bool only_allocates(std::string_view qualified_name) {
   return qualified_name.starts_with("aten::empty") || qualified_name.starts_with("aten::new_empty");

@@ -16,13 +16,14 @@ struct SavedArguments : at::ObserverContext {
 
 struct OperatorObserver::Hooks {
   static std::unique_ptr<at::ObserverContext> enter(const at::RecordFunction& record) {
-    if (active_observer->depth_++ > 0) return nullptr;
+    if (!is_libtorchs_own(record.name()) || active_observer->depth_++ > 0) return nullptr;
     auto saved = std::make_unique<SavedArguments>();
     saved->values.assign(record.inputs().begin(), record.inputs().end());
     return saved;
   }
 
   static void leave(const at::RecordFunction& record, at::ObserverContext* saved) {
+    if (!is_libtorchs_own(record.name())) return;
     const std::shared_ptr<void> ascend(nullptr, [](void*) { --active_observer->depth_; });
     if (saved == nullptr) return;
     const auto& arguments = static_cast<SavedArguments*>(saved)->values;

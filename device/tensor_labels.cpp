@@ -76,7 +76,9 @@ void label_as_device_tensor(const at::Tensor& tensor) {
       memory().find(storage.data(), 1) != nullptr) {
     return;
   }
-  const std::string name = fmt::format("a tensor of shape {}", tensor.sizes().vec());
+  const std::string name = tensor.is_nested()
+                               ? "a nested tensor"
+                               : fmt::format("a tensor of shape {}", tensor.sizes().vec());
   unmap_with_storage(storage, memory().map(bytes_of(storage), name));
 }
 

@@ -68,7 +68,7 @@ VirtualDevice::~VirtualDevice() {
 
 DeviceResult VirtualDevice::fault() {
   const auto locked = VirtualMemory::lock();
-  if (!fault_) fault_ = take_operator_from_other_thread();
+  if (!fault_) fault_ = take_unsupported_use();
   if (!fault_) fault_ = take_host_access();
   if (auto message = doubts().take_confirmed(); message && !fault_) {
     std::erase_if(warnings_, [&](const std::string& text) { return message->starts_with(text); });

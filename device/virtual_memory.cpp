@@ -50,6 +50,8 @@ std::byte* VirtualMemory::map(std::span<std::byte> bytes, std::string name) {
     next_offset_ += slot_bytes - gap_bytes;
   } while (overlaps(slot, slot_bytes));
   add(slot + gap_bytes, bytes, std::move(name), false);
+  usage_.bytes += bytes.size();
+  usage_.peak_bytes = std::max(usage_.peak_bytes, usage_.bytes);
   return reinterpret_cast<std::byte*>(slot + gap_bytes);  // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -82,6 +84,7 @@ bool VirtualMemory::unmap(const void* address) {
     blocks_.erase(found);
     return true;
   }
+  usage_.bytes -= found->second.region.size_bytes;
   found->second.region.is_freed = true;
   found->second.region.base = nullptr;
   freed_.push_back(found->first);
@@ -98,6 +101,16 @@ void VirtualMemory::unmap_within(std::span<std::byte> bytes) {
   const auto last = mapped_once_.lower_bound(bytes.data() + bytes.size());
   for (auto entry = first; entry != last; ++entry) unmap(entry->second);
   mapped_once_.erase(first, last);
+}
+
+VirtualMemory::Usage VirtualMemory::usage() const {
+  const auto locked = lock();
+  return usage_;
+}
+
+void VirtualMemory::reset_peak() {
+  const auto locked = lock();
+  usage_.peak_bytes = usage_.bytes;
 }
 
 const emulator::MemoryRegion* VirtualMemory::at_or_before(std::uintptr_t address) const {

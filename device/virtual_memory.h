@@ -46,6 +46,14 @@ class VirtualMemory {
   // What a kernel may touch, and the blocks that were freed last.
   std::vector<emulator::MemoryRegion> regions() const;
 
+  // Of the blocks that have device addresses.
+  struct Usage {
+    std::size_t bytes = 0;
+    std::size_t peak_bytes = 0;
+  };
+  Usage usage() const;
+  void reset_peak();
+
  private:
   struct Block {
     emulator::MemoryRegion region;
@@ -62,6 +70,7 @@ class VirtualMemory {
   // Host address to device address.
   std::map<std::byte*, std::byte*> mapped_once_;
   std::uintptr_t next_offset_ = 0;
+  Usage usage_;
 };
 
 }  // namespace warpmark

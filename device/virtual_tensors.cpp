@@ -11,6 +11,7 @@
 #include <span>
 #include <utility>
 
+#include "device/device_generator.h"
 #include "device/doubts.h"
 #include "device/host_access.h"
 #include "device/operator_arguments.h"
@@ -25,7 +26,7 @@ namespace {
 constexpr auto mode_key = c10::DispatchKey::TESTING_ONLY_GenericMode;
 
 bool is_installed = false;
-DeviceResult operator_from_other_thread;
+DeviceResult unsupported_use;
 
 // These give a copy of their first argument, or the argument itself if nothing has to change.
 bool is_conversion(std::string_view name) { return name == "aten::to" || name == "aten::type_as"; }
@@ -134,13 +135,23 @@ void call_widening_if_needed(const c10::OperatorHandle& op, torch::jit::Stack* s
 // The labels of a tensor that two threads use cannot be on for one and off for the other, and the
 // estimate would miss the work. The operator still runs, since an exception would end the process.
 void refuse_other_threads(const std::string& name) {
-  if (!has_inherited_key() || operator_from_other_thread) return;
-  operator_from_other_thread = DeviceError{
-      cudaErrorNotSupported,
+  if (!has_inherited_key()) return;
+  refuse_as_unsupported(
       fmt::format("{} was called from a thread that the answer started; the virtual device runs "
                   "LibTorch only on the thread that calls forward",
-                  name),
-      true};
+                  name));
+}
+
+// Such as cuDNN's, which only a GPU has.
+void refuse_if_not_on_cpu(const c10::OperatorHandle& op, const std::vector<at::Tensor>& inputs) {
+  const auto is_dense = [](const at::Tensor& t) {
+    return t.key_set().has(c10::DispatchKey::Dense);
+  };
+  if (op.hasComputedKernelForDispatchKey(c10::DispatchKey::CPU) ||
+      !std::ranges::all_of(inputs, is_dense))
+    return;
+  refuse_as_unsupported(
+      fmt::format("the virtual device lacks {}; judge this answer on a GPU", op.schema().name()));
 }
 
 // The message of a finding that has changed the inputs' values.
@@ -185,8 +196,15 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
       refuse_other_threads(schema.name());
       inside.emplace();
     }
+    std::optional<DrawingOnDevice> drawing;
+    if (on_device && op.hasTag(at::Tag::nondeterministic_seeded)) drawing.emplace();
     const LabelsOff labels_off(inputs);
-    call_widening_if_needed(op, stack, inputs);
+    try {
+      call_widening_if_needed(op, stack, inputs);
+    } catch (const c10::NotImplementedError&) {
+      if (on_device) refuse_if_not_on_cpu(op, inputs);
+      throw;
+    }
     if (changes_device && stack->back().toTensor().is_same(inputs[0])) {
       stack->back() = inputs[0].clone();
     }
@@ -208,6 +226,19 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   }
 }
 
+// Whether what lies below must see the labels. The operators that it calls come back here.
+bool only_passes_work_on(const c10::OperatorHandle& op, c10::DispatchKeySet keys) {
+  using Key = c10::DispatchKey;
+  constexpr c10::DispatchKeySet wrappers({Key::FuncTorchBatched, Key::FuncTorchGradWrapper});
+  return !is_libtorchs_own(op.schema().name()) || keys.has_any(wrappers) ||
+         (keys.has(Key::AutocastCUDA) && op.hasKernelForDispatchKey(Key::AutocastCUDA));
+}
+
+void intercept(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::jit::Stack* stack) {
+  if (!only_passes_work_on(op, keys)) return run_on_cpu(op, stack);
+  op.redispatchBoxed(keys.remove(mode_key), stack);
+}
+
 }  // namespace
 
 void install_virtual_tensors() {
@@ -215,7 +246,7 @@ void install_virtual_tensors() {
   [[maybe_unused]] static const torch::Library* const registration = [] {
     c10::impl::registerDeviceGuard(at::kCUDA, new c10::impl::FakeGuardImpl<at::kCUDA>());
     auto* library = new torch::Library(torch::Library::IMPL, "_", mode_key, __FILE__, __LINE__);
-    library->fallback(torch::CppFunction::makeFromBoxedFunction<&run_on_cpu>());
+    library->fallback(torch::CppFunction::makeFromBoxedFunction<&intercept>());
     return library;
   }();
   is_installed = true;
@@ -225,9 +256,15 @@ void install_virtual_tensors() {
 
 bool has_virtual_tensors() { return is_installed; }
 
-DeviceResult take_operator_from_other_thread() {
+void refuse_as_unsupported(std::string message) {
   const auto locked = VirtualMemory::lock();
-  return std::exchange(operator_from_other_thread, std::nullopt);
+  if (!unsupported_use)
+    unsupported_use = DeviceError{cudaErrorNotSupported, std::move(message), true};
+}
+
+DeviceResult take_unsupported_use() {
+  const auto locked = VirtualMemory::lock();
+  return std::exchange(unsupported_use, std::nullopt);
 }
 
 }  // namespace warpmark

@@ -13,7 +13,9 @@ void install_virtual_tensors();
 // Whether this process's CUDA tensors are virtual.
 bool has_virtual_tensors();
 
-// `unsupported`, if another thread has called an operator for the device since the last call.
-DeviceResult take_operator_from_other_thread();
+// The answer has asked for something that a GPU could do. It becomes the device's fault.
+void refuse_as_unsupported(std::string message);
+// The first of those since the last call, such as an operator from another thread.
+DeviceResult take_unsupported_use();
 
 }  // namespace warpmark

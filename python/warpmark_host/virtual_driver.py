@@ -1,0 +1,54 @@
+"""What the virtual torch.cuda needs from the device, and how it takes PyTorch's place."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn, Protocol
+
+import torch
+
+
+class Driver(Protocol):
+    """Made in python/virtual_cuda.cpp. Streams and events are CUDA's handles, as numbers."""
+
+    def gpu_json(self) -> str: ...
+    def synchronize(self) -> None: ...
+    def create_stream(self) -> int: ...
+    def create_event(self, is_timed: bool, /) -> int: ...
+    def record_event(self, event: int, /) -> None: ...
+    def ms_between(self, start: int, end: int, /) -> float: ...
+    def used_bytes(self) -> int: ...
+    def peak_bytes(self) -> int: ...
+    def reset_peak(self) -> None: ...
+    def use_generator(self, generator: torch.Generator, /) -> None: ...
+    def note_unsupported(self, message: str, /) -> None: ...
+
+
+def replace_in_torch_cuda(**replacements: Any) -> None:
+    """Also in the submodules that define or import a name, which call it from there."""
+    originals = {name: getattr(torch.cuda, name, None) for name in replacements}
+    for module_name, module in list(sys.modules.items()):
+        if module_name.startswith("torch.cuda."):
+            for name in replacements.keys() & vars(module).keys():
+                if vars(module)[name] is originals[name]:
+                    setattr(module, name, replacements[name])
+    vars(torch.cuda).update(replacements)
+
+
+def check_device(device: Any = None) -> None:
+    if torch.cuda._get_device_index(device, optional=True) > 0:
+        raise RuntimeError("CUDA error: invalid device ordinal: there is one GPU")
+
+
+def refusal(driver: Driver, feature: str) -> Callable[..., NoReturn]:
+    """A function that makes the verdict `unsupported`, even if its exception is caught."""
+
+    def refuse(*_arguments: Any, **_keywords: Any) -> NoReturn:
+        message = f"the virtual device has no {feature}; judge this answer on a GPU"
+        driver.note_unsupported(message)
+        raise NotImplementedError(message)
+
+    return refuse
+
+
+def do_nothing(*_arguments: Any, **_keywords: Any) -> None:
+    pass
