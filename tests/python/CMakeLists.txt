@@ -3,3 +3,7 @@ warpmark_test(python
   SOURCES ${sources}
   PRIVATE warpmark_chat_server warpmark_harness
   DEPENDS warpmark)
+
+if(TARGET warpmark_python)
+  add_subdirectory(embedded)
+endif()
