@@ -37,6 +37,17 @@ bool may_mix_devices(std::string_view name) {
          name == "aten::is_same_size" || name == "aten::_has_compatible_shallow_copy_type";
 }
 
+// A packed sequence has its lengths and batch sizes on the host, even beside a GPU.
+bool converts_packed_sequence(std::string_view name) {
+  return name == "aten::_pack_padded_sequence" || name == "aten::_pad_packed_sequence";
+}
+
+bool takes_sizes_from_host(const c10::FunctionSchema& schema) {
+  return converts_packed_sequence(schema.name()) || schema.name() == "aten::tensor_split" ||
+         schema.argumentIndexWithName("batch_sizes") ||
+         schema.argumentIndexWithName("input_lengths");
+}
+
 bool is_on_device(const at::Tensor& tensor) { return tensor.is_cuda(); }
 
 // Whether the results belong on the device. Turns a `device` argument into the CPU on the way.
@@ -46,7 +57,8 @@ bool place_results(const c10::FunctionSchema& schema, std::span<c10::IValue> arg
   const bool has_device_input = std::ranges::any_of(inputs, is_on_device);
   if (has_device_input && !may_mix_devices(name)) {
     // As on a GPU, a CPU tensor with no dimensions passes as a scalar.
-    TORCH_CHECK(std::ranges::none_of(inputs, [](auto& t) { return t.is_cpu() && t.dim() > 0; }),
+    TORCH_CHECK(std::ranges::none_of(inputs, [](auto& t) { return t.is_cpu() && t.dim() > 0; }) ||
+                    takes_sizes_from_host(schema),
                 "Expected all tensors to be on the same device, but ", name,
                 " was given tensors on both cuda:0 and cpu");
   }
@@ -213,7 +225,9 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
     Doubts::of_this_process().confirm(std::move(*doubt));
   }
   if (!on_device && !pins) return;
-  for (const at::Tensor& output : tensors_among(std::span(*stack).last(schema.returns().size()))) {
+  auto outputs = tensors_among(std::span(*stack).last(schema.returns().size()));
+  if (converts_packed_sequence(schema.name())) outputs.pop_back();
+  for (const at::Tensor& output : outputs) {
     if (std::ranges::any_of(inputs, [&](auto& input) { return input.is_same(output); })) continue;
     if (only_allocates(schema.name()) && output.storage().nbytes() > 0) {
       std::memset(output.storage().mutable_data(), poison_byte, output.storage().nbytes());

@@ -10,6 +10,7 @@
 #include "python/problem_code.h"
 #include "python/problem_declaration.h"
 #include "python/problem_plan.h"
+#include "python/virtual_cuda.h"
 #include "reference/comparison.h"
 #include "reference/compiled_problem.h"
 #include "reference/drawing.h"
@@ -61,6 +62,7 @@ class PythonProblem final : public LoadedProblem {
 
   const Problem& declaration() const override { return declared_.problem; }
   ProblemDescription describe() const override { return plan_; }
+  void use_device(Device& device) const override { install_virtual_cuda(device); }
 
   Reference instantiate(const Weights::Map& weights, std::uint64_t seed) const override {
     return [this, forward = bind(weights, seed, Baseline::eager)](const Tensors& inputs) {

@@ -44,6 +44,7 @@ def install(driver: Driver) -> None:
     virtual_streams.install(driver)
     _keep_backends_on_cpu()
     _copy_without_storages()
+    _install_tensor_types()
 
 
 def _properties_of(gpu: dict[str, Any]) -> SimpleNamespace:
@@ -154,6 +155,16 @@ def _install_refusals(driver: Driver) -> None:
     for name, feature in (("CUDAGraph", "CUDA graphs"), ("MemPool", "caching allocator")):
         replace_in_torch_cuda(**{name: type(name, (), {"__new__": refusal(driver, feature)})})
 
+    # The graph is recorded inside operators, where every tensor is the CPU's.
+    run_backward = torch.autograd._engine_run_backward
+
+    def run_backward_on_cpu(outputs: Any, *arguments: Any, **keywords: Any) -> Any:
+        if any(getattr(output, "is_cuda", False) for output in outputs):
+            refusal(driver, "backward pass")()
+        return run_backward(outputs, *arguments, **keywords)
+
+    torch.autograd._engine_run_backward = run_backward_on_cpu
+
 
 def _keep_backends_on_cpu() -> None:
     """Flags that choose among a GPU's kernels may be set freely, and change nothing."""
@@ -184,3 +195,35 @@ def _copy_without_storages() -> None:
         return result
 
     torch.Tensor.__deepcopy__ = deepcopy
+
+
+class _TensorType(type):
+    """Stands for a class such as torch.cuda.FloatTensor, which would start CUDA."""
+
+    dtype: torch.dtype
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        is_tensor = isinstance(instance, torch.Tensor)
+        return is_tensor and instance.is_cuda and instance.dtype == cls.dtype
+
+    def __call__(cls, *arguments: Any, device: Any = "cuda") -> Any:
+        return getattr(torch, cls.__name__)(*arguments).to(device)
+
+
+def _install_tensor_types() -> None:
+    dtypes: dict[object, torch.dtype] = {}
+    for name in (name for name in torch.cuda.__all__ if name.endswith("Tensor")):
+        dtype = getattr(torch, name).dtype
+        kind = _TensorType(name, (), {"dtype": dtype, "is_cuda": True, "__module__": "torch.cuda"})
+        setattr(torch.cuda, name, kind)
+        dtypes[kind] = dtypes[f"torch.cuda.{name}"] = dtype
+    convert = torch.Tensor.type
+
+    def convert_on_device(
+        tensor: torch.Tensor, dtype: Any = None, non_blocking: bool = False
+    ) -> Any:
+        if dtype in dtypes:
+            return tensor.to("cuda", dtypes[dtype])
+        return convert(tensor, dtype, non_blocking)
+
+    torch.Tensor.type = convert_on_device

@@ -33,7 +33,9 @@ class Tensors(unittest.TestCase):
             copy.deepcopy(by_default),
         ]:
             self.assertEqual((x.device, x.tolist()), (GPU, [1, 1]))
-        self.assertTrue(host.is_cpu)
+            self.assertIsInstance(x, torch.cuda.FloatTensor)
+        self.assertEqual(host.type(), "torch.FloatTensor")
+        self.assertEqual(by_default.type(torch.int8).type(), "torch.cuda.CharTensor")
 
     def test_every_way_back(self):
         x = torch.arange(3, device="cuda")
@@ -87,15 +89,14 @@ class Tensors(unittest.TestCase):
     def test_vmap_and_torchscript(self):
         x = torch.arange(4.0, device="cuda").view(2, 2)
         self.assertEqual(torch.vmap(torch.vmap(lambda y: y * y + 1))(x).tolist(), [[1, 2], [5, 10]])
-        script = torch.jit.CompilationUnit("def f(y):\n  return (y * y + 1).relu()")
+        script = torch.jit.CompilationUnit("def f(y):\n  return (y * y + 1).relu()\n")
         for _ in range(4):
             self.assertEqual(script.f(x).tolist(), [[1, 2], [5, 10]])
 
-    def test_gradients(self):
-        with torch.enable_grad():
-            x = torch.ones(2, device="cuda", requires_grad=True)
-            (3 * x * x).sum().backward()
-        self.assertEqual((x.grad.device, x.grad.tolist()), (GPU, [6, 6]))
+    def test_gradients_are_unsupported(self):
+        with torch.enable_grad(), self.assertRaises(NotImplementedError):
+            torch.ones(2, device="cuda", requires_grad=True).sum().backward()
+        self.assertIn("backward pass", harness.take_unsupported())
 
     def test_the_device_has_its_own_random_sequence(self):
         torch.manual_seed(1)
