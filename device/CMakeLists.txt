@@ -1,6 +1,7 @@
 warpmark_library(device
   SOURCES answer_runtime.cpp cublas_calls.cpp cublas_context.cpp cublas_product.cpp cuda_device.cpp
-          cuda_driver.cpp device.cpp device_generator.cpp device_queries.cpp doubts.cpp
+          cuda_driver.cpp current_stream.cpp
+          device.cpp device_generator.cpp device_queries.cpp doubts.cpp
           error_calls.cpp host_access.cpp
           kernel_calls.cpp kernel_limits.cpp matrix_product.cpp memory_calls.cpp occupancy.cpp
           operator_observer.cpp operator_trace.cpp

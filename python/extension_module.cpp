@@ -68,7 +68,10 @@ void* open_library(const fs::path& library, const std::string& name) {
 
 py::object import_with_python(const fs::path& library, const std::string& name) {
   const py::module_ importing = py::module_::import("importlib.util");
-  const py::object spec = importing.attr("spec_from_file_location")(name, library.string());
+  // pybind11 keeps its modules by name, and two extensions may have the same.
+  const std::string full_name =
+      fmt::format("extension_{}.{}", std::hash<std::string>()(library), name);
+  const py::object spec = importing.attr("spec_from_file_location")(full_name, library.string());
   py::object module = importing.attr("module_from_spec")(spec);
   spec.attr("loader").attr("exec_module")(module);
   return module;

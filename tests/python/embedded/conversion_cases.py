@@ -9,11 +9,12 @@ SOURCE = r"""
 int takes_int(int x) { return x; }
 int64_t takes_long(int64_t x) { return x; }
 size_t takes_size(size_t x) { return x; }
-float takes_float(const float x) noexcept { return x; }
+float takes_float(const float x) { return x; }
 bool takes_bool(bool x) { return x; }
 std::string takes_text(const std::string& a, const char* b) { return a + b; }
 float takes_pointer(const float* x) { return *x; }
-torch::Tensor& fills(torch::Tensor& x, torch::Scalar value) { return x.fill_(value); }
+torch::Tensor& fills(torch::Tensor& x, int value) { return x.fill_(value); }
+torch::Scalar returns_scalar() { return 2.5; }
 void returns_nothing(torch::Tensor) {}
 torch::Tensor returns_undefined() { return {}; }
 bool has_bias(c10::optional<torch::Tensor> bias) { return bias.has_value(); }
@@ -39,7 +40,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   BIND(takes_int); BIND(takes_long); BIND(takes_size); BIND(takes_float); BIND(takes_bool);
   BIND(takes_text); BIND(takes_pointer); BIND(fills); BIND(returns_nothing); BIND(has_bias);
   BIND(returns_undefined); BIND(takes_vector); BIND(takes_array); BIND(makes); BIND(nests);
-  BIND(has_default); BIND(throws);
+  BIND(has_default); BIND(returns_scalar); BIND(throws);
   m.def("throws_bare", &throws);
   m.def("chooses", [](double) { return "double"; }).def("chooses", [](int) { return "int"; });
   m.def("named", [base = 100](int a, int b, std::optional<int> c) {
@@ -75,6 +76,7 @@ class Conversions:
         for given in [2, 2.0, torch.nn.Parameter(torch.tensor([2.0]))]:
             self.assertEqual(self.module.takes_float(given), 2.0)
         self.assert_refuses(self.module.takes_float, None)
+        self.assertEqual(self.module.returns_scalar(), 2.5)
         self.assertEqual([self.module.takes_bool(x) for x in (1, 0.0, None)], [True, False, False])
         self.assert_refuses(self.module.takes_bool, "yes")
         self.assertEqual(self.module.takes_text("a", b"b"), "ab")
@@ -131,13 +133,12 @@ class Conversions:
 
     def test_exceptions(self):
         wrapped = [RuntimeError, IndexError, RuntimeError, RuntimeError]
+        bare = [RuntimeError, IndexError, ValueError, IndexError]
         for kind, message in enumerate(["checked", "indexed", "invalid", "outside"]):
             with self.assertRaisesRegex(wrapped[kind], f"^{message}$"):
                 self.module.throws(kind)
-            with self.assertRaisesRegex(self.bare_errors[kind], f"^{message}$"):
+            with self.assertRaisesRegex(bare[kind], f"^{message}$"):
                 self.module.throws_bare(kind)
-
-    bare_errors = (RuntimeError, IndexError, RuntimeError, RuntimeError)
 
 
 class WithTable(Conversions, unittest.TestCase):
