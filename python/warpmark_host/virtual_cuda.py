@@ -122,6 +122,7 @@ def _install_memory(driver: Driver, total_bytes: int) -> None:
 
     replace_in_torch_cuda(
         memory_stats=memory_stats,
+        memory_summary=lambda device=None, abbreviated=False: f"{driver.used_bytes()} bytes in use",
         mem_get_info=mem_get_info,
         reset_peak_memory_stats=lambda device=None: driver.reset_peak(),
         reset_accumulated_memory_stats=do_nothing,
@@ -184,8 +185,9 @@ def _keep_backends_on_cpu() -> None:
 
 
 def _copy_without_storages() -> None:
-    """PyTorch's deepcopy reads a tensor's storage, which here takes itself for the CPU's."""
+    """PyTorch's deepcopy and pickle read the storage, which here takes itself for the CPU's."""
     copy_storage = torch.Tensor.__deepcopy__
+    reduce_storage = torch.Tensor.__reduce_ex__
 
     def deepcopy(tensor: torch.Tensor, memo: dict[int, Any]) -> torch.Tensor:
         if not tensor.is_cuda or not tensor.is_leaf:
@@ -194,7 +196,13 @@ def _copy_without_storages() -> None:
         result.__dict__ = copy.deepcopy(tensor.__dict__, memo)
         return result
 
+    def reduce(tensor: torch.Tensor, protocol: int) -> Any:
+        if not tensor.is_cuda:
+            return reduce_storage(tensor, protocol)
+        return torch.Tensor.cuda, (tensor.detach().cpu(),)
+
     torch.Tensor.__deepcopy__ = deepcopy
+    torch.Tensor.__reduce_ex__ = reduce
 
 
 class _TensorType(type):

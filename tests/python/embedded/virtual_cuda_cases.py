@@ -1,4 +1,5 @@
 import copy
+import pickle
 import unittest
 
 import harness
@@ -31,6 +32,8 @@ class Tensors(unittest.TestCase):
             by_default.new_tensor([1, 1]),
             by_default.new(2).fill_(1),
             copy.deepcopy(by_default),
+            pickle.loads(pickle.dumps(by_default)),
+            torch.from_dlpack(by_default),
         ]:
             self.assertEqual((x.device, x.tolist()), (GPU, [1, 1]))
             self.assertIsInstance(x, torch.cuda.FloatTensor)
