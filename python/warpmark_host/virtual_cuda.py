@@ -43,7 +43,7 @@ def install(driver: Driver) -> None:
     _install_refusals(driver)
     virtual_streams.install(driver)
     _keep_backends_on_cpu()
-    _copy_without_storages()
+    _keep_away_from_storages()
     _install_tensor_types()
 
 
@@ -184,10 +184,11 @@ def _keep_backends_on_cpu() -> None:
     )
 
 
-def _copy_without_storages() -> None:
-    """PyTorch's deepcopy and pickle read the storage, which here takes itself for the CPU's."""
+def _keep_away_from_storages() -> None:
+    """These methods of PyTorch's read a tensor's storage, which here takes itself for the CPU's."""
     copy_storage = torch.Tensor.__deepcopy__
     reduce_storage = torch.Tensor.__reduce_ex__
+    share_storage = torch.Tensor.share_memory_
 
     def deepcopy(tensor: torch.Tensor, memo: dict[int, Any]) -> torch.Tensor:
         if not tensor.is_cuda or not tensor.is_leaf:
@@ -203,6 +204,7 @@ def _copy_without_storages() -> None:
 
     torch.Tensor.__deepcopy__ = deepcopy
     torch.Tensor.__reduce_ex__ = reduce
+    torch.Tensor.share_memory_ = lambda tensor: tensor if tensor.is_cuda else share_storage(tensor)
 
 
 class _TensorType(type):

@@ -33,7 +33,7 @@ class Tensors(unittest.TestCase):
             by_default.new(2).fill_(1),
             copy.deepcopy(by_default),
             pickle.loads(pickle.dumps(by_default)),
-            torch.from_dlpack(by_default),
+            torch.from_dlpack(by_default.share_memory_()),
         ]:
             self.assertEqual((x.device, x.tolist()), (GPU, [1, 1]))
             self.assertIsInstance(x, torch.cuda.FloatTensor)
