@@ -105,18 +105,18 @@ Refusal check_standard(const Option& option, const std::vector<Option>& options)
 
 // g++ reads some others as flags of its own: -use_fast_math is -u, and -lineinfo is -l.
 bool is_only_for_nvcc(const Option& option) {
-  return is_one_of(option.text, {"--use_fast_math", "--restrict"}) ||
-         option.name.starts_with("expt-") ||
+  return is_one_of(option.text, {"--use_fast_math", "--restrict", "--extended-lambda"}) ||
+         option.text.starts_with("--expt-") ||
          is_one_of(option.name,
                    {"arch", "gencode", "gpu-architecture", "generate-code", "fmad", "ftz",
                     "prec-div", "prec-sqrt", "maxrregcount", "Xcompiler", "compiler-options",
-                    "Xptxas", "ptxas-options", "extended-lambda", "generate-line-info"});
+                    "Xptxas", "ptxas-options", "generate-line-info"});
 }
 
 bool is_only_for_the_host(const Option& option) {
   return option.name.starts_with("mavx") ||
-         is_one_of(option.name, {"ffast-math", "fopenmp", "fPIC", "funroll-loops", "march", "mtune",
-                                 "mfma", "Ofast", "Wall", "Wextra"});
+         is_one_of(option.name, {"ffast-math", "fast-math", "fopenmp", "fPIC", "funroll-loops",
+                                 "march", "mtune", "mfma", "Ofast", "Wall", "Wextra"});
 }
 
 Refusal read_host_option(const Option& option, const std::vector<Option>& options,
@@ -129,7 +129,7 @@ Refusal read_host_option(const Option& option, const std::vector<Option>& option
 class CudaOptions {
  public:
   Refusal read(const Option& option, const std::vector<Option>& options, std::string& macros) {
-    if (is_only_for_the_host(option)) return "is unknown to nvcc; put -Xcompiler before it";
+    if (is_only_for_the_host(option)) return "is unknown to nvcc; a flag of g++ needs -Xcompiler";
     if (option.name == "std") return check_standard(option, options);
     if (defines(option) || undefines(option)) {
       const auto known = switches_.find(option.value.substr(0, option.value.find('=')));

@@ -163,8 +163,8 @@ std::variant<BuildPlan, Verdict> plan_extension(const Extension& extension, int 
   }
   const std::string checked_cuda = checked_cuda_source(cuda, extension, toolchain);
   const std::string cuda_text =
-      fmt::format("{}{}{}#define {} PYBIND11_MODULE\n{}", name_macro, flags.cuda_macros,
-                  pybind11_includes(cuda), kept_module_macro,
+      fmt::format("{}{}{}{}#define {} PYBIND11_MODULE\n{}", mixed_min_and_max_refusals(cuda),
+                  name_macro, flags.cuda_macros, pybind11_includes(cuda), kept_module_macro,
                   numbered_as(artifact::source, host_half(Outline(checked_cuda))));
 
   return BuildPlan{

@@ -60,6 +60,20 @@ Need need_of_cpp_source() {
           {"cuda.h"}};
 }
 
+// The source defines it, or asks whether it is defined.
+bool is_own_name(const Outline& outline, std::string_view name) {
+  for (const Tokens& directive : outline.directives()) {
+    const std::size_t end = directive[1] == "define" ? 3 : directive.size();
+    for (std::size_t i = 2; i < end; ++i) {
+      if (directive[i] == name) return true;
+    }
+  }
+  return std::ranges::any_of(outline.declarations(), [&](const Declaration& declaration) {
+    return outline.code()[declaration.begin] != name &&
+           std::ranges::count(declared_names(outline.code(), declaration), name) > 0;
+  });
+}
+
 class Rules {
  public:
   Rules(const Outline& outline, const Toolchain& toolchain)
@@ -80,7 +94,7 @@ class Rules {
   void require_header(const Need& need) {
     if (is_provided(need)) return;
     for (const std::string_view name : need.names) {
-      if (!outline_.all_words().contains(name) || is_own_name(name)) continue;
+      if (!outline_.all_words().contains(name) || is_own_name(outline_, name)) continue;
       const auto refuse_uses = [&](const Tokens& tokens) {
         for (std::size_t i = 0; i < tokens.size(); ++i) {
           // at::NoGradGuard comes with the tensor.
@@ -99,6 +113,7 @@ class Rules {
     const Tokens& code = outline_.code();
     Words kernels;
     Words others;
+    Words plain_functions;
     Words used_where_device_code_may_run;
     std::vector<Declaration> device_functions;
     std::vector<Declaration> host_functions;
@@ -107,6 +122,7 @@ class Rules {
       const auto names = declared_names(code, declaration);
       (head.contains("__global__") ? kernels : others).insert(names.begin(), names.end());
       if (head.contains("__global__")) continue;
+      if (declaration.body && !names.empty()) plain_functions.insert(names.back());
       Words words = outline_.words(declaration);
       if (declaration.parameters && head.contains("__device__") && !head.contains("__host__") &&
           !head.contains("constexpr")) {
@@ -130,6 +146,10 @@ class Rules {
     }
     for (const Declaration& function : host_functions) {
       for (std::size_t i = *function.body; i < function.end; ++i) {
+        if (plain_functions.contains(code[i]) && !kernels.contains(code[i]) && is_configured(i)) {
+          refuse(code[i],
+                 fmt::format("{} cannot be launched, since it is not __global__", code[i]));
+        }
         if (kernels.contains(code[i]) && !others.contains(code[i]) && is_bare_launch(i)) {
           refuse(code[i], fmt::format("kernel {} needs <<<grid, block>>> to be called", code[i]));
         }
@@ -163,24 +183,15 @@ class Rules {
     });
   }
 
-  // The source defines it, or asks whether it is defined.
-  bool is_own_name(std::string_view name) const {
-    for (const Tokens& directive : outline_.directives()) {
-      const std::size_t end = directive[1] == "define" ? 3 : directive.size();
-      for (std::size_t i = 2; i < end; ++i) {
-        if (directive[i] == name) return true;
-      }
-    }
-    return std::ranges::any_of(outline_.declarations(), [&](const Declaration& declaration) {
-      return outline_.code()[declaration.begin] != name &&
-             std::ranges::count(declared_names(outline_.code(), declaration), name) > 0;
-    });
-  }
-
   bool is_called(std::string_view name, const std::vector<Declaration>& functions) const {
     return std::ranges::any_of(functions, [&](const Declaration& function) {
       return outline_.words(function).contains(name);
     });
+  }
+
+  bool is_configured(std::size_t index) const {
+    const Tokens& code = outline_.code();
+    return code[index + 1] == "<" && code[index + 2] == "<" && code[index + 3] == "<";
   }
 
   // A statement that is `kernel(...)` or `kernel<T>(...)`.
@@ -229,6 +240,32 @@ std::string checked_cpp_source(const Outline& cpp, const Extension& extension,
     }
   }
   return rules.editor().result();
+}
+
+std::string mixed_min_and_max_refusals(const Outline& cuda) {
+  // Within each of these groups CUDA has every pair.
+  const std::vector<Names> groups{
+      {"int", "unsigned"}, {"long", "unsigned long"}, {"float", "double"}};
+  std::vector<std::string> parameters;
+  for (const Names& first : groups) {
+    for (const Names& second : groups) {
+      if (first == second) continue;
+      for (const std::string_view a : first) {
+        for (const std::string_view b : second) parameters.push_back(fmt::format("{}, {}", a, b));
+      }
+    }
+  }
+  std::string refusals;
+  for (const std::string_view name : {"min", "max"}) {
+    if (!cuda.all_words().contains(name) || is_own_name(cuda, name)) continue;
+    for (const std::string& pair : parameters) {
+      refusals += fmt::format(
+          "__attribute__((unavailable(\"{0}({1}) is ambiguous; cast both to one type\"))) "
+          "double {0}({1});\n",
+          name, pair);
+    }
+  }
+  return refusals;
 }
 
 std::string checked_cuda_source(const Outline& cuda, const Extension& extension,

@@ -23,6 +23,10 @@ bool is_own_module(const Outline& outline, const Declaration& declaration,
 std::string checked_cpp_source(const Outline& cpp, const Extension& extension,
                                const Toolchain& toolchain);
 
+// Declarations to put before the host half. CUDA's min and max are overloads and not a template, so
+// most mixtures of types are ambiguous.
+std::string mixed_min_and_max_refusals(const Outline& cuda);
+
 // Ready for host_half.
 std::string checked_cuda_source(const Outline& cuda, const Extension& extension,
                                 const Toolchain& toolchain);

@@ -51,7 +51,7 @@ TEST(ExtensionFlags, FailWhereTheRealCompilersDo) {
   EXPECT_THAT(refusal({}, {"-ffast-math"}), HasSubstr("unknown to nvcc"));
   EXPECT_THAT(refusal({}, {"--fmad=maybe"}), HasSubstr("true or false"));
   EXPECT_THAT(refusal({}, {"-D'A=1\nint b;'"}), HasSubstr("is not a macro"));
-  EXPECT_EQ(refusal({"-std=c++14", "-std=c++17", "-ffast-math"}, {"-std=c++20"}), "");
+  EXPECT_EQ(refusal({"-std=c++14", "-std=c++17", "-ffast-math", "-lineinfo"}, {"-std=c++20"}), "");
 }
 
 }  // namespace

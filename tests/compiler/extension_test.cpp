@@ -169,11 +169,20 @@ TEST(Extension, KeepsHostAndDeviceCodeApart) {
                            "__device__ int on_device() { return 1; }\n"
                            "int on_host() { return on_device(); }\n"
                            "__global__ void calls_host() { on_host(); }\n" +
-                           launcher("scale(x.data_ptr<float>());");
+                           launcher("scale(x.data_ptr<float>()); on_host<<<1, 1>>>();");
   EXPECT_THAT(errors_of(with_sources(prototype, cuda)),
               AllOf(HasSubstr("host code cannot call a __device__ function"),
                     HasSubstr("cuda_sources:4: error"),
-                    HasSubstr("cuda_sources:5: error: kernel scale needs <<<")));
+                    HasSubstr("cuda_sources:5: error: kernel scale needs <<<"),
+                    HasSubstr("on_host cannot be launched")));
+}
+
+TEST(Extension, HasOnlyCudasOverloadsOfMinAndMax) {
+  EXPECT_THAT(
+      errors_of(with_sources(prototype, "auto fine = max(1, 2U) + min(1.0f, 2.0) + min(1L, 2L);\n" +
+                                            launcher("min(256, x.size(0));"))),
+      AllOf(StartsWith("cuda_sources:2: error"), HasSubstr("min(int, long) is ambiguous"),
+            Not(HasSubstr("fine"))));
 }
 
 TEST(Extension, HasNoHalfOperatorsUnlessItAsks) {
