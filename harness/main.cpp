@@ -7,6 +7,7 @@
 #include "core/locations.h"
 #include "core/text.h"
 #include "harness/commands/commands.h"
+#include "harness/commands/exchange.h"
 #include "harness/commands/score.h"
 
 namespace warpmark {
@@ -123,7 +124,7 @@ ExitCode dispatch(int argc, char** argv) {
     return eval_command(shared, problem, answer, failure_folder, with_profile);
   });
   eval.add_option("problem", problem, problem_help)->required();
-  eval.add_option("answer", answer, "A CUDA file, or a model's whole reply")->required();
+  eval.add_option("answer", answer, "A CUDA or Python file, or a model's whole reply")->required();
   eval.add_option("--save-failure", failure_folder, "Write a failing round's tensors there")
       ->type_name("DIR");
   eval.add_flag("--profile", with_profile, "Say where a correct answer's time goes, and why");
@@ -148,6 +149,42 @@ ExitCode dispatch(int argc, char** argv) {
       ->delimiter(',')
       ->allow_extra_args(false);
 
+  std::string first_run;
+  std::string second_run;
+  CLI::App& compare =
+      add_command(app, "compare", "Show how far two runs' verdicts on the same answers agree",
+                  [&] { return compare_command(shared, first_run, second_run); });
+  compare.add_option("A", first_run, "A run or a sweep")->required();
+  compare.add_option("B", second_run, "Another")->required();
+
+  ImportArguments importing;
+  CLI::App& import = add_command(app, "import", "Store a KernelBench run with its own verdicts",
+                                 [&] { return import_command(shared, importing); });
+  import.add_option("folder", importing.path, "A run folder, its results file, or the leaderboard")
+      ->type_name("DIR")
+      ->required();
+  import.add_option("--name", importing.name, "The run's name (the folder's)")->type_name("NAME");
+  import
+      .add_option("--baseline-times", importing.baseline_times,
+                  "The references' times (the checkout's for that GPU)")
+      ->type_name("FILE");
+  import.add_option("--level", importing.level, "Read this level alone")->type_name("N");
+
+  ExportArguments exporting;
+  CLI::App& exporter =
+      add_command(app, "export", "Write a run as a KernelBench folder, JSON Lines or CSV",
+                  [&] { return export_command(shared, exporting); });
+  exporter.add_option("run,--name", exporting.name, "A run or a sweep")->required();
+  exporter
+      .add_option("--out", exporting.out,
+                  "A new folder or file (the run's name; standard output for jsonl and csv)")
+      ->type_name("PATH");
+  exporter
+      .add_option("--format", exporting.format,
+                  "kernelbench, jsonl or csv (by the ending of --out)")
+      ->type_name("NAME");
+
+  refuse_empty_flags({argv + 1, argv + argc});
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {

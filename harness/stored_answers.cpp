@@ -8,22 +8,49 @@
 #include <tuple>
 #include <utility>
 
+#include "core/id_range.h"
+#include "core/text.h"
+#include "harness/options.h"
+#include "harness/parallel.h"
 #include "results/trajectory.h"
 
 namespace warpmark {
 
+namespace {
+
+// Ids and ranges mean the run's own problems, which no catalog here need have.
+std::set<std::string> selected_ids(const RunSpec& spec, const std::string& selection) {
+  std::set<std::string> ids;
+  for (const std::string& untrimmed : split(selection, ',')) {
+    const std::string part(trim(untrimmed));
+    const auto range = parse_id_range(part);
+    bool is_known = range.has_value();
+    for (const RunProblem& problem : spec.problems) {
+      if (selection.empty() || part == "all" || part == problem.id ||
+          (range && range->holds(problem.level, problem.number()))) {
+        ids.insert(problem.id);
+        is_known = true;
+      }
+    }
+    if (is_known) continue;
+    for (const ProblemFile& file : Catalog::built_in().select(part)) ids.insert(file.id);
+  }
+  return ids;
+}
+
+}  // namespace
+
 std::vector<ProblemFile> stored_problems(const Run& source, const std::string& selection) {
-  const std::vector<ProblemFile> selected =
-      selection.empty() ? std::vector<ProblemFile>() : Catalog::built_in().select(selection);
+  const std::set<std::string> ids = selected_ids(source.spec, selection);
   std::vector<ProblemFile> files;
   for (const RunProblem& problem : source.spec.problems) {
-    if (!selection.empty() && std::ranges::count(selected, problem.id, &ProblemFile::id) == 0)
-      continue;
+    if (!ids.contains(problem.id)) continue;
     files.push_back({.id = problem.id,
                      .level = problem.level,
+                     .number = problem.number(),
                      .name = problem.name,
                      .unscored_reason = problem.unscored_reason,
-                     .path = problem.name + ".cpp",
+                     .path = problem.name + (problem.language == Language::python ? ".py" : ".cpp"),
                      .source = problem.source});
   }
   if (files.empty()) {
@@ -60,9 +87,9 @@ void copy_replies(Store& store, const Run& source, const Run& target) {
   using Place = std::tuple<std::string, int, int>;
   std::set<std::string> problems;
   for (const RunProblem& problem : target.spec.problems) problems.insert(problem.id);
-  std::set<Place> copied;
+  std::map<Place, bool> copy_is_last;
   for (const ReplyUsage& reply : store.usage(target.id)) {
-    copied.emplace(reply.key.problem_id, reply.key.sample, reply.key.turn);
+    copy_is_last[{reply.key.problem_id, reply.key.sample, reply.key.turn}] = reply.is_last;
   }
   std::map<Place, bool> ends_sample;
   for (const Outcome& outcome : store.outcomes(source.id)) {
@@ -75,17 +102,60 @@ void copy_replies(Store& store, const Run& source, const Run& target) {
   for (const ReplyUsage& usage : store.usage(source.id)) {
     const AttemptKey& key = usage.key;
     const Place place{key.problem_id, key.sample, key.turn};
-    // Only its verdict will tell whether a turn follows it.
-    const bool is_undecided =
-        source.spec.refinement.stop_at_speedup && !ends_sample.contains(place);
-    if (!problems.contains(key.problem_id) || copied.contains(place) || is_undecided) continue;
+    if (!problems.contains(key.problem_id)) continue;
+    const AttemptKey copy_key{target.id, key.problem_id, key.sample, key.turn};
+    if (const auto copy = copy_is_last.find(place); copy != copy_is_last.end()) {
+      // The source may have reached its target speedup with this reply since it was copied.
+      const bool stopped_early = ends_sample[place] && key.turn + 1 < source.spec.refinement.turns;
+      if (stopped_early && !copy->second) store.mark_as_last(copy_key);
+      continue;
+    }
     StoredReply reply = store.attempt(key).reply.value();
     reply.is_copy = true;
     reply.is_last = reply.is_last || ends_sample[place];
-    batch.push_back({{target.id, key.problem_id, key.sample, key.turn}, std::move(reply)});
+    batch.push_back({copy_key, std::move(reply)});
     if (batch.size() == batch_size) store.save(std::exchange(batch, {}));
   }
   store.save(batch);
+}
+
+Extraction answer_in(const StoredReply& reply, Language language) {
+  if (!reply.given_answer) return extract_answer(reply.text, reply.finish_reason, language);
+  if (reply.given_answer->empty()) return {.reason = "the imported run has no answer here"};
+  return {reply.given_answer};
+}
+
+Judges tolerating_faulty_problems(Judges judges, const Worker& worker) {
+  const auto tolerant = [&worker](auto stage) {
+    return [&worker, stage](const JudgeTask& task) -> decltype(stage(task)) {
+      try {
+        return stage(task);
+      } catch (const UsageError& error) {
+        // Throws in its turn if the problem does not load, which installing something may mend.
+        worker.describe(*task.problem, task.settings);
+        return Verdict{Status::unsupported, error.what()};
+      }
+    };
+  };
+  judges.compile = tolerant(judges.compile);
+  judges.evaluate = tolerant(judges.evaluate);
+  return judges;
+}
+
+void check_dims_of_stored(const std::vector<ProblemFile>& problems, const Settings& settings,
+                          const Worker& worker) {
+  if (settings.dims.empty()) return;
+  std::vector<ProblemDescription> descriptions(problems.size());
+  std::vector<std::string> faults(problems.size());
+  for_each_in_parallel(problems.size(), usable_cores(), [&](std::size_t i) {
+    try {
+      descriptions[i] = worker.describe(problems[i], settings);
+    } catch (const UsageError& error) {
+      faults[i] = error.what();
+    }
+  });
+  if (std::ranges::none_of(faults, &std::string::empty)) throw UsageError(faults.front());
+  check_dims_are_used(settings, descriptions);
 }
 
 }  // namespace warpmark

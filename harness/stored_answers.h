@@ -6,6 +6,9 @@
 #include <vector>
 
 #include "core/catalog.h"
+#include "harness/judge_pool.h"
+#include "harness/worker.h"
+#include "providers/extract.h"
 #include "results/store.h"
 
 namespace warpmark {
@@ -19,5 +22,16 @@ std::vector<RunSpec> specs_for_judging_again(const std::vector<Run>& sources,
 
 // With the prompts that they answered, and marked as copies, since nothing is spent again.
 void copy_replies(Store& store, const Run& source, const Run& target);
+
+// The answer that an imported reply came with, or else the one that its text holds.
+Extraction answer_in(const StoredReply& reply, Language language);
+
+// Stored problems are not tried beforehand, so that one which fails costs only its own attempts.
+// They are `unsupported` if it loads but cannot run here, and a harness_error if it does not load.
+Judges tolerating_faulty_problems(Judges judges, const Worker& worker);
+
+// Throws UsageError for a --dim that none of the problems that load has.
+void check_dims_of_stored(const std::vector<ProblemFile>& problems, const Settings& settings,
+                          const Worker& worker);
 
 }  // namespace warpmark

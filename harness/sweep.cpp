@@ -9,9 +9,9 @@
 #include "harness/budget.h"
 #include "harness/interruption.h"
 #include "harness/refinement_prompt.h"
+#include "harness/stored_answers.h"
 #include "harness/sweep_display.h"
 #include "harness/sweep_ledger.h"
-#include "providers/extract.h"
 
 namespace warpmark {
 namespace {
@@ -139,8 +139,7 @@ class Coordinator {
   }
 
   Extraction answer_in(const StoredReply& reply, const Step& step) const {
-    return extract_answer(reply.text, reply.finish_reason,
-                          sweep_.problems[step.problem].language());
+    return warpmark::answer_in(reply, sweep_.problems[step.problem].language());
   }
 
   // From the store alone, so that it is the same after a restart.

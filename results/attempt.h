@@ -8,6 +8,7 @@
 
 #include "core/device_info.h"
 #include "core/verdict.h"
+#include "results/run.h"
 
 namespace warpmark {
 
@@ -37,6 +38,9 @@ struct StoredReply {
   std::vector<std::string> dropped_options;
   // No turn follows: the prompt overflowed the context, or the copied run stopped here.
   bool is_last = false;
+  // The code that another harness took from the reply, empty if it found none. It is judged as it
+  // stands, so that both harnesses judge the same answer.
+  std::optional<std::string> given_answer;
 
   bool operator==(const StoredReply&) const = default;
 };
@@ -46,6 +50,8 @@ struct Judgement {
   std::optional<std::string> answer;
   Verdict verdict;
   DeviceInfo device_info;
+  // For an imported verdict, what the other harness wrote, as JSON. Otherwise empty.
+  std::string record;
 
   bool operator==(const Judgement&) const = default;
 };
@@ -62,6 +68,12 @@ struct Attempt {
 struct AttemptWrite {
   AttemptKey key;
   std::variant<StoredReply, Judgement> content;
+};
+
+// A run that was judged elsewhere. The keys of its attempts have no run id yet.
+struct ImportedRun {
+  RunSpec spec;
+  std::vector<AttemptWrite> attempts;
 };
 
 // As much of a judged attempt as a score needs.

@@ -51,8 +51,8 @@ bool clear_verdict(Connection& database, std::int64_t attempt_id) {
 std::optional<StoredReply> load_reply(Connection& database, std::int64_t attempt_id) {
   Statement row = database.query(
       "SELECT prompt_id, text_id, reasoning_id, finish_reason, prompt_tokens, completion_tokens, "
-      "reasoning_tokens, raw_id, cached_tokens, is_copy, dropped_options, is_last "
-      "FROM replies WHERE attempt_id = ?",
+      "reasoning_tokens, raw_id, cached_tokens, is_copy, dropped_options, is_last, "
+      "given_answer_id FROM replies WHERE attempt_id = ?",
       attempt_id);
   if (!row.step()) return std::nullopt;
   return StoredReply{.prompt = load_text(database, row.integer(0)),
@@ -66,14 +66,18 @@ std::optional<StoredReply> load_reply(Connection& database, std::int64_t attempt
                      .cached_tokens = row.optional_integer(8),
                      .is_copy = row.integer(9) != 0,
                      .dropped_options = Json::parse(row.text(10)).get<std::vector<std::string>>(),
-                     .is_last = row.integer(11) != 0};
+                     .is_last = row.integer(11) != 0,
+                     .given_answer = row.is_null(12)
+                                         ? std::nullopt
+                                         : std::optional(load_text(database, row.integer(12)))};
 }
 
 std::optional<Judgement> load_judgement(Connection& database, std::int64_t attempt_id) {
   Statement row = database.query(
       "SELECT status, message_id, device_info_id, answer_id, timing_source, reference_samples_us, "
-      "answer_samples_us, flags, own_kernel_share, accuracy, warnings_id, printed_id, profile_id "
-      "FROM verdicts LEFT JOIN timings USING (attempt_id) WHERE attempt_id = ?",
+      "answer_samples_us, flags, own_kernel_share, accuracy, warnings_id, printed_id, profile_id, "
+      "weights, nvcc_reason, record_id FROM verdicts LEFT JOIN timings USING (attempt_id) WHERE "
+      "attempt_id = ?",
       attempt_id);
   if (!row.step()) return std::nullopt;
   Judgement judgement{
@@ -94,6 +98,9 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
   if (!row.is_null(11)) judgement.verdict.printed = load_text(database, row.integer(11));
   if (!row.is_null(12))
     judgement.verdict.profile = std::make_shared<Profile>(json_at(12).get<Profile>());
+  if (!row.is_null(13)) judgement.verdict.loading.weights = parse_enum<WeightsRoute>(row.text(13));
+  judgement.verdict.loading.nvcc_reason = row.text(14);
+  if (!row.is_null(15)) judgement.record = load_text(database, row.integer(15));
   return judgement;
 }
 
@@ -104,6 +111,10 @@ void admit_timing(Connection& database, std::int64_t run_id, const Timing& timin
         !std::ranges::all_of(*samples, [](double us) { return std::isfinite(us) && us > 0; })) {
       throw std::invalid_argument("a timing needs positive, finite samples, in pairs");
     }
+  }
+  if (timing.source == TimingSource::imported &&
+      database.integer("SELECT 1 FROM runs WHERE id = ? AND origin IS NULL", run_id)) {
+    throw std::invalid_argument("only an imported run can hold imported times");
   }
   const bool is_estimate = timing.source == TimingSource::estimate;
   const auto is_estimated = database.integer("SELECT is_estimated FROM runs WHERE id = ?", run_id);
@@ -123,11 +134,13 @@ bool write_attempt(Connection& database, const AttemptKey& key, const StoredRepl
   database.run(
       "INSERT INTO replies (attempt_id, prompt_id, text_id, reasoning_id, raw_id, finish_reason, "
       "prompt_tokens, completion_tokens, reasoning_tokens, cached_tokens, is_copy, "
-      "dropped_options, is_last) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "dropped_options, is_last, given_answer_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?)",
       id, store_text(database, reply.prompt), store_text(database, reply.text),
       store_text(database, reply.reasoning), store_text(database, reply.raw), reply.finish_reason,
       reply.prompt_tokens, reply.completion_tokens, reply.reasoning_tokens, reply.cached_tokens,
-      reply.is_copy, dump_json(reply.dropped_options), reply.is_last);
+      reply.is_copy, dump_json(reply.dropped_options), reply.is_last,
+      reply.given_answer ? std::optional(store_text(database, *reply.given_answer)) : std::nullopt);
   return true;
 }
 
@@ -136,6 +149,7 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
   if (!clear_verdict(database, id)) return false;
   const Verdict& verdict = judgement.verdict;
   const std::optional<Timing>& timing = verdict.timing;
+  const Loading& loading = verdict.loading;
   if (timing) admit_timing(database, key.run_id, *timing);
   const auto store_unless_empty = [&](const std::string& text) {
     return text.empty() ? std::nullopt : std::optional(store_text(database, text));
@@ -144,7 +158,8 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
   database.run(
       "INSERT INTO verdicts (attempt_id, status, message_id, answer_id, device_info_id, "
       "timing_source, speedup, speedup_low, speedup_high, accuracy, warnings_id, printed_id, "
-      "profile_id, is_flagged) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "profile_id, is_flagged, weights, nvcc_reason, record_id) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       id, name_of(verdict.status), store_text(database, verdict.message),
       judgement.answer ? std::optional(store_text(database, *judgement.answer)) : std::nullopt,
       store_text(database, dump_json(judgement.device_info)),
@@ -156,7 +171,10 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
       store_unless_empty(verdict.warnings.empty() ? "" : dump_json(verdict.warnings)),
       store_unless_empty(verdict.printed),
       store_unless_empty(verdict.profile ? dump_json(*verdict.profile) : ""),
-      timing && !timing->flags.empty());
+      timing && !timing->flags.empty(),
+      loading.weights ? std::optional(name_of(*loading.weights)) : std::nullopt,
+      loading.nvcc_reason.empty() ? std::nullopt : std::optional(loading.nvcc_reason),
+      store_unless_empty(judgement.record));
   if (timing) {
     database.run(
         "INSERT INTO timings (attempt_id, reference_samples_us, answer_samples_us, flags, "
@@ -165,6 +183,13 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
         id, dump_json(timing->reference_samples_us), dump_json(timing->answer_samples_us),
         dump_json(timing->flags), timing->own_kernel_share);
   }
+  return true;
+}
+
+bool mark_as_last(Connection& database, const AttemptKey& key) {
+  Statement row = select_attempt(database, key);
+  if (!row.step()) return false;
+  database.run("UPDATE replies SET is_last = 1 WHERE attempt_id = ?", row.integer(0));
   return true;
 }
 

@@ -10,6 +10,8 @@ namespace warpmark {
 
 bool write_attempt(sqlite::Connection& database, const AttemptKey& key, const StoredReply& reply);
 bool write_attempt(sqlite::Connection& database, const AttemptKey& key, const Judgement& judgement);
+// False if there is no such attempt.
+bool mark_as_last(sqlite::Connection& database, const AttemptKey& key);
 
 Attempt load_attempt(sqlite::Connection& database, const AttemptKey& key);
 std::vector<Outcome> load_outcomes(sqlite::Connection& database, std::int64_t run_id);

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "core/json.h"
+#include "core/text.h"
 
 namespace warpmark {
 namespace {
@@ -141,6 +142,12 @@ const RunSpec* find_counterpart(const RunSpec& spec, const std::vector<RunSpec>&
 }
 
 }  // namespace
+
+WARPMARK_DEFINE_JSON(Origin, format, path, digest)
+
+int RunProblem::number() const {
+  return level == 0 ? 0 : static_cast<int>(parse_integer(split(id, '/').back()).value_or(0));
+}
 
 std::vector<std::string> resume_conflicts(const RunSpec& stored, const RunSpec& wanted) {
   const bool with_device = stored.has_device && wanted.has_device;

@@ -34,8 +34,24 @@ struct RunProblem {
   std::string unscored_reason;
   Language language = Language::cpp;
 
+  // 40 for "2/40"; 0 outside the catalog.
+  int number() const;
   bool operator==(const RunProblem&) const = default;
 };
+
+// Where an imported run came from.
+struct Origin {
+  // "kernelbench", "kernelbench-v0", "kernelbench-verified", "leaderboard" or "warpmark".
+  std::string format;
+  std::string path;
+  // Of everything that was read, so that the same import is known again wherever its files lie.
+  std::string digest;
+
+  bool operator==(const Origin&) const = default;
+};
+
+void to_json(nlohmann::json& json, const Origin& origin);
+void from_json(const nlohmann::json& json, Origin& origin);
 
 // What a run was asked to do.
 struct RunSpec {
@@ -64,8 +80,12 @@ struct RunSpec {
   bool has_device = true;
   // The `device_info.gpu.name` that it had until it took on a device; empty if it always had one.
   std::string prompted_gpu;
+  // Present if the run was imported. Its verdicts are then another harness's, and it never changes.
+  std::optional<Origin> origin;
 
   const std::string& sweep_name() const { return sweep.empty() ? name : sweep; }
+  // All of a run's problems are in one.
+  Language language() const { return problems.empty() ? Language::cpp : problems.front().language; }
   bool operator==(const RunSpec&) const = default;
 };
 

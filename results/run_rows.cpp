@@ -20,8 +20,8 @@ std::vector<Run> load_named(Connection& database, Statement names) {
 std::optional<Run> load_run(Connection& database, const std::string& name) {
   Statement row = database.query(
       "SELECT id, model, base_url, generation, samples, settings, device_info, created_at, sweep, "
-      "prompt_name, prompt_template, refinement, prices, answers_from, has_device, prompted_gpu "
-      "FROM runs WHERE name = ?",
+      "prompt_name, prompt_template, refinement, prices, answers_from, has_device, prompted_gpu, "
+      "origin FROM runs WHERE name = ?",
       name);
   if (!row.step()) return std::nullopt;
   Run run{.id = row.integer(0),
@@ -40,13 +40,15 @@ std::optional<Run> load_run(Connection& database, const std::string& name) {
                    .prompted_gpu = row.text(15)},
           .created_at = row.text(7)};
   if (!row.is_null(12)) run.spec.prices = Json::parse(row.text(12)).get<Prices>();
+  if (!row.is_null(16)) run.spec.origin = Json::parse(row.text(16)).get<Origin>();
   Statement problem = database.query(
-      "SELECT problem_id, level, name, content, unscored_reason FROM run_problems "
+      "SELECT problem_id, level, name, content, unscored_reason, language FROM run_problems "
       "JOIN texts ON texts.id = source_id WHERE run_id = ? ORDER BY position",
       run.id);
   while (problem.step()) {
     run.spec.problems.push_back({problem.text(0), static_cast<int>(problem.integer(1)),
-                                 problem.text(2), problem.text(3), problem.text(4)});
+                                 problem.text(2), problem.text(3), problem.text(4),
+                                 parse_enum<Language>(problem.text(5))});
   }
   return run;
 }
@@ -60,24 +62,26 @@ std::vector<Run> load_runs(Connection& database) {
   return load_named(database, database.query("SELECT name FROM runs ORDER BY id"));
 }
 
-void insert_run(Connection& database, const RunSpec& spec) {
+std::int64_t insert_run(Connection& database, const RunSpec& spec) {
   database.run(
       "INSERT INTO runs (name, model, base_url, generation, samples, settings, device_info, sweep, "
       "prompt_name, prompt_template, turns, refinement, prices, answers_from, has_device, "
-      "prompted_gpu) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "prompted_gpu, origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       spec.name, spec.model, spec.base_url, dump_json(spec.generation), spec.samples,
       dump_json(spec.settings), dump_json(spec.device_info), spec.sweep_name(), spec.prompt.name,
       spec.prompt.user_template, spec.refinement.turns, dump_json(spec.refinement),
       spec.prices ? std::optional(dump_json(*spec.prices)) : std::nullopt, spec.answers_from,
-      spec.has_device, spec.prompted_gpu);
+      spec.has_device, spec.prompted_gpu,
+      spec.origin ? std::optional(dump_json(*spec.origin)) : std::nullopt);
   const std::int64_t run_id = database.last_row_id();
   for (int position = 0; const RunProblem& problem : spec.problems) {
     database.run(
         "INSERT INTO run_problems (run_id, problem_id, position, level, name, source_id, "
-        "unscored_reason) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "unscored_reason, language) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         run_id, problem.id, position++, problem.level, problem.name,
-        store_text(database, problem.source), problem.unscored_reason);
+        store_text(database, problem.source), problem.unscored_reason, name_of(problem.language));
   }
+  return run_id;
 }
 
 void update_run(Connection& database, const Run& stored, const RunSpec& wanted) {
@@ -94,6 +98,29 @@ void update_run(Connection& database, const Run& stored, const RunSpec& wanted) 
         "WHERE id = ?",
         dump_json(wanted.settings), dump_json(wanted.device_info), stored.spec.device_info.gpu.name,
         stored.id);
+  }
+}
+
+bool holds_work(Connection& database, const std::string& sweep) {
+  return database
+      .integer(
+          "SELECT 1 FROM runs LEFT JOIN attempts ON run_id = runs.id "
+          "LEFT JOIN replies ON replies.attempt_id = attempts.id "
+          "LEFT JOIN verdicts ON verdicts.attempt_id = attempts.id WHERE sweep = ? AND "
+          "(origin IS NOT NULL OR replies.attempt_id IS NOT NULL OR status != 'provider_error')",
+          sweep)
+      .has_value();
+}
+
+void delete_sweep_without_work(Connection& database, const std::string& sweep) {
+  if (holds_work(database, sweep)) return;
+  for (const Run& run : load_sweep(database, sweep)) {
+    database.run(
+        "DELETE FROM verdicts WHERE attempt_id IN (SELECT id FROM attempts WHERE run_id = ?)",
+        run.id);
+    database.run("DELETE FROM attempts WHERE run_id = ?", run.id);
+    database.run("DELETE FROM run_problems WHERE run_id = ?", run.id);
+    database.run("DELETE FROM runs WHERE id = ?", run.id);
   }
 }
 

@@ -13,9 +13,14 @@ std::optional<Run> load_run(sqlite::Connection& database, const std::string& nam
 std::vector<Run> load_sweep(sqlite::Connection& database, const std::string& sweep);
 std::vector<Run> load_runs(sqlite::Connection& database);
 
-void insert_run(sqlite::Connection& database, const RunSpec& spec);
+// Gives its id.
+std::int64_t insert_run(sqlite::Connection& database, const RunSpec& spec);
 
 // Writes what a resumed run may take from `wanted`: its prices, and a device if it has none.
 void update_run(sqlite::Connection& database, const Run& stored, const RunSpec& wanted);
+
+// Whether the sweep was imported, or has a reply or any verdict but a provider_error.
+bool holds_work(sqlite::Connection& database, const std::string& sweep);
+void delete_sweep_without_work(sqlite::Connection& database, const std::string& sweep);
 
 }  // namespace warpmark

@@ -113,11 +113,20 @@ UPDATE verdicts SET is_flagged = 1
 WHERE attempt_id IN (SELECT attempt_id FROM timings WHERE flags != '[]');
 )sql";
 
+constexpr const char* version_4 = R"sql(
+ALTER TABLE runs ADD COLUMN origin TEXT;
+ALTER TABLE run_problems ADD COLUMN language TEXT NOT NULL DEFAULT 'cpp';
+ALTER TABLE replies ADD COLUMN given_answer_id INTEGER REFERENCES texts;
+ALTER TABLE verdicts ADD COLUMN weights TEXT;
+ALTER TABLE verdicts ADD COLUMN nvcc_reason TEXT;
+ALTER TABLE verdicts ADD COLUMN record_id INTEGER REFERENCES texts;
+)sql";
+
 }  // namespace
 
 const Migrations& schema_migrations() {
   // Users' files have run these steps: add new ones, and never edit one.
-  static const Migrations steps{version_1, version_2, version_3};
+  static const Migrations steps{version_1, version_2, version_3, version_4};
   return steps;
 }
 

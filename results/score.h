@@ -17,7 +17,7 @@ class Store;
 // Each by p, as fractions.
 struct FastShares {
   std::map<double, double> fast_p;
-  // As if every pending, retried and unsupported attempt had scored.
+  // As if every pending, retried, unsupported and untimed attempt had scored.
   std::map<double, double> fast_p_upper;
   // Of `fast_p`, where there are two problems or more.
   std::map<double, std::optional<Interval>> fast_p_interval;
@@ -44,6 +44,10 @@ struct Score : TurnScore {
   std::int64_t pending = 0;
   // Correct attempts whose time carries a flag.
   std::int64_t flagged = 0;
+  // Correct attempts without a speedup, which only imported runs have.
+  std::int64_t untimed = 0;
+  // Those of the unfinished attempts that have a reply.
+  std::int64_t unjudged_replies = 0;
   // Has every status, counted in attempts.
   std::map<Status, std::int64_t> statuses;
   // Those with a correct answer in any turn.

@@ -61,6 +61,7 @@ Json score_json(const Score& score) {
   json["unscored_problems"] = score.unscored_problems;
   json["pending"] = score.pending;
   json["flagged"] = score.flagged;
+  json["untimed"] = score.untimed;
   json["correct_samples"] = score.correct_samples;
   json["usage"] = usage_json(score);
   for (const auto& [status, count] : score.statuses) json["statuses"][name_of(status)] = count;
@@ -87,6 +88,9 @@ Json run_json(const RunScore& run) {
   json["prices"] = or_null(run.spec.prices);
   json["prompt"] = run.spec.prompt.name;
   json["answers_from"] = unless_empty(run.spec.answers_from);
+  json["imported"] = or_null(run.spec.origin);
+  json["language"] = run.spec.language();
+  json["baseline"] = run.spec.settings.baseline;
   json["samples"] = run.spec.samples;
   json["turns"] = refinement.turns;
   json["feedback"] = refinement.turns > 1 ? Json(refinement.feedback) : Json();

@@ -22,7 +22,7 @@ bool are_comparable(const RunScore& a, const RunScore& b) {
     const Settings& settings = spec.settings;
     return std::tie(spec.sweep_name(), spec.samples, spec.refinement.turns, spec.problems,
                     spec.has_device, spec.device_info.gpu.name, settings.device, settings.size,
-                    settings.dims, settings.protocol, settings.precision);
+                    settings.dims, settings.protocol, settings.precision, settings.baseline);
   };
   return a.spec.name != b.spec.name && conditions(a) == conditions(b) &&
          is_estimated(a) == is_estimated(b);
@@ -52,11 +52,15 @@ std::string distinct(Runs runs, NameIn name_in) {
 
 std::string conditions_lines(Runs runs) {
   const RunSpec& spec = runs.front().spec;
-  std::string line =
-      fmt::format("{}, size {}, protocol {}, {}, {} per problem",
-                  spec.has_device ? "device " + shown_name(spec.settings.device) : "no device yet",
-                  name_of(spec.settings.size), name_of(spec.settings.protocol),
-                  name_of(spec.settings.precision), counted(spec.samples, "sample"));
+  std::string line = fmt::format("{}, size {}, protocol {}, {}, {} per problem",
+                                 spec.origin       ? "imported"
+                                 : spec.has_device ? "device " + shown_name(spec.settings.device)
+                                                   : "no device yet",
+                                 name_of(spec.settings.size), name_of(spec.settings.protocol),
+                                 name_of(spec.settings.precision), counted(spec.samples, "sample"));
+  if (spec.language() == Language::python) {
+    line += fmt::format(", in Python, baseline {}", name_of(spec.settings.baseline));
+  }
   const auto prompts = distinct(runs, [](const auto& run) { return run.spec.prompt.name; });
   if (prompts != PromptVariant().name) line += ", prompt " + prompts;
   std::string text = lay_out_paragraph(line);
@@ -78,6 +82,11 @@ std::string heading(Runs runs) {
   const std::string gpu = shown_name(spec.device_info.gpu.name);
   const std::string sources = distinct(
       runs, [](const auto& run) { return run.timing_source ? name_of(*run.timing_source) : ""; });
+  if (spec.origin) {
+    text += lay_out_paragraph(
+        fmt::format("These verdicts were not reached here, but recorded on {} in {}.", gpu,
+                    shown_name(spec.origin->path)));
+  }
   if (is_estimated(runs.front())) {
     text += fmt::format("Times are estimates for {}, not measurements.\n", gpu);
     text += lay_out_paragraph(describe_estimate_error());
@@ -233,6 +242,33 @@ std::string usage_table(Runs runs) {
   });
 }
 
+// Only `run` knows why a sweep stopped, so this says what is missing.
+std::string unfinished_note(Runs runs) {
+  const RunSpec& spec = runs.front().spec;
+  const std::int64_t unfinished = total(runs, &Score::unfinished);
+  const std::int64_t unjudged = total(runs, &Score::unjudged_replies);
+  if (spec.origin) {
+    return fmt::format(
+        "No verdict on the answer was recorded for {}. `warpmark run --answers-from {}` judges the "
+        "answers here.",
+        counted(unfinished, "attempt"), shown_name(spec.sweep_name()));
+  }
+  std::vector<std::string> sentences;
+  if (unjudged > 0) {
+    sentences.push_back(
+        fmt::format("Not yet judged: {}; `warpmark run --name {} --evaluate-only` does that.",
+                    counted(unjudged, "attempt"), shown_name(spec.sweep_name())));
+  }
+  if (unfinished > unjudged) {
+    sentences.push_back(fmt::format(
+        "Without a reply{}: {}{}.",
+        spec.answers_from.empty() ? " from the model"
+                                  : fmt::format(" from '{}'", shown_name(spec.answers_from)),
+        spec.refinement.turns > 1 ? "up to " : "", counted(unfinished - unjudged, "attempt")));
+  }
+  return fmt::to_string(fmt::join(sentences, " "));
+}
+
 std::string notes(Runs runs) {
   const RunScore& first = runs.front();
   std::string text;
@@ -258,14 +294,13 @@ std::string notes(Runs runs) {
       total(runs, [](const Score& score) { return score.usage.replies_without_counts; });
   note(uncounted > 0 && any([](const Score& score) { return score.usage.tokens().has_value(); }),
        fmt::format("Replies without token counts, which the totals lack: {}.", uncounted));
+  const std::int64_t untimed = total(runs, &Score::untimed);
+  note(untimed > 0, fmt::format("Correct, but without a speedup for lack of a time: {}.",
+                                counted(untimed, "attempt")));
   note(any([](const Score& score) { return score.fast_p_upper != score.fast_p; }),
-       "A range ends where it would if every unfinished or unsupported attempt scored.");
-  const std::int64_t unfinished = total(runs, &Score::unfinished);
-  note(unfinished > 0, first.spec.has_device
-                           ? fmt::format("Repeat the run's command to finish {}{}.",
-                                         first.spec.refinement.turns > 1 ? "up to " : "",
-                                         counted(unfinished, "attempt"))
-                           : "Judge the replies with `warpmark run --evaluate-only`.");
+       fmt::format("A range ends where it would if every unfinished{} attempt scored.",
+                   untimed > 0 ? ", unsupported or untimed" : " or unsupported"));
+  note(total(runs, &Score::unfinished) > 0, unfinished_note(runs));
   return text;
 }
 

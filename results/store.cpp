@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/errors.h"
@@ -50,6 +51,7 @@ void check_against_stored(Connection& database, const std::vector<RunSpec>& spec
 
   std::vector<RunSpec> stored;
   for (Run& run : load_sweep(database, sweep)) {
+    check_is_ours(run.spec);
     // Files did not record this before version 3.
     if (database.integer("SELECT 1 FROM runs WHERE id = ? AND answers_from IS NULL", run.id)) {
       run.spec.answers_from = specs.front().answers_from;
@@ -62,6 +64,18 @@ void check_against_stored(Connection& database, const std::vector<RunSpec>& spec
         "{} '{}' was started differently ({}); repeat its settings or choose another --name",
         stored.size() == 1 ? "run" : "sweep", sweep, fmt::join(conflicts, "; ")));
   }
+}
+
+bool is_imported_already(const std::vector<Run>& stored, const std::vector<RunSpec>& specs) {
+  return std::ranges::equal(stored, specs, [](const Run& run, const RunSpec& spec) {
+    return run.spec.name == spec.name && run.spec.origin &&
+           run.spec.origin->digest == spec.origin.value().digest;
+  });
+}
+
+bool write_any(Connection& database, const AttemptKey& key, const AttemptWrite& write) {
+  return std::visit([&](const auto& content) { return write_attempt(database, key, content); },
+                    write.content);
 }
 
 std::string why_unwritten(const sqlite::Error& error) {
@@ -78,6 +92,14 @@ std::string why_unwritten(const sqlite::Error& error) {
 }
 
 }  // namespace
+
+void check_is_ours(const RunSpec& stored) {
+  if (!stored.origin) return;
+  throw UsageError(fmt::format(
+      "'{0}' was imported, and its verdicts stay apart from Warpmark's; judge its answers with "
+      "--answers-from {0} under another --name",
+      stored.sweep_name()));
+}
 
 Store::Store(const std::filesystem::path& path, Access access)
     : path_(path),
@@ -122,6 +144,46 @@ void Store::check_sweep(const std::vector<RunSpec>& specs) const {
   check_against_stored(database_, specs);
 }
 
+bool Store::holds_work(const std::string& sweep) const {
+  const std::scoped_lock lock(mutex_);
+  return warpmark::holds_work(database_, sweep);
+}
+
+void Store::drop_unless_holding_work(const std::string& sweep) {
+  in_transaction([&] {
+    delete_sweep_without_work(database_, sweep);
+    return true;
+  });
+}
+
+bool Store::import_sweep(const std::vector<ImportedRun>& runs) {
+  std::vector<RunSpec> specs;
+  specs.reserve(runs.size());
+  for (const ImportedRun& run : runs) specs.push_back(run.spec);
+  check_specs(specs);
+  const std::string& sweep = specs.front().sweep_name();
+  return in_transaction([&] {
+    const std::vector<Run> stored = load_sweep(database_, sweep);
+    if (is_imported_already(stored, specs)) return false;
+    if (!stored.empty()) {
+      throw UsageError(fmt::format("the name '{}' is taken by {}; choose another --name", sweep,
+                                   stored.front().spec.origin
+                                       ? "an import of other files, or with other options"
+                                       : "a run of Warpmark's own"));
+    }
+    check_against_stored(database_, specs);
+    for (const ImportedRun& run : runs) {
+      const std::int64_t run_id = insert_run(database_, run.spec);
+      for (const AttemptWrite& write : run.attempts) {
+        AttemptKey key = write.key;
+        key.run_id = run_id;
+        write_any(database_, key, write);
+      }
+    }
+    return true;
+  });
+}
+
 std::vector<Run> Store::find_runs(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   if (std::vector<Run> runs = load_sweep(database_, name); !runs.empty()) return runs;
@@ -158,12 +220,14 @@ std::vector<bool> Store::save(const std::vector<AttemptWrite>& writes) {
     std::vector<bool> taken;
     taken.reserve(writes.size());
     for (const AttemptWrite& write : writes) {
-      taken.push_back(std::visit(
-          [&](const auto& content) { return write_attempt(database_, write.key, content); },
-          write.content));
+      taken.push_back(write_any(database_, write.key, write));
     }
     return taken;
   });
+}
+
+void Store::mark_as_last(const AttemptKey& key) {
+  in_transaction([&] { return warpmark::mark_as_last(database_, key); });
 }
 
 std::vector<Outcome> Store::outcomes(std::int64_t run_id) const {

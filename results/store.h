@@ -33,6 +33,13 @@ class Store {
   std::vector<Run> open_sweep(const std::vector<RunSpec>& specs);
   // Throws what open_sweep would, but writes nothing.
   void check_sweep(const std::vector<RunSpec>& specs) const;
+  // Whether the sweep was imported, or has a reply or any verdict but a provider_error.
+  bool holds_work(const std::string& sweep) const;
+  // Frees the name of a sweep that holds none, such as one whose model was mistyped.
+  void drop_unless_holding_work(const std::string& sweep);
+  // Stores the runs of one sweep with all their attempts, in one transaction. Gives false and
+  // changes nothing if this very import is there. Throws UsageError if anything else has the name.
+  bool import_sweep(const std::vector<ImportedRun>& runs);
   // The runs of the sweep of that name, or else the one run of that name, or none.
   std::vector<Run> find_runs(const std::string& name) const;
   std::optional<Run> find_run(const std::string& name) const;
@@ -56,6 +63,9 @@ class Store {
   // If one throws, none is stored.
   std::vector<bool> save(const std::vector<AttemptWrite>& writes);
 
+  // Notes that no turn follows a stored reply.
+  void mark_as_last(const AttemptKey& key);
+
   // The run's verdicts, of every turn. Both are in order of problem id, sample and turn.
   std::vector<Outcome> outcomes(std::int64_t run_id) const;
   std::vector<ReplyUsage> usage(std::int64_t run_id) const;
@@ -68,5 +78,8 @@ class Store {
   mutable std::mutex mutex_;
   mutable sqlite::Connection database_;
 };
+
+// Throws UsageError for an imported run, which cannot be resumed.
+void check_is_ours(const RunSpec& stored);
 
 }  // namespace warpmark

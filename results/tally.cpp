@@ -15,6 +15,7 @@ namespace {
 struct Trajectory {
   // By turn.
   std::map<int, const Outcome*> outcomes;
+  std::set<int> turns_with_reply;
   // The most turns that it can have, by what is known so far.
   int length = 0;
 };
@@ -46,9 +47,9 @@ Trajectories gather(const RunSpec& spec, const std::vector<Outcome>& outcomes,
     }
   }
   for (const ReplyUsage& reply : replies) {
-    if (!reply.is_last) continue;
     Trajectory& trajectory = trajectory_of(reply.key.problem_id, reply.key.sample, reply.key.turn);
-    trajectory.length = std::min(trajectory.length, reply.key.turn + 1);
+    trajectory.turns_with_reply.insert(reply.key.turn);
+    if (reply.is_last) trajectory.length = std::min(trajectory.length, reply.key.turn + 1);
   }
   return problems;
 }
@@ -59,7 +60,11 @@ void add_trajectory(ProblemTally& tally, const Trajectory& trajectory, Protocol 
   bool has_unknown = false;
   for (int turn = 0; TurnTally& so_far : tally.turns) {
     const auto judged = trajectory.outcomes.find(turn);
+    const bool has_reply = trajectory.turns_with_reply.contains(turn);
     const bool has_ended = turn++ >= trajectory.length;
+    const bool is_final =
+        judged != trajectory.outcomes.end() && !is_retried(judged->second->status);
+    tally.unjudged_replies += !has_ended && has_reply && !is_final ? 1 : 0;
     if (!has_ended && judged == trajectory.outcomes.end()) {
       ++tally.pending;
       has_unknown = true;
@@ -70,6 +75,8 @@ void add_trajectory(ProblemTally& tally, const Trajectory& trajectory, Protocol 
       has_unknown |= is_retried(outcome.status) || outcome.status == Status::unsupported;
       if (outcome.status == Status::correct) {
         best_speedup = std::max(best_speedup, outcome.speedup.value_or(0));
+        tally.untimed += outcome.speedup ? 0 : 1;
+        has_unknown |= !outcome.speedup;
       }
       for (const auto& [p, count] : so_far.counts) {
         if (is_fast(outcome, p, protocol)) thresholds_beaten.insert(p);

@@ -15,7 +15,7 @@ namespace warpmark {
 // In samples.
 struct FastCount {
   int fast = 0;
-  // With those that an unfinished or unsupported attempt could make so.
+  // With those that an unfinished, unsupported or untimed attempt could make so.
   int possibly_fast = 0;
 };
 
@@ -32,6 +32,8 @@ struct ProblemTally {
   std::map<Status, std::int64_t> statuses;
   std::int64_t pending = 0;
   std::int64_t flagged = 0;
+  std::int64_t untimed = 0;
+  std::int64_t unjudged_replies = 0;
   std::vector<TurnTally> turns;
 };
 

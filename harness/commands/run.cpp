@@ -38,6 +38,14 @@ std::vector<Run> find_stored(const SharedOptions& shared, const std::string& nam
   return Store(shared.database, Store::Access::read_only).find_runs(name);
 }
 
+// A sweep without a reply, as after a mistyped model, has nothing to resume and may start afresh.
+std::vector<Run> find_resumable(const SharedOptions& shared, const std::string& name) {
+  std::vector<Run> runs = find_stored(shared, name);
+  const bool is_empty_sweep = !runs.empty() && runs.front().spec.sweep == name &&
+                              !Store(shared.database, Store::Access::read_only).holds_work(name);
+  return is_empty_sweep ? std::vector<Run>() : runs;
+}
+
 std::vector<Run> require_stored(const SharedOptions& shared, const std::string& name) {
   return require_runs(shared, Store(shared.database, Store::Access::read_only), name);
 }
@@ -82,7 +90,8 @@ std::vector<ProblemFile> problems_to_evaluate(const SweepPlan& plan, const Run& 
 Order take_order(const SweepPlan& plan) {
   const bool only_evaluates = plan.stages == Stages::evaluate_only;
   Order order{.shared = plan.shared,
-              .stored = (only_evaluates ? require_stored : find_stored)(plan.shared, plan.name)};
+              .stored = (only_evaluates ? require_stored : find_resumable)(plan.shared, plan.name)};
+  if (!order.stored.empty()) check_is_ours(order.stored.front().spec);
   if (!order.stored.empty() && order.stored.front().spec.sweep != plan.name) {
     throw UsageError(fmt::format("'{}' is one run of the sweep '{}'; give that as --name",
                                  plan.name, order.stored.front().spec.sweep));
@@ -179,8 +188,9 @@ ExitCode report(const SweepPlan& plan, const Order& order, const Store& store,
                      end.is_at_cost_limit ? "a higher limit" : "the same command"));
   } else if (end.waiting_for_reply > 0) {
     warn(fmt::format("attempts without a reply: {}; {}", end.waiting_for_reply,
-                     order.sources.empty()
-                         ? "generate them, then evaluate again"
+                     order.sources.empty() ? "generate them, then evaluate again"
+                     : order.sources.front().spec.origin
+                         ? "the imported run has none for them"
                          : "finish '" + plan.answers_from + "', then run this again"));
   } else {
     return ExitCode::done;
@@ -222,13 +232,19 @@ ExitCode run_command(const SweepPlan& plan) {
     Store(order.shared.database, Store::Access::read_only).check_sweep(order.specs);
   }
   const GpuSpec prompted_gpu = gpu_for_prompts(order, conditions.device);
-  const auto descriptions = prepare_problems(order.problems, conditions, worker, judges ? jobs : 0);
+  // Trying the problems first protects what replies cost, and these are paid for already.
+  const bool judges_again = !order.specs.front().answers_from.empty();
+  if (judges_again) check_dims_of_stored(order.problems, conditions.settings, worker);
+  const auto descriptions =
+      judges_again ? std::vector<ProblemDescription>()
+                   : prepare_problems(order.problems, conditions, worker, judges ? jobs : 0);
   sweep.families = group_into_families(runs_of(order));
   sweep.device = conditions.device;
   if (asks) write_prompts(sweep, plan, descriptions, prompted_gpu);
   if (plan.is_dry_run) return print_dry_run(order, sweep);
   if (!asks) sweep.models.resize(sweep.families.size());
   if (judges) sweep.judges = judges_on(worker, conditions, jobs);
+  if (judges && judges_again) sweep.judges = tolerating_faulty_problems(*sweep.judges, worker);
 
   Store store(order.shared.database);
   const auto lock = lock_sweep(order.shared.database, plan.name, plan.stages);
@@ -236,6 +252,7 @@ ExitCode run_command(const SweepPlan& plan) {
   if (const auto started = store.find_run(order.specs.front().name); started && !plan.shared.seed) {
     for (RunSpec& spec : order.specs) spec.settings.seed = started->spec.settings.seed;
   }
+  if (plan.stages != Stages::evaluate_only) store.drop_unless_holding_work(plan.name);
   const std::vector<Run> runs = store.open_sweep(order.specs);
   for (auto next = runs.begin(); RunFamily& family : sweep.families) {
     for (Run& run : family.runs) run = *next++;

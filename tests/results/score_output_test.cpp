@@ -54,7 +54,7 @@ TEST(ScoreJson, HasTheDocumentedShape) {
     "reasoning_tokens": null, "tokens": null, "cost": null})");
   Json score = Json::parse(R"({
     "complete": false, "problems": 1, "unscored_problems": 0, "pending": 1, "flagged": 0,
-    "correct_samples": 1, "pass_at_k": {"1": 0.5},
+    "untimed": 0, "correct_samples": 1, "pass_at_k": {"1": 0.5},
     "usage": {"replies": 0, "replies_without_counts": 0, "spent": null},
     "statuses": {"correct": 1, "wrong_output": 0, "compile_error": 0, "runtime_error": 0,
                  "timeout": 0, "no_answer": 0, "rule_violation": 0, "provider_error": 0,
@@ -69,7 +69,7 @@ TEST(ScoreJson, HasTheDocumentedShape) {
     "device": "virtual", "gpu": "H100", "size": "small", "protocol": "strict",
     "precision": "fp32", "sweep": "trial", "prompt": "one-shot", "turns": 1, "feedback": null,
     "refinement": null, "generation": {}, "prices": null, "answers_from": null,
-    "prompted_gpu": null})");
+    "prompted_gpu": null, "imported": null, "language": "cpp", "baseline": "eager"})");
   run.update(score);
   run["estimate_error"] = describe_estimate_error();
   run["levels"]["2"] = score;
@@ -97,7 +97,7 @@ k       pass@k  fast_1@k (est.)  fast_2@k (est.)
 3 correct, 1 wrong_output, 1 provider_error, 1 harness_error, 1 unsupported, 1 pending
 Brackets hold 95% intervals over problems. The geomean speedup is of the n correct samples.
 A range ends where it would if every unfinished or unsupported attempt scored.
-Repeat the run's command to finish 3 attempts.
+Without a reply from the model: 3 attempts.
 )");
 }
 
@@ -208,7 +208,7 @@ TEST(ScoreTable, FitsAHundredColumnsAndLosesNone) {
 TEST(ScoreTable, NamesNoDeviceBeforeARunHasOne) {
   RunSpec spec = spec_of(1, {{"1/1", 1}});
   spec.has_device = false;
-  const RunScore run = score_outcomes(spec, {});
+  const RunScore run = score_outcomes(spec, {}, default_thresholds(), {}, {{{0, "1/1"}}});
   EXPECT_THAT(format_score_table({run}),
               testing::AllOf(HasSubstr("written for H100"), HasSubstr("--evaluate-only"),
                              Not(HasSubstr("virtual")), Not(HasSubstr("est."))));

@@ -1,0 +1,28 @@
+#pragma once
+
+// The commands that bring runs in, write them out and set them side by side.
+
+#include "harness/commands/commands.h"
+
+namespace warpmark {
+
+struct ImportArguments {
+  std::filesystem::path path;
+  std::string name;
+  std::filesystem::path baseline_times;
+  std::optional<int> level;
+};
+
+struct ExportArguments {
+  // Of a run or a sweep.
+  std::string name;
+  // Both may be empty.
+  std::string format;
+  std::filesystem::path out;
+};
+
+ExitCode import_command(const SharedOptions& shared, const ImportArguments& arguments);
+ExitCode export_command(const SharedOptions& shared, const ExportArguments& arguments);
+ExitCode compare_command(const SharedOptions& shared, const std::string& a, const std::string& b);
+
+}  // namespace warpmark

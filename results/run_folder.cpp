@@ -1,0 +1,187 @@
+#include "results/run_folder.h"
+
+#include <fmt/ranges.h>
+
+#include <regex>
+#include <set>
+
+#include "core/files.h"
+#include "core/text.h"
+#include "results/python_data.h"
+
+namespace warpmark {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Of a level, problem or sample. Beyond it, the number means something else.
+constexpr int max_number = 99'999;
+
+struct SampleFile {
+  SamplePlace place;
+  std::string ending;
+  fs::path path;
+};
+
+std::vector<SampleFile> sample_files_in(const fs::path& folder) {
+  static const std::regex pattern(
+      R"(level_(\d{1,5})_problem_(\d{1,5})_sample_(\d{1,5})_)"
+      R"((kernel\.py|kernel\.cu|prompt\.txt|response\.txt|raw_response\.txt|raw\.txt))");
+  std::vector<SampleFile> files;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    if (std::smatch parts; std::regex_match(name, parts, pattern)) {
+      files.push_back({{std::stoi(parts[1]), std::stoi(parts[2]), std::stoi(parts[3])},
+                       parts[4],
+                       entry.path()});
+    }
+  }
+  if (error) throw UsageError(fmt::format("cannot read {}: {}", folder.string(), error.message()));
+  std::ranges::sort(files, {}, &SampleFile::path);
+  return files;
+}
+
+void read_sample_file(const SampleFile& file, RunFolder& folder) {
+  if (std::error_code ignored; !fs::is_regular_file(file.path, ignored)) {
+    throw UsageError(fmt::format("{} is not a file", file.path.string()));
+  }
+  RecordedSample& sample = folder.samples[file.place];
+  std::string text = read_user_text(file.path);
+  if (!file.ending.starts_with("kernel")) {
+    (file.ending == "prompt.txt" ? sample.prompt : sample.reply) = std::move(text);
+  } else if (sample.kernel) {
+    throw UsageError(fmt::format("{} is the second kernel of its sample", file.path.string()));
+  } else {
+    sample.kernel = std::move(text);
+  }
+}
+
+int checked_number(const Json& value, std::string_view what) {
+  const auto number = value.is_string()           ? parse_integer(value.get<std::string>())
+                      : value.is_number_integer() ? std::optional(value.get<std::int64_t>())
+                                                  : std::nullopt;
+  if (number && *number >= 0 && *number <= max_number) return static_cast<int>(*number);
+  throw UsageError(
+      fmt::format("{} is not the number of a {}", truncate_text(dump_json(value), 40), what));
+}
+
+void add_record(RunFolder& folder, SamplePlace place, const Json& record) {
+  if (!record.is_object()) {
+    throw UsageError(fmt::format("problem {} has {} for a result", place.problem,
+                                 truncate_text(dump_json(record), 40)));
+  }
+  if (record.contains("sample_id")) place.sample = checked_number(record["sample_id"], "sample");
+  std::optional<Json>& slot = folder.samples[place].record;
+  if (slot) {
+    throw UsageError(
+        fmt::format("sample {} of problem {} has two results", place.sample, place.problem));
+  }
+  slot = record;
+}
+
+// A problem maps to a list on main and to one entry in v0. Verified keys by problem and sample.
+void add_records(RunFolder& folder, const Json& results, int level) {
+  if (!results.is_object()) throw UsageError("it is not an object with a key for each problem");
+  for (const auto& item : results.items()) {
+    const std::size_t underscore = item.key().find('_');
+    SamplePlace place{level, checked_number(item.key().substr(0, underscore), "problem")};
+    if (underscore != std::string::npos) {
+      folder.format = "kernelbench-verified";
+      place.sample = checked_number(item.key().substr(underscore + 1), "sample");
+    } else if (!item.value().is_array()) {
+      folder.format = "kernelbench-v0";
+    }
+    if (!item.value().is_array()) {
+      add_record(folder, place, item.value());
+      continue;
+    }
+    for (const Json& record : item.value()) add_record(folder, place, record);
+  }
+}
+
+// The results name no level, so the other files must.
+int level_of_results(const RunFolder& folder, std::optional<int> chosen) {
+  if (chosen) return *chosen;
+  std::set<int> levels;
+  for (const auto& [place, sample] : folder.samples) levels.insert(place.level);
+  if (folder.whole_level) levels.insert(*folder.whole_level);
+  if (levels.size() == 1) return *levels.begin();
+  throw UsageError(fmt::format(
+      "{} does not say which level it is of, and the folder has kernels of {}; give --level",
+      folder.results_path.string(),
+      levels.empty() ? "none" : fmt::format("levels {}", fmt::join(levels, ", "))));
+}
+
+// A problem that was asked for and left no file counts all the same.
+void add_asked_problems(RunFolder& folder, std::optional<int> chosen_level) {
+  const Json& generation = folder.generation;
+  if (generation.value("level", Json()).is_null()) return;
+  const int level = checked_number(generation["level"], "level");
+  if (chosen_level && level != chosen_level) return;
+  const Json ids = generation.value("problem_ids", Json());
+  const Json subset = generation.value("subset", Json());
+  if (ids.is_array()) {
+    for (const Json& id : ids) folder.samples[{level, checked_number(id, "problem")}];
+  } else if (subset.is_array() && subset.size() == 2 && !subset[0].is_null() &&
+             !subset[1].is_null()) {
+    const int last = checked_number(subset[1], "problem");
+    for (int id = checked_number(subset[0], "problem"); id <= last; ++id)
+      folder.samples[{level, id}];
+  } else if (ids.is_null() && subset == Json::array({nullptr, nullptr})) {
+    folder.whole_level = level;
+  }
+}
+
+}  // namespace
+
+std::string sample_file_name(const SamplePlace& place, std::string_view ending) {
+  return fmt::format("level_{}_problem_{}_sample_{}_{}", place.level, place.problem, place.sample,
+                     ending);
+}
+
+bool is_run_folder(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::is_directory(folder, ignored) &&
+         (fs::exists(folder / run_files::results, ignored) || !sample_files_in(folder).empty());
+}
+
+RunFolder read_run_folder(const fs::path& results_path, std::optional<int> level) {
+  RunFolder folder{.path = results_path.parent_path(), .results_path = results_path};
+  std::set<Language> languages;
+  for (const SampleFile& file : sample_files_in(folder.path)) {
+    if (level && file.place.level != level) continue;
+    read_sample_file(file, folder);
+    if (file.ending.starts_with("kernel")) languages.insert(language_of(file.path));
+  }
+  if (languages.size() > 1) {
+    throw UsageError(fmt::format("{} has kernels in both Python and CUDA", folder.path.string()));
+  }
+  if (!languages.empty()) folder.language = *languages.begin();
+
+  if (const fs::path path = folder.path / run_files::generation; fs::exists(path)) {
+    folder.generation = read_flat_yaml(path);
+    try {
+      add_asked_problems(folder, level);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", path.string(), error.what()));
+    }
+  }
+  if (fs::exists(results_path)) {
+    const Json results = read_python_json(results_path);
+    const int results_level = results.empty() ? 0 : level_of_results(folder, level);
+    try {
+      add_records(folder, results, results_level);
+    } catch (const UsageError& error) {
+      throw UsageError(
+          fmt::format("{} is not KernelBench's results: {}", results_path.string(), error.what()));
+    }
+  }
+  if (const fs::path path = folder.path / run_files::settings; fs::exists(path)) {
+    folder.settings = read_python_json(path);
+    folder.format = "warpmark";
+  }
+  return folder;
+}
+
+}  // namespace warpmark
