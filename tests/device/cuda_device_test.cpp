@@ -71,6 +71,7 @@ TEST(CudaDevice, DescribesTheGpuFromItsAttributes) {
 
 TEST(CudaDevice, PassesOnALaunchAndItsError) {
   CudaDevice device(fake_driver());
+  ASSERT_FALSE(device.load_kernels("cubin", ""));
   const unsigned argument = 77;
   const KernelLaunch launch{"k", {1, 2},  {64},
                             256, nullptr, {std::as_bytes(std::span(&argument, 1))}};
@@ -86,8 +87,36 @@ TEST(CudaDevice, LaunchesACooperativeGridWithItsOwnCall) {
                                         unsigned, unsigned, unsigned, CUstream, void**) {
     return note("cooperative " + std::to_string(grid_x));
   };
-  EXPECT_FALSE(CudaDevice(driver).launch({.kernel = "k", .grid = 5, .is_cooperative = true}));
+  CudaDevice device(driver);
+  ASSERT_FALSE(device.load_kernels("cubin", ""));
+  EXPECT_FALSE(device.launch({.kernel = "k", .grid = 5, .is_cooperative = true}));
   EXPECT_THAT(calls, ElementsAre("cooperative 5"));
+}
+
+TEST(CudaDevice, LooksEachNameUpInItsOwnImage) {
+  CudaDriver driver = fake_driver();
+  // A module's handle is its text.
+  driver.cuModuleLoadData = [](CUmodule* module, const void* image) {
+    *module = static_cast<CUmodule>(const_cast<void*>(image));
+    return CUDA_SUCCESS;
+  };
+  driver.cuModuleGetFunction = [](CUfunction* function, CUmodule module, const char* name) {
+    *function = reinterpret_cast<CUfunction>(module);
+    return note(reinterpret_cast<const char*>(module) + std::string(name));
+  };
+  driver.cuModuleGetGlobal = [](CUdeviceptr*, std::size_t*, CUmodule module, const char* name) {
+    return note(reinterpret_cast<const char*>(module) + std::string(name));
+  };
+  const std::vector<std::string> images{"first ", "second "};
+  CudaDevice device(driver);
+  for (const std::string& image : images) ASSERT_FALSE(device.load_kernels(image, ""));
+  for (const ImageIndex image : {1, 0, 1}) {
+    EXPECT_FALSE(device.launch({.kernel = "k", .is_cooperative = true, .image = image}));
+  }
+  EXPECT_TRUE(device.variable(1, "v"));
+  EXPECT_THAT(calls, ElementsAre("second k", "first k", "second v"));
+  EXPECT_TRUE(device.launch({.kernel = "k", .image = 2}));
+  EXPECT_FALSE(device.variable(2, "v"));
 }
 
 TEST(CudaDevice, SharesWholeBlocksAndReleasesEachEndItsOwnWay) {
