@@ -157,10 +157,7 @@ class CudaOptions {
     for (const auto& [name, is_defined] : switches_) {
       if (is_defined) options.push_back("--define-macro=" + name);
     }
-    // Backwards, so that use_fast_math comes before the parts of it that override it.
-    for (auto entry = values_.rbegin(); entry != values_.rend(); ++entry) {
-      options.push_back(fmt::format("--{}{}", entry->first, entry->second));
-    }
+    for (const auto& [name, value] : values_) options.push_back(fmt::format("--{}{}", name, value));
     return options;
   }
 
@@ -173,7 +170,8 @@ class CudaOptions {
                                         {"__CUDA_NO_BFLOAT16_OPERATORS__", false},
                                         {"__CUDA_NO_BFLOAT162_OPERATORS__", false},
                                         {"NDEBUG", false}};
-  std::map<std::string, std::string> values_;
+  // Backwards, so that use_fast_math comes before the parts of it that override it.
+  std::map<std::string, std::string, std::greater<>> values_;
 };
 
 }  // namespace

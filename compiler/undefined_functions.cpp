@@ -14,7 +14,7 @@ namespace {
 
 // "ns::scale" for "void ns::scale<float>(int)".
 std::string qualified_name(const std::string& signature) {
-  const std::string plain = replace_all(signature, "(anonymous namespace)::", "");
+  std::string plain = replace_all(signature, "(anonymous namespace)::", "");
   const Tokens tokens = lex(plain).code;
   const auto names = declared_names(tokens, scan_declaration(tokens, 0));
   if (names.empty()) return plain;
@@ -31,7 +31,8 @@ std::map<std::string, std::string> prototype_places(const NamedSource& source) {
   for (const Declaration& declaration : outline.declarations()) {
     const auto names = declared_names(outline.code(), declaration);
     if (!declaration.parameters || declaration.body || names.empty()) continue;
-    const auto line = 1 + std::count(source.text.data(), names.back().data(), '\n');
+    const std::string_view before = source.text.substr(0, names.back().data() - source.text.data());
+    const auto line = 1 + std::ranges::count(before, '\n');
     places.emplace(names.back(), fmt::format("{}:{}", source.name, line));
   }
   return places;
