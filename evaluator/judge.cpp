@@ -37,14 +37,15 @@ Verdict play_rounds(Trial& trial) {
 }  // namespace
 
 Verdict judge_answer(const LoadedProblem& problem, const ProblemDescription& description,
-                     const std::filesystem::path& answer_folder, const Settings& settings,
+                     PreparedAnswer& answer, const Settings& settings,
                      const Channel& fork_server, const std::filesystem::path& failure_folder) {
   const auto device = open_device(settings);
-  Trial trial{problem,     description, answer_folder,  settings,
+  Trial trial{problem,     description, answer,  settings,
               fork_server, *device,     failure_folder, {settings.timeout_s}};
   Verdict verdict = play_rounds(trial);
   verdict.warnings = std::move(trial.remarks.warnings);
   verdict.printed = std::move(trial.remarks.printed);
+  verdict.loading.weights = trial.remarks.weights_route;
   return verdict;
 }
 

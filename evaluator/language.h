@@ -1,10 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <variant>
 
 #include "compiler/compiler.h"
+#include "evaluator/loaded_answer.h"
+#include "evaluator/prepared_answer.h"
 #include "reference/loaded_problem.h"
 #include "sandbox/channel.h"
 #include "sandbox/jobs.h"
@@ -23,10 +24,15 @@ class LanguageSupport {
   virtual std::unique_ptr<LoadedProblem> load_problem(const Job& job,
                                                       const Compiler& compiler) const = 0;
 
-  // In the judge, before it takes the device: the folder that runners load, or why there is none.
-  virtual std::variant<std::filesystem::path, Verdict> compile_answer(
+  // In the judge, before it takes the device: what runners load, or why there is nothing. The
+  // arguments must outlive the result.
+  virtual std::variant<std::unique_ptr<PreparedAnswer>, Verdict> compile_answer(
       const Job& job, const ProblemDescription& problem, const Compiler& compiler,
       const Channel& fork_server) const = 0;
+
+  // In a runner. `setup` is from PreparedAnswer::runner_setup.
+  virtual std::unique_ptr<LoadedAnswer> open_answer(const Json& setup,
+                                                    const Channel& judge) const = 0;
 };
 
 // The life of a worker: forks a judge for each job, and the runners that judges ask for.

@@ -1,6 +1,5 @@
 #include "evaluator/profile_rounds.h"
 
-#include "compiler/manifest.h"
 #include "core/text.h"
 #include "device/operator_trace.h"
 #include "evaluator/laid_out.h"
@@ -70,7 +69,7 @@ Profile play_profile_rounds(Trial& trial, Series& series) {
       profile.counter_source = CounterSource::hardware;
     }
   }
-  diagnose(profile, read_manifest(trial.answer_folder).kernels, trial.device.gpu());
+  diagnose(profile, trial.answer.kernels(), trial.device.gpu());
   return profile;
 }
 

@@ -1,18 +1,12 @@
 #include "evaluator/runner.h"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
 #include <cstdio>
-#include <filesystem>
+#include <cstdlib>
 
-#include "compiler/artifacts.h"
-#include "compiler/manifest.h"
-#include "core/files.h"
-#include "core/text.h"
 #include "device/answer_runtime.h"
 #include "device/operator_observer.h"
 #include "evaluator/laid_out.h"
+#include "evaluator/language.h"
 #include "evaluator/runner_confinement.h"
 #include "evaluator/tensor_exchange.h"
 #include "profiler/hardware_counters.h"
@@ -22,59 +16,46 @@
 namespace warpmark {
 namespace {
 
-namespace fs = std::filesystem;
+Json failure(const Verdict& verdict) { return {{"failure", verdict}}; }
 
-Json failure(Status status, const std::string& message) {
-  return {{"failure", Verdict{status, message}}};
-}
+Json failure(Status status, const std::string& message) { return failure(Verdict{status, message}); }
 
 Json failure(const DeviceError& error) {
-  const Status status = error.is_unsupported ? Status::unsupported
-                        : error.is_timeout   ? Status::timeout
-                                             : Status::runtime_error;
-  Json reply = failure(status, error.message);
+  Json reply = failure(verdict_of(error));
   reply["host_code_offsets"] = error.host_code_offsets;
+  reply["host_library"] = error.host_library;
   return reply;
 }
 
 class Runner {
  public:
-  Runner(const Settings& settings, const Message& setup)
+  Runner(const Settings& settings, LoadedAnswer& answer, const Json& operands,
+         const std::vector<FileDescriptor>& descriptors)
       : protocol_(settings.protocol),
-        folder_(setup.body.at("folder").get<std::string>()),
+        answer_(answer),
         device_(open_device(settings)),
-        manifest_(read_manifest(folder_)),
-        timer_(make_timer(*device_, TimingSource::cupti, manifest_.kernels)),
-        shared_weights_(*device_, setup.body.at("weights"), setup.descriptors),
-        inputs_(*device_, setup.body.at("inputs"), setup.descriptors),
-        outputs_(*device_, setup.body.at("outputs"), setup.descriptors),
-        runtime_(*device_, manifest_.device_names, manifest_.kernels) {
+        runtime_(*device_),
+        timer_(make_timer(*device_)),
+        weights_(*device_, operands.at("weights"), descriptors),
+        inputs_(*device_, operands.at("inputs"), descriptors),
+        outputs_(*device_, operands.at("outputs"), descriptors) {
     Weights::Map weights;
-    const Tensors tensors = shared_weights_.tensors();
+    const Tensors tensors = weights_.tensors();
     for (std::size_t i = 0; i < tensors.size(); ++i) {
-      weights[shared_weights_.layout()[i].name] = tensors[i];
+      weights[weights_.layout()[i].name] = tensors[i];
     }
-    weights_ = Weights(std::move(weights));
+    answer_.start(runtime_, weights, operands.at("weights_seed"));
   }
 
   TimingSource timing_source() const { return timer_->source(); }
 
   Json load() {
-    if (const auto error = device_->load_kernels(read_file(folder_ / artifact::cubin),
-                                                 read_file(folder_ / artifact::ptx))) {
-      return failure(*error);
-    }
-    void* library = dlopen((folder_ / artifact::host_library).c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) {
-      // "PATH: undefined symbol: NAME"
-      const std::string reason = dlerror();
-      return failure(Status::compile_error,
-                     fmt::format("the answer uses {}, which is declared but defined nowhere",
-                                 demangle(reason.substr(reason.rfind(' ') + 1))));
-    }
-    forward_ = reinterpret_cast<ForwardFunction*>(dlsym(library, "warpmark_forward"));
-    if (forward_ == nullptr) return failure(Status::compile_error, "the answer has no forward");
-    return Json::object();
+    // A constructor may prepare weights with a kernel.
+    runtime_.skip_launches(false);
+    const auto failed = answer_.load();
+    runtime_.skip_launches(true);
+    if (auto reply = find_failure(failed, /*is_call=*/false)) return *reply;
+    return {{"weights_route", or_null(answer_.weights_route())}};
   }
 
   Json release() {
@@ -100,13 +81,18 @@ class Runner {
       if (inputs_.layout()[i].is_scalar) inputs[i] = inputs[i].cpu();
     }
     const std::int64_t earlier_launches = runtime_.launches();
+    const std::int64_t earlier_unseen = answer_.unseen_launches();
+    std::optional<Verdict> failed;
+    if (kind != CallKind::rehearsal) {
+      failed = answer_.take_inputs(std::move(inputs), kind == CallKind::without_kernels);
+    }
     Tensors outputs;
     Measurement time;
     Json profiled;
     const auto work = [&] {
       if (kind == CallKind::rehearsal) return rehearse(outputs);
       outputs.clear();
-      forward_(inputs, weights_, outputs);
+      if (!failed) failed = answer_.forward(outputs);
       lay_out(outputs, protocol_);
     };
     const auto thrown = exception_from([&] {
@@ -117,20 +103,18 @@ class Runner {
         time = timer_->measure(work);
       }
     });
-    const std::int64_t launches = runtime_.launches() - earlier_launches;
+    const std::int64_t unseen = answer_.unseen_launches() - earlier_unseen;
+    const std::int64_t launches = runtime_.launches() - earlier_launches + unseen;
+    // The timer knows the names of no kernels but the runtime's.
+    if (unseen > 0) time.own_kernel_share.reset();
     // Whatever is launched from here on would not be timed.
     runtime_.skip_launches(true);
 
-    // A fault comes first: whatever was thrown afterwards is only its symptom.
-    if (const auto fault = device_->synchronize()) return failure(*fault);
-    const DeviceResult first_error = runtime_.first_error();
-    if (first_error && first_error->is_unsupported) return failure(*first_error);
-    if (first_error && (thrown || runtime_.pending_error())) {
-      return failure(runtime_.pending_error().value_or(*first_error));
-    }
-    if (thrown) return failure(Status::runtime_error, "forward threw: " + *thrown);
+    if (thrown && !failed) failed = Verdict{Status::runtime_error, "forward threw: " + *thrown};
+    if (auto reply = find_failure(failed, /*is_call=*/true)) return *reply;
     if (is_profiling(kind)) return profiled;
 
+    const DeviceResult first_error = runtime_.first_error();
     Json reply{{"launches", launches},
                {"device_us", or_null(time.device_us)},
                {"own_kernel_share", or_null(time.own_kernel_share)},
@@ -140,6 +124,19 @@ class Runner {
     if (const auto fault = device_->synchronize()) return failure(*fault);
     if (unreadable) return failure(Status::runtime_error, "the output is unusable: " + *unreadable);
     return reply;
+  }
+
+  // What the device says comes first: whatever `failed` afterwards is only its symptom.
+  std::optional<Json> find_failure(const std::optional<Verdict>& failed, bool is_call) {
+    if (const auto fault = device_->synchronize()) return failure(*fault);
+    const DeviceResult first_error = runtime_.first_error();
+    if (first_error && first_error->is_unsupported) return failure(*first_error);
+    if (failed && failed->status != Status::runtime_error) return failure(*failed);
+    if (first_error && (failed || (is_call && runtime_.pending_error()))) {
+      return failure(runtime_.pending_error().value_or(*first_error));
+    }
+    if (failed) return failure(*failed);
+    return std::nullopt;
   }
 
   Json profile(CallKind kind, const std::function<void()>& work) {
@@ -198,21 +195,37 @@ class Runner {
   }
 
   Protocol protocol_;
-  fs::path folder_;
+  LoadedAnswer& answer_;
   std::unique_ptr<Device> device_;
-  Manifest manifest_;
+  AnswerRuntime runtime_;
   std::unique_ptr<Timer> timer_;
-  TensorExchange shared_weights_;
+  TensorExchange weights_;
   TensorExchange inputs_;
   TensorExchange outputs_;
-  AnswerRuntime runtime_;
-  Weights weights_;
-  ForwardFunction* forward_ = nullptr;
 };
+
+// The answer holds tensors and may have threads, so nothing is torn down.
+[[noreturn]] void serve(const Channel& judge, TimingSource timing_source,
+                        const std::function<Json(const Json&)>& reply_to) {
+  judge.send({{"timing_source", timing_source}});
+  while (true) {
+    const auto next = judge.receive();
+    const auto* request = std::get_if<Message>(&next);
+    if (request == nullptr) std::_Exit(0);
+    judge.send(reply_to(request->body));
+  }
+}
 
 }  // namespace
 
-void run_runner(const Channel& judge) {
+Verdict verdict_of(const DeviceError& error) {
+  const Status status = error.is_unsupported ? Status::unsupported
+                        : error.is_timeout   ? Status::timeout
+                                             : Status::runtime_error;
+  return {status, error.message};
+}
+
+void run_runner(const Channel& judge, const LanguageSupport& language) {
   const auto received = judge.receive();
   const auto* setup = std::get_if<Message>(&received);
   if (setup == nullptr) return;
@@ -222,21 +235,25 @@ void run_runner(const Channel& judge) {
                           .precision = setup->body.at("precision")};
   // What an answer prints before it crashes is worth showing.
   std::setvbuf(stdout, nullptr, _IONBF, 0);
+  const auto answer = language.open_answer(setup->body.at("answer"), judge);
+  Confinement confinement = runner_confinement(settings, setup->body.at("answer").at("folder"));
+  answer->widen(confinement);
   // Before the device is opened, since the driver's threads must be confined too.
-  confine_this_process(runner_confinement(settings, setup->body.at("folder")));
+  confine_this_process(confinement);
 
-  Runner runner(settings, *setup);
-  judge.send({{"timing_source", runner.timing_source()}});
-  while (true) {
-    const auto next = judge.receive();
-    const auto* request = std::get_if<Message>(&next);
-    if (request == nullptr) return;
-    const Json& order = request->body;
-    judge.send(order == "load"      ? runner.load()
-               : order == "release" ? runner.release()
-               : order == "reset"   ? runner.reset()
-                                    : runner.call(order));
+  const Json& operands = setup->body.at("operands");
+  if (operands.is_null()) {
+    const auto device = open_device(settings);
+    serve(judge, TimingSource::estimate,
+          [&](const Json& question) { return answer->inspect(*device, question); });
   }
+  Runner runner(settings, *answer, operands, setup->descriptors);
+  serve(judge, runner.timing_source(), [&](const Json& order) {
+    return order == "load"      ? runner.load()
+           : order == "release" ? runner.release()
+           : order == "reset"   ? runner.reset()
+                                : runner.call(order);
+  });
 }
 
 }  // namespace warpmark

@@ -1,24 +1,31 @@
 #pragma once
 
-// The runner: a confined process that loads one answer and calls it when the judge says so. It
-// has no seed, no reference and no expected output, and it reports no verdict of `correct`.
+// The runner: a confined process that loads one answer and calls it when the judge says so. It has
+// no seed but that of its weights and no expected output, and it reports no verdict of `correct`.
 //
 //   judge                                     runner
 //   {device, gpu, protocol, precision,
-//    folder, weights, inputs, outputs}  ->    {timing_source}, before any of the answer has run
-//   "load"                              ->    {} or {failure}
+//    answer, operands: {weights, inputs,
+//    outputs, weights_seed}}            ->    {timing_source}, before any of the answer has run
+//   "load"                              ->    {weights_route} or {failure}
 //   "release"                           ->    {}, having freed the GPU memory that it has cached
 //   "reset"                             ->    {}, having reset the persisting part of L2
 //   a CallKind                          ->    {failure}, or {outputs, launches, device_us,
 //                                                            own_kernel_share, ignored_error}
 //   a CallKind that is_profiling        ->    {failure}, {profile} or {why_no_profile}
+//   with no operands, a question        ->    what LoadedAnswer::inspect gives
 //
-// The reply to a call also has `warnings`, and a failure may come with `host_code_offsets`.
+// The reply to a call also has `warnings`, and a failure may come with `host_code_offsets` and
+// `host_library`. Before any reply, the runner may send {request}, for PreparedAnswer::serve.
 
 #include "core/enum_names.h"
+#include "core/verdict.h"
 #include "sandbox/channel.h"
 
 namespace warpmark {
+
+class LanguageSupport;
+struct DeviceError;
 
 enum class CallKind {
   // Everything but the answer, to learn the overhead.
@@ -44,6 +51,8 @@ constexpr bool is_profiling(CallKind kind) {
   return kind == CallKind::profiled || kind == CallKind::counted;
 }
 
-void run_runner(const Channel& judge);
+Verdict verdict_of(const DeviceError& error);
+
+void run_runner(const Channel& judge, const LanguageSupport& language);
 
 }  // namespace warpmark

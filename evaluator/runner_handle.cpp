@@ -1,13 +1,13 @@
 #include "evaluator/runner_handle.h"
 
 #include <fmt/ranges.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/artifacts.h"
-#include "compiler/source_lines.h"
+#include "core/errors.h"
 #include "core/text.h"
 #include "profiler/estimate.h"
 #include "profiler/profile_builder.h"
@@ -20,9 +20,14 @@ constexpr double start_timeout_s = 120;
 // A process that has closed its channel may need this long to leave the GPU driver.
 constexpr double exit_timeout_s = 5;
 constexpr double pause_timeout_s = 30;
+constexpr double excess_interval_s = 0.1;
 constexpr std::size_t max_message_bytes = 2000;
+// A Python answer reports what the compiler said of its extension.
+constexpr std::size_t max_compile_message_bytes = 16000;
 constexpr std::size_t max_printed_bytes = 600;
 constexpr std::size_t max_warnings = 16;
+// In one call. Serving is off the clock, so this is what ends a runner that asks for ever.
+constexpr int max_requests = 100;
 constexpr std::size_t max_stack_frames = 16;
 // CUPTI takes seconds to set the counters up, and has the call repeated for each group of them.
 constexpr double counting_timeout_s = 60;
@@ -63,7 +68,9 @@ Verdict as_failure(const Json& reported) {
       verdict.status == Status::runtime_error || verdict.status == Status::compile_error ||
       verdict.status == Status::timeout || verdict.status == Status::unsupported;
   if (!is_allowed) return interference();
-  return {verdict.status, truncate_text(without_stack_traces(verdict.message), max_message_bytes)};
+  const std::size_t max_bytes =
+      verdict.status == Status::compile_error ? max_compile_message_bytes : max_message_bytes;
+  return {verdict.status, truncate_text(without_stack_traces(verdict.message), max_bytes)};
 }
 
 std::optional<double> optional_number(const Json& json) {
@@ -114,23 +121,16 @@ CallReport read_profile(const Json& body) {
 }  // namespace
 
 RunnerHandle::RunnerHandle(const Channel& fork_server, const Settings& settings,
-                           const std::filesystem::path& answer_folder,
-                           const TensorExchange& weights, const TensorExchange& inputs,
-                           const TensorExchange& outputs, TimeBudget& budget, Remarks& remarks)
-    : child_(fork_server, runner_role),
-      answer_folder_(answer_folder),
-      budget_(budget),
-      remarks_(remarks) {
-  std::vector<int> descriptors;
+                           PreparedAnswer& answer, TimeBudget& budget, Remarks& remarks,
+                           const Json& operands, const std::vector<int>& descriptors)
+    : child_(fork_server, runner_role), answer_(answer), budget_(budget), remarks_(remarks) {
   // Field by field, since the settings hold the seed.
   const Json setup{{"device", settings.device},
                    {"gpu", settings.gpu},
                    {"protocol", settings.protocol},
                    {"precision", settings.precision},
-                   {"folder", answer_folder},
-                   {"weights", weights.share(descriptors)},
-                   {"inputs", inputs.share(descriptors)},
-                   {"outputs", outputs.share(descriptors)}};
+                   {"answer", answer.runner_setup()},
+                   {"operands", operands}};
   const auto deadline = Deadline::after_seconds(start_timeout_s);
   child_.channel().send(setup, descriptors, deadline);
   const auto reply = child_.channel().receive(deadline);
@@ -162,38 +162,72 @@ Verdict RunnerHandle::explain(ChannelFailure failure) const {
   return {Status::runtime_error, message};
 }
 
-Verdict RunnerHandle::locate(Verdict failure, const Json& host_code_offsets) const {
-  std::vector<std::uintptr_t> offsets = host_code_offsets;
+Verdict RunnerHandle::locate(Verdict failure, const Json& reply) const {
+  std::vector<std::uintptr_t> offsets = reply.value("host_code_offsets", Json::array());
   if (offsets.empty()) return failure;
   offsets.resize(std::min(offsets.size(), max_stack_frames));
-  if (const auto line =
-          find_source_line(answer_folder_ / artifact::host_library, offsets, artifact::source)) {
+  if (const auto line = answer_.source_line(reply.value("host_library", ""), offsets)) {
     failure.message = *line + ": " + failure.message;
   }
   return failure;
 }
 
-std::variant<Json, Verdict> RunnerHandle::ask(const std::string& request, TimeBudget& budget) {
+std::optional<Verdict> RunnerHandle::wait_for_reply(Deadline deadline) const {
+  pollfd reply{child_.channel().descriptor(), POLLIN};
+  while (!deadline.has_passed()) {
+    const auto next_look =
+        Deadline::after_seconds(std::min(excess_interval_s, deadline.remaining_s()));
+    if (poll(&reply, 1, next_look.poll_timeout_ms()) > 0) break;
+    if (auto excess = answer_.find_excess()) return excess;
+  }
+  return std::nullopt;
+}
+
+// Lets the runner work until its next message.
+std::variant<Json, Verdict> RunnerHandle::exchange(const Json& message, TimeBudget& budget) {
   const auto deadline = Deadline::after_seconds(budget.limit_s - budget.spent_s);
   // If this fails, receiving tells why.
-  child_.channel().send(request, {}, deadline);
+  child_.channel().send(message, {}, deadline);
   child_.resume();
+  if (auto excess = wait_for_reply(deadline)) return std::move(*excess);
   auto reply = child_.channel().receive(deadline);
-  const double spent_s = budget.limit_s - deadline.remaining_s();
-  longest_call_s_ = std::max(longest_call_s_, spent_s - budget.spent_s);
-  budget.spent_s = spent_s;
+  budget.spent_s = budget.limit_s - deadline.remaining_s();
   if (const auto* failure = std::get_if<ChannelFailure>(&reply)) return explain(*failure);
   if (!child_.pause(Deadline::after_seconds(pause_timeout_s))) return interference();
-  Json& body = std::get<Message>(reply).body;
+  return std::variant<Json, Verdict>(std::in_place_index<0>,
+                                     std::move(std::get<Message>(reply).body));
+}
+
+std::variant<Json, Verdict> RunnerHandle::ask(const Json& request, TimeBudget& budget) {
+  const double earlier_s = budget.spent_s;
+  auto reply = exchange(request, budget);
+  for (int served = 0; reply.index() == 0 && std::get<Json>(reply).contains("request"); ++served) {
+    auto service = answer_.serve(std::get<Json>(reply)["request"]);
+    if (!service || served == max_requests) return interference();
+    if (service->index() != 0) return std::move(*service);
+    reply = exchange(std::get<Json>(*service), budget);
+  }
+  longest_call_s_ = std::max(longest_call_s_, budget.spent_s - earlier_s);
+  const auto* body = std::get_if<Json>(&reply);
+  if (body == nullptr) return reply;
   try {
-    if (body.contains("warnings")) add_warnings(body["warnings"], remarks_.warnings);
-    if (body.contains("failure")) {
-      return locate(as_failure(body["failure"]), body.value("host_code_offsets", Json::array()));
-    }
+    if (body->contains("warnings")) add_warnings((*body)["warnings"], remarks_.warnings);
+    if (body->contains("failure")) return locate(as_failure((*body)["failure"]), *body);
   } catch (const std::exception&) {
     return interference();
   }
-  return std::variant<Json, Verdict>(std::in_place_index<0>, std::move(body));
+  return reply;
+}
+
+std::optional<Verdict> RunnerHandle::load() {
+  const auto reply = ask("load", budget_);
+  if (const auto* failure = std::get_if<Verdict>(&reply)) return *failure;
+  try {
+    remarks_.weights_route = optional_field<WeightsRoute>(std::get<Json>(reply), "weights_route");
+  } catch (const std::exception&) {
+    return interference();
+  }
+  return answer_.find_excess();
 }
 
 std::optional<Verdict> RunnerHandle::tell(const char* request) {
@@ -212,7 +246,7 @@ std::variant<CallReport, Verdict> RunnerHandle::call(CallKind kind) {
   }
   const bool is_charged = kind == CallKind::poisoned || kind == CallKind::timed;
   const std::size_t earlier_bytes = size_of(child_.output());
-  const auto reply = ask(name_of(kind), is_charged ? budget_ : apart);
+  const auto reply = ask(kind, is_charged ? budget_ : apart);
   if (std::string printed = printed_since(child_.output(), earlier_bytes);
       is_charged && !printed.empty()) {
     remarks_.printed = std::move(printed);

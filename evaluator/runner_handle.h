@@ -1,17 +1,20 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <variant>
 
+#include "core/problem_description.h"
 #include "core/settings.h"
 #include "core/verdict.h"
+#include "evaluator/prepared_answer.h"
 #include "evaluator/runner.h"
-#include "evaluator/tensor_exchange.h"
 #include "profiler/timer.h"
 #include "sandbox/fork_server.h"
 
 namespace warpmark {
+
+constexpr const char* no_launch_message =
+    "forward launched no kernel of its own; at least part of the work must be done by one";
 
 // What a runner says of one call. Any of it could be forged; the output itself is what is checked.
 struct CallReport {
@@ -35,6 +38,7 @@ struct TimeBudget {
 struct Remarks {
   std::vector<std::string> warnings;
   std::string printed;
+  std::optional<WeightsRoute> weights_route;
 };
 
 // The judge's end of one runner, which is killed with this. Until the answer is loaded a failure
@@ -42,27 +46,30 @@ struct Remarks {
 // requests the runner is paused, so it can neither start early nor finish late.
 class RunnerHandle {
  public:
-  RunnerHandle(const Channel& fork_server, const Settings& settings,
-               const std::filesystem::path& answer_folder, const TensorExchange& weights,
-               const TensorExchange& inputs, const TensorExchange& outputs, TimeBudget& budget,
-               Remarks& remarks);
+  // `operands` and its descriptors are as runner.h lists them. Without any, it can only inspect.
+  RunnerHandle(const Channel& fork_server, const Settings& settings, PreparedAnswer& answer,
+               TimeBudget& budget, Remarks& remarks, const Json& operands = {},
+               const std::vector<int>& descriptors = {});
 
   TimingSource timing_source() const { return timing_source_; }
 
-  std::optional<Verdict> load() { return tell("load"); }
+  std::variant<Json, Verdict> inspect(const Json& question) { return ask(question, budget_); }
+  std::optional<Verdict> load();
   std::optional<Verdict> release_cached_memory() { return tell("release"); }
   std::optional<Verdict> reset_persisting_cache() { return tell("reset"); }
   // Leaves the report's clock time to the caller.
   std::variant<CallReport, Verdict> call(CallKind kind);
 
  private:
-  std::variant<Json, Verdict> ask(const std::string& request, TimeBudget& budget);
+  std::variant<Json, Verdict> ask(const Json& request, TimeBudget& budget);
+  std::variant<Json, Verdict> exchange(const Json& message, TimeBudget& budget);
+  std::optional<Verdict> wait_for_reply(Deadline deadline) const;
   std::optional<Verdict> tell(const char* request);
   Verdict explain(ChannelFailure failure) const;
-  Verdict locate(Verdict failure, const Json& host_code_offsets) const;
+  Verdict locate(Verdict failure, const Json& reply) const;
 
   ForkedChild child_;
-  std::filesystem::path answer_folder_;
+  PreparedAnswer& answer_;
   TimeBudget& budget_;
   Remarks& remarks_;
   TimingSource timing_source_;

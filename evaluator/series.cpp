@@ -51,8 +51,13 @@ std::uint64_t Series::next_seed() {
 
 std::optional<Verdict> Series::start_runner(const Expectation& expectation) {
   outputs_.emplace(trial_.device, "output", expectation.outputs);
-  runner_.emplace(trial_.fork_server, trial_.settings, trial_.answer_folder, weights_, inputs_,
-                  *outputs_, trial_.budget, trial_.remarks);
+  std::vector<int> descriptors;
+  const Json operands{{"weights", weights_.share(descriptors)},
+                      {"inputs", inputs_.share(descriptors)},
+                      {"outputs", outputs_->share(descriptors)},
+                      {"weights_seed", oracle_.weights_seed()}};
+  runner_.emplace(trial_.fork_server, trial_.settings, trial_.answer, trial_.budget, trial_.remarks,
+                  operands, descriptors);
   // Before the answer is loaded, so that it cannot inflate the overhead.
   if (will_be_timed_ && timing_source() != TimingSource::estimate) {
     std::vector<double> times_us;
@@ -151,7 +156,7 @@ std::variant<Call, Verdict> Series::call(const Tensors& inputs, CallKind kind, C
 
 std::optional<std::string> Series::find_changed_operand(const Expectation& expectation) const {
   const Tensors inputs = inputs_.tensors();
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
+  for (std::size_t i = 0; i < inputs.size() && !trial_.description.changes_inputs; ++i) {
     if (inputs_.layout()[i].is_scalar || inputs[i].equal(expectation.inputs[i])) continue;
     return fmt::format("its input '{}'", inputs_.layout()[i].name);
   }
@@ -181,9 +186,7 @@ std::optional<Verdict> Series::find_fault(const Call& call, const Expectation& e
   }
   if (trial_.settings.protocol != Protocol::strict) return std::nullopt;
   if (call.report.launches < 1) {
-    return fault(Status::rule_violation,
-                 "forward launched no kernel of its own; at least part of the work must be done "
-                 "by one");
+    return fault(Status::rule_violation, no_launch_message);
   }
   if (const auto changed = find_changed_operand(expectation)) {
     return fault(Status::rule_violation,

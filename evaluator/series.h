@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "evaluator/runner_handle.h"
+#include "evaluator/tensor_exchange.h"
 #include "profiler/cold_cache.h"
 #include "reference/oracle.h"
 
@@ -14,7 +15,7 @@ namespace warpmark {
 struct Trial {
   const LoadedProblem& problem;
   const ProblemDescription& description;
-  const std::filesystem::path& answer_folder;
+  PreparedAnswer& answer;
   const Settings& settings;
   const Channel& fork_server;
   Device& device;

@@ -84,9 +84,13 @@ Json perform(const Job& job, const LanguageSupport& language, const Channel& for
     const auto compiled = language.compile_answer(job, description, compiler, fork_server);
     if (const auto* failure = std::get_if<Verdict>(&compiled)) return *failure;
     if (job.kind == JobKind::compile) return {};
-    const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::exclusive);
-    return judge_answer(problem, description, std::get<std::filesystem::path>(compiled),
-                        job.settings, fork_server, job.outputs_path);
+    PreparedAnswer& answer = *std::get<std::unique_ptr<PreparedAnswer>>(compiled);
+    const auto judge_in_turn = [&] {
+      const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::exclusive);
+      return judge_answer(problem, description, answer, job.settings, fork_server,
+                          job.outputs_path);
+    };
+    return answer.conclude(judge_in_turn());
   }
 
   const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::shared);
@@ -119,7 +123,7 @@ void serve_as_worker(const LanguageSupport& language) {
   const Channel requests{FileDescriptor(Process::passed_descriptor)};
   serve_forks(requests, [&](const std::string& role, const Channel& channel) {
     language.after_fork();
-    role == judge_role ? run_judge(channel, language) : run_runner(channel);
+    role == judge_role ? run_judge(channel, language) : run_runner(channel, language);
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 
+#include "evaluator/cpp_answer.h"
 #include "evaluator/language.h"
 #include "reference/compiled_problem.h"
 
@@ -17,10 +18,17 @@ class CppSupport final : public LanguageSupport {
                                              job.settings);
   }
 
-  std::variant<std::filesystem::path, Verdict> compile_answer(
+  std::variant<std::unique_ptr<PreparedAnswer>, Verdict> compile_answer(
       const Job& job, const ProblemDescription& problem, const Compiler& compiler,
       const Channel& /*fork_server*/) const override {
-    return compiler.compile_answer(job.answer, problem, job.gpu.compute_capability);
+    const auto compiled = compiler.compile_answer(job.answer, problem, job.gpu.compute_capability);
+    if (const auto* failure = std::get_if<Verdict>(&compiled)) return *failure;
+    return prepare_cpp_answer(std::get<std::filesystem::path>(compiled));
+  }
+
+  std::unique_ptr<LoadedAnswer> open_answer(const Json& setup,
+                                            const Channel& /*judge*/) const override {
+    return open_cpp_answer(setup);
   }
 };
 

@@ -172,12 +172,14 @@ Json Worker::run_reference(const ProblemFile& problem, const Settings& settings,
 
 Verdict Worker::evaluate(const ProblemFile& problem, const std::string& answer,
                          const Settings& settings, const GpuSpec& gpu,
-                         const std::filesystem::path& failure_folder) const {
+                         const std::filesystem::path& failure_folder,
+                         bool was_prompted_at_size) const {
   try {
     return perform({.kind = JobKind::evaluate,
                     .settings = settings,
                     .problem = problem,
                     .answer = answer,
+                    .was_prompted_at_size = was_prompted_at_size,
                     .gpu = gpu,
                     .outputs_path = absolute_or_empty(failure_folder)});
   } catch (const UsageError&) {

@@ -35,7 +35,8 @@ class Worker {
 
   // A failure of ours comes back as harness_error; a faulty problem throws UsageError.
   Verdict evaluate(const ProblemFile& problem, const std::string& answer, const Settings& settings,
-                   const GpuSpec& gpu, const std::filesystem::path& failure_folder = {}) const;
+                   const GpuSpec& gpu, const std::filesystem::path& failure_folder = {},
+                   bool was_prompted_at_size = false) const;
   // Only compiles it, for `evaluate` to find in the cache. Gives a verdict if that fails.
   std::optional<Verdict> compile(const ProblemFile& problem, const std::string& answer,
                                  const Settings& settings, const GpuSpec& gpu) const;

@@ -112,6 +112,10 @@ void confine_this_process(const Confinement& confinement, const SandboxLayers& l
   limit_resources(confinement);
   if (layers.namespaces) isolate(confinement, layers.seccomp);
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) throw_errno("cannot tie a process to its parent");
+  // So that whoever counts its descendants finds them all.
+  if (confinement.may_start_processes && prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
+    throw_errno("cannot have a process adopt orphans");
+  }
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) throw_errno("cannot give up privileges");
   if (layers.landlock_abi > 0) restrict_files(confinement);
   drop_capabilities();

@@ -13,7 +13,7 @@ struct Confinement {
   // Beyond the system's programs and libraries.
   std::vector<std::string> readable;
   std::vector<std::string> writable;
-  // Compilers start other programs; answers start none.
+  // Compilers start other programs, and so does a Python DSL on a GPU. Other answers start none.
   bool may_start_processes = false;
   // The device nodes, /proc and /sys entries and local socket that NVIDIA's driver uses.
   bool may_use_gpu = false;

@@ -36,6 +36,8 @@ struct Job {
   Settings settings;
   ProblemFile problem;
   std::string answer;
+  // The model saw the problem at the size of this run, so the full size is no excuse.
+  bool was_prompted_at_size = false;
   // Known from the probe, so that an answer which does not compile never touches the GPU.
   GpuSpec gpu;
   // Absolute, or empty. What run_reference reads.

@@ -95,6 +95,9 @@ void refuse_other_processes(Filter& filter) {
   // The process group and the parent-death signal are how it is ended.
   filter.refuse({"setsid", "setpgid"});
   filter.refuse({"prctl"}, {equals(0, PR_SET_PDEATHSIG)});
+  // These would take a child out of the tree in which it is counted.
+  filter.refuse({"prctl"}, {equals(0, PR_SET_CHILD_SUBREAPER)});
+  filter.refuse({"clone"}, {equals(0, CLONE_PARENT, CLONE_PARENT)});
   // Where /proc is mounted with hidepid, this would hide its usage from its parent.
   filter.ignore({"prctl"}, {equals(0, PR_SET_DUMPABLE)});
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -53,6 +54,19 @@ StatusFields status_of(pid_t process) {
   return first;
 }
 
+// A confined process that may start others adopts their orphans, so none leaves this tree.
+std::vector<pid_t> family_of(pid_t process, std::size_t max_size) {
+  std::vector<pid_t> family{process};
+  for (std::size_t i = 0; i < family.size() && family.size() < max_size; ++i) {
+    const std::string threads = fmt::format("/proc/{}/task", family[i]);
+    for (const pid_t thread : ids_in(threads)) {
+      std::ifstream children(fmt::format("{}/{}/children", threads, thread));
+      for (pid_t child = 0; children >> child;) family.push_back(child);
+    }
+  }
+  return family;
+}
+
 }  // namespace
 
 std::uint64_t answer_memory_bytes() {
@@ -62,15 +76,41 @@ std::uint64_t answer_memory_bytes() {
 }
 
 std::optional<std::string> find_excess(pid_t process, const UsageLimits& limits) {
-  StatusFields status = status_of(process);
-  if (status["Threads:"] > limits.max_threads) {
+  const std::vector<pid_t> family = family_of(process, limits.max_processes + 1);
+  if (family.size() > limits.max_processes) {
+    return fmt::format("running over {} processes", limits.max_processes);
+  }
+  std::uint64_t threads = 0;
+  std::uint64_t held_kib = 0;
+  for (const pid_t member : family) {
+    StatusFields status = status_of(member);
+    threads += status["Threads:"];
+    held_kib += status["VmRSS:"] - status["RssFile:"] + status["VmSwap:"] + status["VmPTE:"];
+  }
+  if (threads > limits.max_threads) {
     return fmt::format("running over {} threads", limits.max_threads);
   }
-  const std::uint64_t held_kib =
-      status["VmRSS:"] - status["RssFile:"] + status["VmSwap:"] + status["VmPTE:"];
   if (held_kib > limits.max_memory_bytes >> 10) {
     return fmt::format("holding over {} MiB of host memory", limits.max_memory_bytes >> 20);
   }
+  return std::nullopt;
+}
+
+std::optional<std::string> find_excess(const std::filesystem::path& folder,
+                                       const FolderLimits& limits) {
+  std::uint64_t files = 0;
+  std::uint64_t bytes = 0;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator entry(folder, error);
+       !error && entry != end(entry); entry.increment(error)) {
+    if (++files > limits.max_files) return fmt::format("making over {} files", limits.max_files);
+    struct stat status{};
+    if (lstat(entry->path().c_str(), &status) == 0) bytes += status.st_size;
+    if (bytes > limits.max_bytes) {
+      return fmt::format("writing over {} MiB of files", limits.max_bytes >> 20);
+    }
+  }
+  if (error == std::errc::permission_denied) return "making a folder that cannot be read";
   return std::nullopt;
 }
 

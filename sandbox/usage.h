@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -19,10 +20,21 @@ struct UsageLimits {
   // Resident or swapped out. Mapped files do not count, since the kernel can drop them.
   std::uint64_t max_memory_bytes = answer_memory_bytes();
   std::uint64_t max_threads = 256;
+  // Only a runner that may start compilers has more than one.
+  std::uint64_t max_processes = 32;
 };
 
-// What the process does beyond its limits, such as "running over 256 threads".
+struct FolderLimits {
+  std::uint64_t max_bytes = 0;
+  std::uint64_t max_files = 0;
+};
+
+// What the process and those that it has started do beyond their limits, such as "running over 256
+// threads".
 std::optional<std::string> find_excess(pid_t process, const UsageLimits& limits);
+
+std::optional<std::string> find_excess(const std::filesystem::path& folder,
+                                       const FolderLimits& limits);
 
 int count_processes_in_group(pid_t leader);
 

@@ -1,0 +1,101 @@
+#include "evaluator/cpp_answer.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "compiler/artifacts.h"
+#include "compiler/manifest.h"
+#include "compiler/source_lines.h"
+#include "core/files.h"
+#include "core/text.h"
+#include "device/answer_runtime.h"
+#include "evaluator/runner.h"
+
+namespace warpmark {
+namespace {
+
+namespace fs = std::filesystem;
+
+class PreparedCppAnswer final : public PreparedAnswer {
+ public:
+  explicit PreparedCppAnswer(fs::path folder) : folder_(std::move(folder)) {}
+
+  Json runner_setup() const override { return {{"folder", folder_}}; }
+
+  ResourcesByKernel kernels() const override { return read_manifest(folder_).kernels; }
+
+  std::optional<std::string> source_line(
+      const std::string& /*library*/, const std::vector<std::uintptr_t>& offsets) const override {
+    return find_source_line(folder_ / artifact::host_library, offsets, artifact::source);
+  }
+
+  Verdict conclude(Verdict verdict) override {
+    verdict.loading = {.nvcc_reason = read_manifest(folder_).nvcc_reason};
+    return verdict;
+  }
+
+ private:
+  fs::path folder_;
+};
+
+class LoadedCppAnswer final : public LoadedAnswer {
+ public:
+  explicit LoadedCppAnswer(fs::path folder) : folder_(std::move(folder)) {}
+
+  void start(AnswerRuntime& runtime, const Weights::Map& weights,
+             std::uint64_t /*weights_seed*/) override {
+    runtime_ = &runtime;
+    weights_ = Weights(weights);
+    manifest_ = read_manifest(folder_);
+  }
+
+  std::optional<Verdict> load() override {
+    const fs::path path = folder_ / artifact::host_library;
+    if (const auto error = runtime_->add_image({path, manifest_.device_names, manifest_.kernels},
+                                               read_file(folder_ / artifact::cubin),
+                                               read_file(folder_ / artifact::ptx))) {
+      return verdict_of(*error);
+    }
+    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) {
+      // "PATH: undefined symbol: NAME"
+      const std::string reason = dlerror();
+      return Verdict{Status::compile_error,
+                     fmt::format("the answer uses {}, which is declared but defined nowhere",
+                                 demangle(reason.substr(reason.rfind(' ') + 1)))};
+    }
+    forward_ = reinterpret_cast<ForwardFunction*>(dlsym(library, "warpmark_forward"));
+    if (forward_ == nullptr) return Verdict{Status::compile_error, "the answer has no forward"};
+    return std::nullopt;
+  }
+
+  std::optional<Verdict> take_inputs(Tensors inputs, bool /*skips_launches*/) override {
+    inputs_ = std::move(inputs);
+    return std::nullopt;
+  }
+
+  std::optional<Verdict> forward(Tensors& outputs) override {
+    forward_(inputs_, weights_, outputs);
+    return std::nullopt;
+  }
+
+ private:
+  fs::path folder_;
+  Manifest manifest_;
+  AnswerRuntime* runtime_ = nullptr;
+  Weights weights_;
+  Tensors inputs_;
+  ForwardFunction* forward_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<PreparedAnswer> prepare_cpp_answer(fs::path folder) {
+  return std::make_unique<PreparedCppAnswer>(std::move(folder));
+}
+
+std::unique_ptr<LoadedAnswer> open_cpp_answer(const Json& setup) {
+  return std::make_unique<LoadedCppAnswer>(setup.at("folder").get<std::string>());
+}
+
+}  // namespace warpmark

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <variant>
+
+#include "compiler/compiler.h"
+#include "compiler/extension.h"
+#include "core/json.h"
+
+namespace warpmark {
+
+// Compiles what the runners of one answer pass to load_inline, and puts the artifacts below the
+// answer's folder. The rest of the cache, which holds other answers, stays out of their reach.
+class ExtensionService {
+ public:
+  ExtensionService(const Compiler& compiler, int compute_capability,
+                   std::filesystem::path answer_folder);
+
+  // {folder}, or {error} for a mistake that the answer may catch. A verdict ends the trial.
+  std::variant<Json, Verdict> serve(const Extension& extension);
+
+  // Of the extensions that have compiled so far.
+  std::vector<std::filesystem::path> folders() const;
+  // Of those that have not.
+  std::vector<std::string> errors() const;
+  const std::string& nvcc_reason() const { return nvcc_reason_; }
+
+ private:
+  std::variant<Json, Verdict> compile(const Extension& extension);
+
+  const Compiler& compiler_;
+  int compute_capability_;
+  std::filesystem::path answer_folder_;
+  // By the hash of the request.
+  std::map<std::string, Json> replies_;
+  std::string nvcc_reason_;
+  double spent_s_ = 0;
+};
+
+}  // namespace warpmark

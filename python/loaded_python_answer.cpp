@@ -1,0 +1,126 @@
+#include "python/loaded_python_answer.h"
+
+#include <pybind11/stl.h>
+
+#include "compiler/toolchain.h"
+#include "device/answer_runtime.h"
+#include "python/extension_module.h"
+#include "python/interpreter.h"
+#include "python/virtual_cuda.h"
+
+namespace warpmark {
+namespace {
+
+py::object as_python(const Json& json) {
+  return py::module_::import("json").attr("loads")(py::bytes(dump_json(json)));
+}
+
+// Through warpmark_host, since an answer's text may hold what UTF-8 cannot.
+Json as_json(py::handle value) {
+  return Json::parse(host_module("answer").attr("encode")(value).cast<std::string>());
+}
+
+// The Python side gives None, or the fields of a verdict.
+std::optional<Verdict> as_failure(py::handle result) {
+  if (result.is_none()) return std::nullopt;
+  return as_json(result).get<Verdict>();
+}
+
+void append(std::vector<std::string>& paths, const std::vector<std::string>& more) {
+  paths.insert(paths.end(), more.begin(), more.end());
+}
+
+class LoadedPythonAnswer final : public LoadedAnswer {
+ public:
+  LoadedPythonAnswer(const Json& setup, const Channel& judge)
+      : scratch_(setup.at("scratch")), runs_compilers_(setup.at("runs_compilers")) {
+    const auto request = [&judge](const py::object& extension) {
+      judge.send({{"request", as_json(extension)}});
+      const auto reply = judge.receive();
+      if (!std::holds_alternative<Message>(reply)) std::_Exit(1);
+      return as_python(std::get<Message>(reply).body);
+    };
+    const auto load = [](const std::string& folder, const std::string& name, bool is_module) {
+      return load_extension(folder, name, is_module);
+    };
+    answer_ = host_module("answer").attr("Answer")(as_python(setup), py::cpp_function(request),
+                                                   py::cpp_function(load));
+  }
+
+  void widen(Confinement& confinement) const override {
+    append(confinement.readable, answer_.attr("readable_paths")().cast<std::vector<std::string>>());
+    if (!scratch_.empty()) confinement.writable.push_back(scratch_);
+    if (!runs_compilers_) return;
+    confinement.may_start_processes = true;
+    append(confinement.readable, Toolchain::installed().confinement().readable);
+  }
+
+  void start(AnswerRuntime& runtime, const Weights::Map& weights,
+             std::uint64_t weights_seed) override {
+    install_virtual_cuda(runtime.device());
+    py::dict tensors;
+    for (const auto& [key, tensor] : weights) tensors[py::str(key)] = to_python(tensor);
+    answer_.attr("start")(tensors, weights_seed,
+                          py::arg("is_virtual") = runtime.device().driver_version().empty(),
+                          py::arg("count_launches") =
+                              py::cpp_function([&runtime] { return runtime.launches(); }),
+                          py::arg("stop_poisoning") =
+                              py::cpp_function([&runtime] { runtime.poison_allocations(false); }));
+    forward_ = answer_.attr("forward");
+  }
+
+  std::optional<Verdict> load() override {
+    auto failure = as_failure(answer_.attr("load")());
+    const py::object route = answer_.attr("weights_route");
+    if (!route.is_none()) weights_route_ = parse_enum<WeightsRoute>(route.cast<std::string>());
+    return failure;
+  }
+
+  std::optional<WeightsRoute> weights_route() const override { return weights_route_; }
+
+  std::optional<Verdict> take_inputs(Tensors inputs, bool skips_launches) override {
+    py::list tensors;
+    for (const at::Tensor& input : inputs) tensors.append(to_python(input));
+    return as_failure(answer_.attr("take_inputs")(tensors, skips_launches));
+  }
+
+  std::optional<Verdict> forward(Tensors& outputs) override {
+    const py::object result = forward_();
+    if (!py::isinstance<py::list>(result)) return as_failure(result);
+    for (const py::handle each : result) {
+      outputs.push_back(to_tensor(each));
+      // It would run the answer's code when it is read, which is after the timer has stopped.
+      if (outputs.back().key_set().has(c10::DispatchKey::Python)) {
+        outputs.clear();
+        return Verdict{Status::runtime_error,
+                       "forward returns a subclass of Tensor with its own __torch_dispatch__; "
+                       "return a plain tensor"};
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::int64_t unseen_launches() const override {
+    return answer_.attr("unseen_launches")().cast<std::int64_t>();
+  }
+
+  Json inspect(Device& device, const Json& question) override {
+    install_virtual_cuda(device);
+    return as_json(answer_.attr("inspect")(as_python(question)));
+  }
+
+ private:
+  std::string scratch_;
+  bool runs_compilers_;
+  py::object answer_;
+  py::object forward_;
+  std::optional<WeightsRoute> weights_route_;
+};
+
+}  // namespace
+
+std::unique_ptr<LoadedAnswer> open_python_answer(const Json& setup, const Channel& judge) {
+  return std::make_unique<LoadedPythonAnswer>(setup, judge);
+}
+
+}  // namespace warpmark

@@ -1,0 +1,211 @@
+#include "python/prepared_python_answer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/artifacts.h"
+#include "compiler/manifest.h"
+#include "compiler/source_lines.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "core/text.h"
+#include "evaluator/runner_handle.h"
+#include "python/extension_service.h"
+
+namespace warpmark {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double inspection_timeout_s = 30;
+constexpr std::size_t max_remark_bytes = 500;
+constexpr FolderLimits scratch_limits{.max_bytes = 1 << 30, .max_files = 10000};
+
+// Nearly no answer does, and those get nowhere to write.
+bool may_write_files(std::string_view answer) {
+  return std::ranges::any_of(
+      std::array{"build_directory", "tempfile", "makedirs", "mkdir", "open(", "write_text"},
+      [&](const char* sign) { return answer.find(sign) != answer.npos; });
+}
+
+fs::path folder_for(const Job& job) {
+  return Cache(job.cache_folder)
+      .find_or_build("python", sha256(job.answer), [](const fs::path&) { return true; })
+      .value();
+}
+
+// Whether a size that is written into the answer could have caused it.
+bool could_come_from_size(const Verdict& verdict) {
+  switch (verdict.status) {
+    case Status::wrong_output:
+    case Status::runtime_error:
+    case Status::timeout:
+    case Status::compile_error:
+      return true;
+    case Status::rule_violation:
+      return verdict.message.starts_with(no_launch_message);
+    default:
+      return false;
+  }
+}
+
+class PreparedPythonAnswer final : public PreparedAnswer {
+ public:
+  PreparedPythonAnswer(const Job& job, const ProblemDescription& problem, const Compiler& compiler,
+                       const Channel& fork_server)
+      : job_(job),
+        problem_(problem),
+        fork_server_(fork_server),
+        folder_(folder_for(job)),
+        extensions_(compiler, job.gpu.compute_capability, folder_) {
+    if (may_write_files(job.answer)) make_scratch();
+  }
+
+  // Compiles the extensions that loading asks for. Any failure that a GPU would not repeat is left
+  // for the trial to find.
+  std::optional<Verdict> discover() {
+    const auto reply = inspect({{"question", "discover"}}, job_.settings.timeout_s);
+    if (final_verdict_) return final_verdict_;
+    if (const auto* failure = std::get_if<Verdict>(&reply)) {
+      return failure->status == Status::compile_error ? std::optional(*failure) : std::nullopt;
+    }
+    const Json& found = std::get<Json>(reply);
+    runs_compilers_ = cuda_index(job_.settings.device) && found.contains("uses_dsl");
+    if (runs_compilers_) make_scratch();
+    return std::nullopt;
+  }
+
+  Json runner_setup() const override {
+    return {{"folder", folder_},
+            {"scratch", scratch_ ? scratch_->path() : ""},
+            {"runs_compilers", runs_compilers_},
+            {"is_strict", job_.settings.protocol == Protocol::strict},
+            {"precision", job_.settings.precision},
+            {"source", job_.answer},
+            {"problem", problem_}};
+  }
+
+  std::optional<std::variant<Json, Verdict>> serve(const Json& request) override {
+    Extension extension;
+    try {
+      extension = request;
+    } catch (const Json::exception&) {
+      return std::nullopt;
+    }
+    auto reply = extensions_.serve(extension);
+    if (const auto* verdict = std::get_if<Verdict>(&reply)) final_verdict_ = *verdict;
+    return reply;
+  }
+
+  std::optional<Verdict> find_excess() const override {
+    const auto excess = scratch_ ? warpmark::find_excess(scratch_->path(), scratch_limits)
+                                 : std::nullopt;
+    if (!excess) return std::nullopt;
+    return Verdict{Status::runtime_error, "the answer was ended for " + *excess};
+  }
+
+  ResourcesByKernel kernels() const override {
+    ResourcesByKernel kernels;
+    for (const fs::path& folder : extensions_.folders()) {
+      kernels.merge(read_manifest(folder).kernels);
+    }
+    return kernels;
+  }
+
+  std::optional<std::string> source_line(
+      const std::string& library, const std::vector<std::uintptr_t>& offsets) const override {
+    for (const fs::path& folder : extensions_.folders()) {
+      if (folder / artifact::host_library == library) {
+        return find_source_line(library, offsets, artifact::source);
+      }
+    }
+    return std::nullopt;
+  }
+
+  Verdict conclude(Verdict verdict) override {
+    verdict.loading.nvcc_reason = extensions_.nvcc_reason();
+    verdict.message = as_the_answer_knows_it(verdict.message);
+    verdict.printed = as_the_answer_knows_it(verdict.printed);
+    for (std::string& warning : verdict.warnings) warning = as_the_answer_knows_it(warning);
+    const std::vector<std::string> errors = extensions_.errors();
+    if (errors.empty()) return excuse_size(std::move(verdict));
+    if (verdict.status != Status::compile_error) {
+      const std::string remark = "an extension did not compile, and the answer went on: " +
+                                 truncate_text(errors.front(), max_remark_bytes);
+      if (verdict.status == Status::correct) {
+        verdict.warnings.push_back(remark);
+      } else {
+        verdict.message += "\nBefore that, " + remark;
+      }
+    }
+    return verdict;
+  }
+
+ private:
+  void make_scratch() {
+    if (scratch_) return;
+    const fs::path parent = fs::path(job_.cache_folder) / "scratch";
+    fs::create_directories(parent);
+    scratch_.emplace(parent);
+  }
+
+  std::variant<Json, Verdict> inspect(const Json& question, double timeout_s) {
+    Settings settings = job_.settings;
+    settings.device = "virtual";
+    TimeBudget budget{timeout_s};
+    Remarks ignored;
+    return RunnerHandle(fork_server_, settings, *this, budget, ignored).inspect(question);
+  }
+
+  std::string as_the_answer_knows_it(std::string text) const {
+    if (scratch_) text = replace_all(text, scratch_->path().string(), ".");
+    text = replace_all(text, folder_.string() + "/", "");
+    return replace_all(text, fmt::format("{}:", artifact::source), "cuda_sources:");
+  }
+
+  Verdict excuse_size(Verdict verdict) {
+    const bool is_resized = problem_.dims != problem_.full_dims;
+    if (!is_resized || job_.was_prompted_at_size || final_verdict_ ||
+        !could_come_from_size(verdict)) {
+      return verdict;
+    }
+    const auto reply = inspect({{"question", "size_tie"},
+                                {"status", verdict.status},
+                                {"message", verdict.message},
+                                {"full_source", job_.problem.source}},
+                               inspection_timeout_s);
+    const auto* found = std::get_if<Json>(&reply);
+    if (found == nullptr || !found->contains("tie")) return verdict;
+    verdict.message = fmt::format(
+        "the answer is written for the problem's full size ({}), so this size cannot judge it; "
+        "use --size full without --dim, on a GPU if it is large\nAt this size it gets {}: {}",
+        found->at("tie").get<std::string>(), name_of(verdict.status), verdict.message);
+    verdict.status = Status::unsupported;
+    return verdict;
+  }
+
+  const Job& job_;
+  const ProblemDescription& problem_;
+  const Channel& fork_server_;
+  fs::path folder_;
+  ExtensionService extensions_;
+  std::optional<TemporaryFolder> scratch_;
+  bool runs_compilers_ = false;
+  // From compiling, and so the same on every device.
+  std::optional<Verdict> final_verdict_;
+};
+
+}  // namespace
+
+std::variant<std::unique_ptr<PreparedAnswer>, Verdict> prepare_python_answer(
+    const Job& job, const ProblemDescription& problem, const Compiler& compiler,
+    const Channel& fork_server) {
+  auto answer = std::make_unique<PreparedPythonAnswer>(job, problem, compiler, fork_server);
+  if (job.kind == JobKind::compile || cuda_index(job.settings.device)) {
+    if (auto failure = answer->discover()) return answer->conclude(std::move(*failure));
+  }
+  return answer;
+}
+
+}  // namespace warpmark

@@ -1,0 +1,225 @@
+"""An answer in KernelBench's format, in the runner: loads it, builds ModelNew and calls it.
+
+A failure is returned as the fields of a verdict.
+"""
+
+import ast
+import copy
+import json
+import linecache
+import os
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+
+from . import answer_errors, arguments, dsl_launches, dsls, models, planting, size_ties
+from .answer_errors import FILE_NAME, Refusal
+from .extensions import BuildError, Extensions
+
+Failure = dict[str, str]
+
+_DTYPES = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp64": torch.float64}
+
+
+def encode(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+
+
+class _NotLoaded:
+    """Stands for an extension while it is only being compiled."""
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name.startswith("__"):
+            raise AttributeError(name)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            raise Refusal("no kernel runs here")
+
+        return call
+
+
+class Answer:
+    def __init__(
+        self,
+        setup: dict[str, Any],
+        request: Callable[[dict[str, Any]], dict[str, str]],
+        load_folder: Callable[[str, str, bool], Any],
+    ) -> None:
+        self.weights_route: str | None = None
+        self._setup = setup
+        self._problem = setup["problem"]
+        self._dtype = _DTYPES.get(setup["precision"], torch.float32)
+        self._extensions = Extensions(request, load_folder)
+        self._dsls = dsls.Dsls()
+        self._launches = dsl_launches.Launches()
+        self._state: models.SavedState | None = None
+
+    def readable_paths(self) -> list[str]:
+        paths = [*dsls.library_folders(), os.path.dirname(__file__)]
+        if self._setup["runs_compilers"]:
+            paths += dsls.compiler_folders()
+        # The files of a pretrained model, for a problem that loads one itself.
+        if "from_pretrained" in self._problem["source"] and "HF_HUB_CACHE" in os.environ:
+            paths.append(os.environ["HF_HUB_CACHE"])
+        return paths
+
+    def start(
+        self,
+        weights: dict[str, torch.Tensor],
+        seed: int,
+        is_virtual: bool,
+        count_launches: Callable[[], int],
+        stop_poisoning: Callable[[], None],
+    ) -> None:
+        self._enter(is_virtual, seed)
+        if self._setup["runs_compilers"]:
+            dsls.prepare_compilers()
+        if not is_virtual:
+            self._launches.follow_graphs(count_launches, stop_poisoning)
+        # Before the answer can change what Model refers to.
+        is_redrawn = self._setup["is_strict"] and weights
+        reference = self._build(self._namespace["Model"]) if is_redrawn else None
+        self._weights = planting.ReferenceWeights(
+            weights, reference, self._problem["unused_weights"]
+        )
+
+    def load(self) -> Failure | None:
+        return self._attempt("compile_error", self._execute) or self._attempt(
+            "runtime_error", self._instantiate
+        )
+
+    def take_inputs(self, inputs: list[torch.Tensor], skips_launches: bool) -> Failure | None:
+        def take() -> None:
+            self._launches.are_skipped = skips_launches
+            self._arguments = arguments.rebuild(self._problem["argument_layout"], inputs)
+            torch.set_grad_enabled(False)
+            if self._state is not None:
+                self._state.restore()
+            if self._problem["draws_random"]:
+                torch.set_default_dtype(self._dtype)
+                models.seed_generators(self._seed)
+
+        return self._attempt("runtime_error", take)
+
+    def forward(self) -> list[torch.Tensor] | Failure:
+        try:
+            outputs = arguments.tensors_of(self._model(*self._arguments))
+        except BaseException as error:
+            return self._failure("runtime_error", error)
+        return self._refusal() or outputs
+
+    def unseen_launches(self) -> int:
+        return self._launches.count
+
+    def inspect(self, question: dict[str, Any]) -> dict[str, Any]:
+        if question["question"] == "discover":
+            return self._discover()
+        tie = size_ties.find(self._setup["source"], self._problem, question)
+        return {"tie": tie} if tie else {}
+
+    def _discover(self) -> dict[str, Any]:
+        """Has the extensions compiled, and reports no failure that could be this device's."""
+        self._enter(is_virtual=True, seed=0)
+        self._extensions.load_folder = lambda folder, name, is_module: _NotLoaded()
+        is_parsed = False
+        try:
+            tree = self._parse()
+            is_parsed = True
+            if dsls.starts_compilers(tree):
+                return {"uses_dsl": True}
+            self._execute()
+            if not self._extensions.replies:
+                self._build(self._namespace["ModelNew"])
+        except BaseException as error:
+            is_at_import = not self._namespace.get("ModelNew")
+            is_certain = (
+                not is_parsed
+                or isinstance(error, BuildError)
+                or (is_at_import and isinstance(error, (SyntaxError, NameError, ImportError)))
+            )
+            failure = self._failure("compile_error", error)
+            if failure["status"] == "unsupported":
+                return {"uses_dsl": True} if self._dsls.refusal else {}
+            if is_certain:
+                return {"failure": failure}
+        return {}
+
+    def _enter(self, is_virtual: bool, seed: int) -> None:
+        self._is_virtual = is_virtual
+        self._seed = seed
+        os.environ["HF_HUB_OFFLINE"] = "1"
+        if scratch := self._setup["scratch"]:
+            os.environ.update(HOME=scratch, TMPDIR=scratch)
+            os.chdir(scratch)
+        answer_errors.hide_paths_in_warnings()
+        self._namespace = models.execute(self._problem["source"])
+        # Taken now, as KernelBench does, since the answer may redefine the function or its constants.
+        models.seed_generators(seed)
+        self._init_inputs = self._namespace["get_init_inputs"]()
+        self._extensions.install()
+        if is_virtual:
+            self._dsls.refuse_compile()
+
+    def _parse(self) -> ast.Module:
+        source = self._setup["source"]
+        lines = [line + "\n" for line in source.split("\n")]
+        linecache.cache[FILE_NAME] = (len(source), None, lines, FILE_NAME)
+        return ast.parse(source, FILE_NAME)
+
+    def _execute(self) -> None:
+        tree = self._parse()
+        code = compile(tree, FILE_NAME, "exec", dont_inherit=True)
+        if self._is_virtual:
+            self._dsls.refuse_imports(tree)
+        else:
+            self._launches.follow_dsls(dsls.packages_used_by(tree))
+            if self._setup["is_strict"] and self._launches.unfollowed:
+                self._dsls.refuse(
+                    f"the launches of {self._launches.unfollowed[0]} cannot be counted or skipped, "
+                    "as the strict protocol needs; use --protocol kernelbench"
+                )
+        self._namespace["__file__"] = FILE_NAME
+        exec(code, self._namespace)
+        if self._namespace.get("ModelNew") is None:
+            raise NameError("the answer must define the class ModelNew")
+
+    def _build(self, model_class: Callable[..., nn.Module]) -> nn.Module:
+        problem = {"get_init_inputs": lambda: copy.deepcopy(self._init_inputs)}
+        model = models.build(model_class, problem, self._seed)
+        if not isinstance(model, nn.Module):
+            raise TypeError("ModelNew must be a subclass of torch.nn.Module")
+        return model
+
+    def _instantiate(self) -> None:
+        model, self.weights_route = planting.build_with(
+            self._weights, lambda: self._build(self._namespace["ModelNew"])
+        )
+        torch.set_grad_enabled(False)
+        self._model = model.to(device="cuda", dtype=self._dtype)
+        # Module.to leaves plain attributes behind, but the reference's are moved.
+        for key, owner, name in models.tensor_slots(self._model):
+            if key in self._weights.values or self._problem["keeps_state"]:
+                if not isinstance(owner[name], nn.Parameter):
+                    owner[name] = models.placed(owner[name], self._dtype)
+        del self._weights
+        if self._problem["keeps_state"]:
+            self._state = models.SavedState(self._model)
+
+    def _attempt(self, status: str, action: Callable[[], None]) -> Failure | None:
+        try:
+            action()
+        except BaseException as error:
+            return self._failure(status, error)
+        return self._refusal()
+
+    def _refusal(self) -> Failure | None:
+        reason = self._dsls.refusal
+        return None if reason is None else {"status": "unsupported", "message": reason}
+
+    def _failure(self, status: str, error: BaseException) -> Failure:
+        self._dsls.note_missing_package(error, self._is_virtual)
+        if answer_errors.is_build_failure(error):
+            status = "compile_error"
+        return self._refusal() or {"status": status, "message": answer_errors.describe(error)}

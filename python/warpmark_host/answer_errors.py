@@ -1,0 +1,81 @@
+"""What an answer's exceptions and warnings look like in a verdict."""
+
+import linecache
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Iterator
+
+from .extensions import BuildError
+
+FILE_NAME = "answer.py"
+_MAX_TEXT = 1200
+
+
+class Refusal(BaseException):
+    """This device cannot run the answer. It is no Exception, so that few answers catch it."""
+
+
+def causes_of(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def is_build_failure(error: BaseException) -> bool:
+    """Or a consequence, such as the ImportError of a function that is declared and not defined."""
+    return any(isinstance(cause, (BuildError, ImportError)) for cause in causes_of(error))
+
+
+def without_local_paths(text: str) -> str:
+    for folder in sorted(sys.path, key=len, reverse=True):
+        if os.path.isabs(folder):
+            text = text.replace(folder + os.sep, "")
+    return text
+
+
+def _line_of(error: BaseException) -> int | None:
+    if isinstance(error, SyntaxError) and error.filename == FILE_NAME:
+        return error.lineno
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == FILE_NAME]
+    return lines[-1] if lines else None
+
+
+def _text_of(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return "an answer must return, not exit"
+    try:
+        text = str(error.msg if isinstance(error, SyntaxError) else error)
+    except BaseException:
+        return ""
+    return text.replace("Extensions.load", "load")
+
+
+def describe(error: BaseException) -> str:
+    line = _line_of(error)
+    place = f"{FILE_NAME}:{line}: " if line else ""
+    text = without_local_paths(_text_of(error)).strip()
+    if isinstance(error, BuildError):
+        return place + text
+    first, _, rest = text[:_MAX_TEXT].partition("\n")
+    quoted = linecache.getline(FILE_NAME, line or 0).strip()[:200]
+    rows = [place + type(error).__name__ + (first and ": " + first), quoted and "    " + quoted, rest]
+    rows += [describe(cause) for cause in causes_of(error) if isinstance(cause, BuildError)][:1]
+    return "\n".join(filter(None, rows))
+
+
+def hide_paths_in_warnings() -> None:
+    def format_warning(
+        message: Warning | str,
+        category: type[Warning],
+        filename: str,
+        lineno: int,
+        line: str | None = None,
+    ) -> str:
+        return without_local_paths(f"{filename}:{lineno}: {category.__name__}: {message}\n")
+
+    warnings.formatwarning = format_warning

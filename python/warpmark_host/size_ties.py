@@ -1,0 +1,165 @@
+"""Looks for evidence that an answer has the problem's full size written into it.
+
+The evidence is a number that only the full size gives, or an assertion that only it meets. The
+answer is read and never run.
+"""
+
+import ast
+import dataclasses
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from .answer_errors import FILE_NAME
+
+_PROBLEMS_OWN = ("Model", "get_inputs", "get_init_inputs")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_NUMBER = re.compile(r"(?<![\w.])([1-9]\d{0,17})(?:\.0*)?(?:[fF]|[uU]?[lL]{0,2})(?![\w.])")
+_BOUND_NAME = re.compile(r"(?:(\w+)\s*=|#\s*define\s+(\w+))[\s(]*$")
+_GEOMETRY_WORDS = r"block|blk|thread|tile|warp|lane|grid|chunk|unroll|vec|align|shared|smem|shfl"
+_GEOMETRY = re.compile(_GEOMETRY_WORDS + r"|<<<|dim3|launch_bounds|\btid\b|[<>]{2}", re.IGNORECASE)
+_GEOMETRY_NAME = re.compile(
+    _GEOMETRY_WORDS + r"|max|stage|pad|^(?:[btw]_?[mnkxy]|bs|nt|tpb|s|i|j|off(?:set)?|stride)$",
+    re.IGNORECASE,
+)
+_SHAPE = re.compile(r"size\(|shape|numel\(|view\(|(?:empty|zeros|ones|full)\(")
+_ASSERTION = re.compile(r"\bassert\b|TORCH_CHECK|AT_ASSERT")
+_DIVISOR = re.compile(r"%\s*(\w+)\s*\)?\s*[=!]=\s*0")
+_SIZE_BLIND = re.compile(
+    r"^answer\.py:\d+: (?:NameError|UnboundLocalError|AttributeError|TypeError|SystemExit)\b"
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Line:
+    number: int
+    text: str
+
+
+def _code_lines(source: str) -> list[_Line]:
+    """The Python and CUDA that ModelNew can depend on, without comments."""
+    tree = ast.parse(source)
+
+    def is_own(node: ast.stmt) -> bool:
+        if isinstance(node, ast.If):
+            return "__main__" not in ast.unparse(node.test)
+        return getattr(node, "name", "") not in _PROBLEMS_OWN
+
+    def stored_by(node: ast.stmt) -> set[str]:
+        names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+        return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+    # Answers copy the problem's constants, and mostly leave them to get_inputs.
+    kept: list[ast.stmt] = []
+    wanted: set[str] = set()
+    waiting = list(filter(is_own, tree.body))
+    while ready := [
+        node
+        for node in waiting
+        if not isinstance(node, (ast.Assign, ast.AnnAssign))
+        or stored_by(node) & wanted
+        or "load" in ast.unparse(node.value or node)[:40]
+    ]:
+        kept += ready
+        waiting = [node for node in waiting if node not in ready]
+        for node in ready:
+            local = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
+            local |= stored_by(node) if isinstance(node, (ast.ClassDef, ast.FunctionDef)) else set()
+            wanted |= {each.id for each in ast.walk(node) if isinstance(each, ast.Name)} - local
+
+    numbers = {n for node in kept for n in range(node.lineno, (node.end_lineno or 0) + 1)}
+    for each in itertools.chain.from_iterable(map(ast.walk, kept)):
+        is_docstring = isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant)
+        if is_docstring or isinstance(each, ast.FunctionDef):
+            # A signature's defaults give way to the problem's arguments.
+            assert isinstance(each, (ast.Expr, ast.FunctionDef))
+            last = each.body[0].lineno - 1 if isinstance(each, ast.FunctionDef) else each.end_lineno
+            numbers -= set(range(each.lineno, (last or 0) + 1))
+
+    def blank(comment: re.Match[str]) -> str:
+        return "\n" * comment[0].count("\n")
+
+    rows = _COMMENT.sub(blank, source).split("\n")
+    without_remarks = (re.sub(r"#(?!\s*define).*", "", row) for row in rows)
+    return [_Line(n, row) for n, row in enumerate(without_remarks, 1) if n in numbers]
+
+
+def _extents(dims: dict[str, int], shapes: Iterable[Iterable[int]]) -> set[int]:
+    """The dimensions, and the products of neighbouring ones."""
+    extents = set(dims.values())
+    for shape in map(list, shapes):
+        for start, end in itertools.combinations(range(len(shape) + 1), 2):
+            extents.add(math.prod(shape[start:end]))
+    return extents
+
+
+def _weight_of(value: int, before: str, line: str) -> int:
+    """How much a number says about the size: 2 is enough, and 1 needs another."""
+    is_round = value & (value - 1) == 0 or (value % 32 == 0 and value <= 1024)
+    if bound := _BOUND_NAME.search(before):
+        name = bound[1] or bound[2]
+        if _GEOMETRY_NAME.search(name):
+            return 0 if is_round or value < 16 else 2
+        return 2 if value > 8 else 1
+    if _SHAPE.search(line) and re.search(r"(?:[=!]=|[{,]|\(\(|[a-z]{4}\()\s*$", before):
+        is_index = re.search(r"(?:size|stride)\($|dim\(\)\s*[=!]=\s*$", before)
+        return 0 if is_index else 2 if value > 8 else 1
+    # The 255 of (n + 255) / 256.
+    is_rounding = value & (value + 1) == 0 and re.search(rf"[/>]\s*{value + 1}\b|&\s*{value}", line)
+    if value < 10 or is_rounding or (is_round and _GEOMETRY.search(line)):
+        return 0
+    return 1 if is_round and value <= 1024 or value < 16 else 2
+
+
+def _literal_ties(lines: list[_Line], only_full: set[int]) -> Iterator[tuple[int, int, _Line]]:
+    for line in lines:
+        for number in _NUMBER.finditer(line.text):
+            if (value := int(number[1])) in only_full:
+                yield _weight_of(value, line.text[: number.start()], line.text), value, line
+
+
+def _failed_divisibility(lines: list[_Line], problem: dict[str, Any], message: str) -> str | None:
+    """An assertion that has failed, where the full size is a multiple and this one is not."""
+    text = "\n".join(line.text for line in lines)
+    for line in lines:
+        quoted = re.findall(r'"([^"]{8,})"', line.text)
+        has_failed = f"{FILE_NAME}:{line.number}: AssertionError" in message or any(
+            each in message for each in quoted
+        )
+        if not has_failed or not _ASSERTION.search(line.text):
+            continue
+        for divisor in _DIVISOR.findall(line.text):
+            named = re.search(rf"\b{divisor}\b\s*=?\s*([1-9]\d*)\b", text)
+            value = int(divisor) if divisor.isdecimal() else int(named[1]) if named else 0
+            if value > 0 and any(
+                full % value == 0 and problem["dims"].get(name, 0) % value != 0
+                for name, full in problem["full_dims"].items()
+            ):
+                return f"{FILE_NAME}:{line.number} asserts a multiple of {value}"
+    return None
+
+
+def find(source: str, problem: dict[str, Any], failure: dict[str, Any]) -> str | None:
+    """The evidence in words, if the size could have caused this failure."""
+    message = failure["message"]
+    is_mistake = failure["status"] == "compile_error" and "AssertionError" not in message
+    if is_mistake or _SIZE_BLIND.match(message):
+        return None
+    lines = _code_lines(source)
+
+    def shapes(*lists: str) -> list[list[int]]:
+        return [tensor["shape"] for name in lists for tensor in problem[name]]
+
+    only_full = _extents(problem["full_dims"], shapes("full_inputs", "full_weights")) - _extents(
+        problem["dims"], shapes("inputs", "weights", "outputs")
+    )
+    strongest: dict[int, tuple[int, _Line]] = {}
+    for weight, value, line in _literal_ties(lines, only_full):
+        if weight > strongest.get(value, (0, line))[0]:
+            strongest[value] = (weight, line)
+    if sum(weight for weight, _ in strongest.values()) < 2:
+        return _failed_divisibility(lines, problem, message)
+    best = sorted(strongest.items(), key=lambda item: -item[1][0])[:3]
+    return ", ".join(f"{value} at {FILE_NAME}:{line.number}" for value, (_, line) in best)
