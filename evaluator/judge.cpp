@@ -40,6 +40,7 @@ Verdict judge_answer(const LoadedProblem& problem, const ProblemDescription& des
                      PreparedAnswer& answer, const Settings& settings,
                      const Channel& fork_server, const std::filesystem::path& failure_folder) {
   const auto device = open_device(settings);
+  problem.use_device(*device);
   Trial trial{problem,     description, answer,  settings,
               fork_server, *device,     failure_folder, {settings.timeout_s}};
   Verdict verdict = play_rounds(trial);

@@ -4,6 +4,8 @@
 
 #include "evaluator/language.h"
 #include "python/interpreter.h"
+#include "python/loaded_python_answer.h"
+#include "python/prepared_python_answer.h"
 #include "python/python_problem.h"
 
 namespace warpmark {
@@ -18,10 +20,15 @@ class PythonSupport final : public LanguageSupport {
     return load_python_problem(job, compiler);
   }
 
-  std::variant<std::filesystem::path, Verdict> compile_answer(
-      const Job& /*job*/, const ProblemDescription& /*problem*/, const Compiler& /*compiler*/,
-      const Channel& /*fork_server*/) const override {
-    return Verdict{Status::unsupported, "Python answers cannot be loaded"};
+  std::variant<std::unique_ptr<PreparedAnswer>, Verdict> compile_answer(
+      const Job& job, const ProblemDescription& problem, const Compiler& compiler,
+      const Channel& fork_server) const override {
+    return prepare_python_answer(job, problem, compiler, fork_server);
+  }
+
+  std::unique_ptr<LoadedAnswer> open_answer(const Json& setup,
+                                            const Channel& judge) const override {
+    return open_python_answer(setup, judge);
   }
 };
 
@@ -31,6 +38,9 @@ class PythonSupport final : public LanguageSupport {
 int main() {
   try {
     warpmark::start_interpreter();
+    warpmark::host_module("answer");
+    // Or each child's first full collection would copy every page that holds an object.
+    warpmark::py::module_::import("gc").attr("freeze")();
     // It runs no Python from here on, so it stays ready to fork.
     PyOS_BeforeFork();
     warpmark::serve_as_worker(warpmark::PythonSupport());
