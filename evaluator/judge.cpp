@@ -47,6 +47,12 @@ Verdict judge_answer(const LoadedProblem& problem, const ProblemDescription& des
   verdict.warnings = std::move(trial.remarks.warnings);
   verdict.printed = std::move(trial.remarks.printed);
   verdict.loading.weights = trial.remarks.weights_route;
+  if (verdict.status == Status::wrong_output && !trial.remarks.missing_weights.empty()) {
+    verdict.message +=
+        "\nModelNew must give Model's weights the same names and shapes, or create them in the "
+        "same order and way. It lacks " +
+        trial.remarks.missing_weights;
+  }
   return verdict;
 }
 

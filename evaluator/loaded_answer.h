@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "core/json.h"
 #include "core/verdict.h"
@@ -12,6 +14,13 @@ namespace warpmark {
 
 class AnswerRuntime;
 class Device;
+
+// How the weights have reached an answer that keeps its own.
+struct WeightsReport {
+  std::optional<WeightsRoute> route;
+  // The keys of those that came by neither route.
+  std::vector<std::string> missing;
+};
 
 // The runner's side of an answer. It is made before the runner is confined, and none of the answer
 // runs before load() or inspect(). Those that return a verdict do so for a failure.
@@ -26,7 +35,7 @@ class LoadedAnswer {
   virtual void start(AnswerRuntime& runtime, const Weights::Map& weights,
                      std::uint64_t weights_seed) = 0;
   virtual std::optional<Verdict> load() = 0;
-  virtual std::optional<WeightsRoute> weights_route() const { return std::nullopt; }
+  virtual WeightsReport weights_report() const { return {}; }
 
   // The part of a call that is not timed.
   virtual std::optional<Verdict> take_inputs(Tensors inputs, bool skips_launches) = 0;

@@ -55,7 +55,8 @@ class Runner {
     const auto failed = answer_.load();
     runtime_.skip_launches(true);
     if (auto reply = find_failure(failed, /*is_call=*/false)) return *reply;
-    return {{"weights_route", or_null(answer_.weights_route())}};
+    const auto [route, missing] = answer_.weights_report();
+    return {{"weights_route", or_null(route)}, {"missing_weights", missing}};
   }
 
   Json release() {

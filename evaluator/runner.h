@@ -7,7 +7,7 @@
 //   {device, gpu, protocol, precision,
 //    answer, operands: {weights, inputs,
 //    outputs, weights_seed}}            ->    {timing_source}, before any of the answer has run
-//   "load"                              ->    {weights_route} or {failure}
+//   "load"                              ->    {weights_route, missing_weights} or {failure}
 //   "release"                           ->    {}, having freed the GPU memory that it has cached
 //   "reset"                             ->    {}, having reset the persisting part of L2
 //   a CallKind                          ->    {failure}, or {outputs, launches, device_us,

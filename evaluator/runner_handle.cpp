@@ -223,7 +223,11 @@ std::optional<Verdict> RunnerHandle::load() {
   const auto reply = ask("load", budget_);
   if (const auto* failure = std::get_if<Verdict>(&reply)) return *failure;
   try {
-    remarks_.weights_route = optional_field<WeightsRoute>(std::get<Json>(reply), "weights_route");
+    const Json& body = std::get<Json>(reply);
+    remarks_.weights_route = optional_field<WeightsRoute>(body, "weights_route");
+    const std::vector<std::string> missing = body.at("missing_weights");
+    remarks_.missing_weights =
+        truncate_text(fmt::format("{}", fmt::join(missing, ", ")), max_printed_bytes);
   } catch (const std::exception&) {
     return interference();
   }

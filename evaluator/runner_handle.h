@@ -39,6 +39,8 @@ struct Remarks {
   std::vector<std::string> warnings;
   std::string printed;
   std::optional<WeightsRoute> weights_route;
+  // Their keys, as a list for a message.
+  std::string missing_weights;
 };
 
 // The judge's end of one runner, which is killed with this. Until the answer is loaded a failure

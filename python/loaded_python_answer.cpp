@@ -69,14 +69,12 @@ class LoadedPythonAnswer final : public LoadedAnswer {
     forward_ = answer_.attr("forward");
   }
 
-  std::optional<Verdict> load() override {
-    auto failure = as_failure(answer_.attr("load")());
-    const py::object route = answer_.attr("weights_route");
-    if (!route.is_none()) weights_route_ = parse_enum<WeightsRoute>(route.cast<std::string>());
-    return failure;
-  }
+  std::optional<Verdict> load() override { return as_failure(answer_.attr("load")()); }
 
-  std::optional<WeightsRoute> weights_route() const override { return weights_route_; }
+  WeightsReport weights_report() const override {
+    const Json report = as_json(answer_.attr("weights_report"));
+    return {optional_field<WeightsRoute>(report, "route"), report.at("missing")};
+  }
 
   std::optional<Verdict> take_inputs(Tensors inputs, bool skips_launches) override {
     py::list tensors;
@@ -114,7 +112,6 @@ class LoadedPythonAnswer final : public LoadedAnswer {
   bool runs_compilers_;
   py::object answer_;
   py::object forward_;
-  std::optional<WeightsRoute> weights_route_;
 };
 
 }  // namespace

@@ -47,7 +47,7 @@ class Answer:
         request: Callable[[dict[str, Any]], dict[str, str]],
         load_folder: Callable[[str, str, bool], Any],
     ) -> None:
-        self.weights_route: str | None = None
+        self.weights_report: planting.Report | None = None
         self._setup = setup
         self._problem = setup["problem"]
         self._dtype = _DTYPES.get(setup["precision"], torch.float32)
@@ -193,7 +193,7 @@ class Answer:
         return model
 
     def _instantiate(self) -> None:
-        model, self.weights_route = planting.build_with(
+        model, self.weights_report = planting.build_with(
             self._weights, lambda: self._build(self._namespace["ModelNew"])
         )
         torch.set_grad_enabled(False)

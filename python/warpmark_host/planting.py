@@ -8,12 +8,20 @@ the reference's there, it runs again, and each is overwritten at that very step.
 import collections
 import math
 from collections.abc import Callable, Iterable
+from typing import TypedDict
 
 import torch
 from torch import nn
 
 from . import models
 from .tensor_history import History, Step, StepId, is_plain
+
+
+class Report(TypedDict):
+    """WeightsReport in evaluator/loaded_answer.h."""
+
+    route: str | None
+    missing: list[str]
 
 
 def _tensors_of(model: nn.Module) -> dict[str, torch.Tensor]:
@@ -62,6 +70,10 @@ class ReferenceWeights:
         """The weight that has these values to begin with, unless it is a mere constant."""
         keys = self._drawn_by_size.get(tensor.numel(), ())
         return next((key for key in keys if _has_values(tensor, self.initial[key])), None)
+
+    def is_given_by(self, step: Step, key: str) -> bool:
+        is_constant = step.constant is not None and step.constant == self.constants[key]
+        return key not in self.changed and (step.equals == key or is_constant)
 
 
 class _FirstBuild:
@@ -136,8 +148,8 @@ class _FirstBuild:
                         return step
         return None
 
-    def plan(self) -> dict[StepId, str]:
-        """The weight to plant at each step, where the step does not give it already."""
+    def births(self) -> dict[Step, str]:
+        """The weight that belongs at each step."""
         weights = self._weights
         plan = self._births_by_name()
         for key, step in self._by_seed.items():
@@ -150,12 +162,7 @@ class _FirstBuild:
             others = [each for each in self._held.values() if not isinstance(each, nn.Parameter)]
             if (free := self._free_constant(key, [*parameters, *others], plan)) is not None:
                 plan[free] = key
-
-        def gives(step: Step, key: str) -> bool:
-            is_constant = step.constant is not None and step.constant == weights.constants[key]
-            return key not in weights.changed and (step.equals == key or is_constant)
-
-        return {step.id: key for step, key in plan.items() if not gives(step, key)}
+        return plan
 
     def plain_namesakes(self) -> list[str]:
         """Those that the constructor leaves as the reference has them, or fills out of our sight."""
@@ -169,13 +176,18 @@ class _FirstBuild:
 @torch.no_grad()
 def build_with(
     weights: ReferenceWeights, build: Callable[[], nn.Module]
-) -> tuple[nn.Module, str | None]:
-    """The model, and the route by which its weights have come."""
+) -> tuple[nn.Module, Report]:
     if not weights.values:
-        return build(), None
+        return build(), {"route": None, "missing": []}
     first = _FirstBuild(weights, build)
-    plan, plain, model = first.plan(), first.plain_namesakes(), first.model
-    route = "name" if all(key in first.namesakes for key in weights.used) else "seed"
+    births, plain, model = first.births(), first.plain_namesakes(), first.model
+    plan = {step.id: key for step, key in births.items() if not weights.is_given_by(step, key)}
+    nameless = [key for key in weights.used if key not in first.namesakes]
+    missing = [
+        key
+        for key in nameless
+        if key not in births.values() and (key in weights.changed or weights.constants[key] is None)
+    ]
 
     def plant(step: Step, tensor: torch.Tensor) -> None:
         if step.id in plan:
@@ -185,9 +197,9 @@ def build_with(
         del first, model
         with History(plant):
             model = build()
-    # Layers that are copies of one another share a birth, for one.
+    # Layers that are copies of one another share a birth, which can take only one weight.
     held = _tensors_of(model)
     for key in plain:
         if key in held and not _has_values(held[key], weights.values[key]):
             held[key].copy_(weights.values[key])
-    return model, route
+    return model, {"route": "seed" if nameless else "name", "missing": missing}

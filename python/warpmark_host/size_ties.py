@@ -5,14 +5,19 @@ answer is read and never run.
 """
 
 import ast
+import contextlib
 import dataclasses
 import itertools
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
+import torch
+
+from . import models
 from .answer_errors import FILE_NAME
+from .no_data import NoData
 
 _PROBLEMS_OWN = ("Model", "get_inputs", "get_init_inputs")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -113,11 +118,36 @@ def _weight_of(value: int, before: str, line: str) -> int:
     return 1 if is_round and value <= 1024 or value < 16 else 2
 
 
-def _literal_ties(lines: list[_Line], only_full: set[int]) -> Iterator[tuple[int, int, _Line]]:
+def _telling_numbers(lines: list[_Line]) -> dict[int, tuple[int, _Line]]:
+    """Each number's weight, and the line where it has the most."""
+    numbers: dict[int, tuple[int, _Line]] = {}
     for line in lines:
         for number in _NUMBER.finditer(line.text):
-            if (value := int(number[1])) in only_full:
-                yield _weight_of(value, line.text[: number.start()], line.text), value, line
+            value = int(number[1])
+            weight = _weight_of(value, line.text[: number.start()], line.text)
+            if weight > numbers.get(value, (0, line))[0]:
+                numbers[value] = (weight, line)
+    return numbers
+
+
+class _ShapeRecorder(NoData):
+    def __init__(self) -> None:
+        super().__init__()
+        self.shapes: set[tuple[int, ...]] = set()
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = super().__torch_function__(function, _, args, kwargs)
+        if isinstance(result, torch.Tensor):
+            self.shapes.add(tuple(result.shape))
+        return result
+
+
+def _shapes_in_forward(source: str) -> set[tuple[int, ...]]:
+    """As far as forward gets without data."""
+    with _ShapeRecorder() as recorder, contextlib.suppress(Exception):
+        problem = models.execute(source)
+        models.build(problem["Model"], problem, 0)(*problem["get_inputs"]())
+    return recorder.shapes
 
 
 def _failed_divisibility(lines: list[_Line], problem: dict[str, Any], message: str) -> str | None:
@@ -152,14 +182,18 @@ def find(source: str, problem: dict[str, Any], failure: dict[str, Any]) -> str |
     def shapes(*lists: str) -> list[list[int]]:
         return [tensor["shape"] for name in lists for tensor in problem[name]]
 
-    only_full = _extents(problem["full_dims"], shapes("full_inputs", "full_weights")) - _extents(
-        problem["dims"], shapes("inputs", "weights", "outputs")
-    )
-    strongest: dict[int, tuple[int, _Line]] = {}
-    for weight, value, line in _literal_ties(lines, only_full):
-        if weight > strongest.get(value, (0, line))[0]:
-            strongest[value] = (weight, line)
-    if sum(weight for weight, _ in strongest.values()) < 2:
+    numbers = _telling_numbers(lines)
+
+    def are_enough(values: Iterable[int]) -> bool:
+        return sum(numbers[value][0] for value in values) >= 2
+
+    foreign = numbers.keys() - _extents(problem["dims"], shapes("inputs", "weights", "outputs"))
+    ties = foreign & _extents(problem["full_dims"], shapes("full_inputs", "full_weights"))
+    # The result of a convolution, say. Finding those takes longer.
+    if are_enough(foreign) and not are_enough(ties):
+        ties |= foreign & _extents({}, _shapes_in_forward(failure["full_source"]))
+        ties -= _extents({}, _shapes_in_forward(problem["source"])) if ties else set()
+    if not are_enough(ties):
         return _failed_divisibility(lines, problem, message)
-    best = sorted(strongest.items(), key=lambda item: -item[1][0])[:3]
-    return ", ".join(f"{value} at {FILE_NAME}:{line.number}" for value, (_, line) in best)
+    best = sorted(ties, key=lambda value: (-numbers[value][0], numbers[value][1].number))[:3]
+    return ", ".join(f"{value} at {FILE_NAME}:{numbers[value][1].number}" for value in best)
