@@ -1,8 +1,11 @@
 """Works out all that a judge needs to know of a problem at one size, in a process of its own."""
 
+import contextlib
 import json
+from collections.abc import Callable
 
 import torch
+from torch import _meta_registrations
 
 from . import twins
 from .outline import Json, Observer, Outline
@@ -27,32 +30,60 @@ def _about(twin: twins.Twin, chosen: Outline, trace: Json) -> Json:
     }
 
 
-def plan(request: str, describer: twins.Describer, observe: Observer) -> str:
-    """Takes and gives JSON. The result has the keys of a problem's description, among others."""
-    asked = json.loads(request)
-    torch.set_grad_enabled(False)
-    torch.set_num_threads(1)
-    # The file must choose as it does beside the device.
-    torch.cuda.is_available = lambda: True
+def _plan(asked: Json, describer: twins.Describer, observe: Observer) -> Json:
     file = asked["file"]
     full = Outline(file["source"], file["name"], getattr(torch, asked["dtype"]), {})
     twin, small = twins.find_twin(file, full, asked["built_in"], describer, observe) or (None, full)
     chosen = small if asked["size"] == "small" else full
     chosen = chosen.with_values({n: v for n, v in asked["dims"].items() if n in full.dims})
     trace = chosen.trace(observe)
-    return json.dumps(
-        trace
-        | {
-            "dims": chosen.dims,
-            "inputs": chosen.inputs,
-            "weights": chosen.weights,
-            "source": chosen.source,
-            "full_dims": full.dims,
-            "full_inputs": full.inputs,
-            "full_weights": full.weights,
-            "argument_layout": chosen.layout,
-            "argument_names": chosen.argument_names,
-            "dtype": asked["dtype"],
-        }
-        | (_about(twin, chosen, trace) if twin else {})
-    )
+    return {
+        **trace,
+        **(_about(twin, chosen, trace) if twin else {}),
+        "dims": chosen.dims,
+        "inputs": chosen.inputs,
+        "weights": chosen.weights,
+        "source": chosen.source,
+        "full_dims": full.dims,
+        "full_inputs": full.inputs,
+        "full_weights": full.weights,
+        "argument_layout": chosen.layout,
+        "argument_names": chosen.argument_names,
+        "dtype": asked["dtype"],
+    }
+
+
+def _remove_python_meta_kernels() -> Callable[[], None]:
+    """Returns what puts them back."""
+    library = getattr(_meta_registrations, "_meta_lib_dont_use_me_use_register_meta", None)
+    if library is None:
+        return lambda: None
+    # "aten/add.Tensor/Meta"
+    names = [key.split("/")[1] for key in library._op_impls if key.startswith("aten/")]
+    library._destroy()
+
+    def restore() -> None:
+        _meta_registrations._restored = restored = torch.library.Library("aten", "IMPL", "Meta")
+        for name in names:
+            packet, _, overload = name.partition(".")
+            operator = getattr(getattr(torch.ops.aten, packet), overload or "default")
+            if kernel := operator.py_kernels.get(torch._C.DispatchKey.Meta):
+                restored.impl(operator, kernel)
+
+    return restore
+
+
+def plan(request: str, describer: twins.Describer, observe: Observer) -> str:
+    """Takes and gives JSON. The result has the keys of a problem's description, among others."""
+    asked = json.loads(request)
+    torch.set_grad_enabled(False)
+    # The file must choose as it does beside the device.
+    torch.cuda.is_available = lambda: True
+    # Those in Python take a second to import what they need, and those in C++ are mostly enough.
+    restore_python_meta_kernels = _remove_python_meta_kernels()
+    with contextlib.suppress(Exception):
+        made = _plan(asked, describer, observe)
+        if made["outputs"]:
+            return json.dumps(made)
+    restore_python_meta_kernels()
+    return json.dumps(_plan(asked, describer, observe))
