@@ -48,19 +48,6 @@ std::vector<std::string> worker_environment() {
   return environment;
 }
 
-void check_baseline(const Job& job) {
-  if (job.settings.baseline == Baseline::eager || job.kind == JobKind::probe) return;
-  if (job.problem.language() != Language::python) {
-    throw UsageError(fmt::format(
-        "--baseline compile is for problems in Python, and problem {} is in C++", job.problem.id));
-  }
-  if (!cuda_index(job.settings.device)) {
-    throw UsageError(
-        "--baseline compile needs a GPU, since the virtual device cannot run what torch.compile "
-        "makes");
-  }
-}
-
 std::string absolute_or_empty(const std::filesystem::path& path) {
   return path.empty() ? path : std::filesystem::absolute(path);
 }
@@ -120,7 +107,6 @@ const Worker::Parent& Worker::parent_for(Language language) const {
 
 Json Worker::perform(Job job) const {
   job.cache_folder = cache_;
-  check_baseline(job);
   const Parent& parent = parent_for(language_of(job.problem.path));
   const auto deadline = Deadline::after_seconds(judge_allowance_s + job.settings.timeout_s);
   const ForkedChild judge(parent.requests(), judge_role);

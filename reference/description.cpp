@@ -53,7 +53,8 @@ bool works_at_any_scale(const OperatorCall& call) {
       "sqrt",   "square", "sub",    "sum",      "tril",       "triu"};
   const bool is_view = !call.name.ends_with('_') && !call.inputs.empty() &&
                        call.outputs.size() == 1 && call.outputs[0].is_alias_of(call.inputs[0]);
-  return is_view || known.contains(call.name) || call.name.starts_with("conv") ||
+  const std::string_view out_of_place = call.name.substr(0, call.name.find_last_not_of('_') + 1);
+  return is_view || known.contains(out_of_place) || call.name.starts_with("conv") ||
          call.name.ends_with("norm") || call.name.find("_pool") != std::string_view::npos;
 }
 

@@ -29,7 +29,7 @@ def flatten(arguments: Sequence[Any], names: Sequence[str]) -> tuple[str, dict[s
         if value is None or isinstance(value, str):
             return ["constant", value]
         raise TypeError(
-            f"get_inputs gives a {type(value).__name__} for '{name}'; inputs must be tensors, "
+            f"get_inputs gives {type(value)} for '{name}'; inputs must be tensors, "
             "numbers, strings, types or None, or lists, tuples and dictionaries of them"
         )
 

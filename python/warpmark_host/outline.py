@@ -129,7 +129,7 @@ class Outline:
 
         def forward() -> list[torch.Tensor]:
             with NoData():
-                return [t.to("meta") for t in arguments.tensors_of(self._model(*given))]
+                return arguments.tensors_of(self._model(*given))
 
         with BoundModel(SeededModel(self._model), weights, self._dtype, "meta"):
             versions = [tensor._version for tensor in inputs]

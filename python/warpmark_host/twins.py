@@ -20,11 +20,23 @@ _MAX_UNNAMED_CANDIDATES = 4
 # The share of their operators that the two must have in common.
 _MIN_LIKENESS_IF_NAMED = 0.5
 _MIN_LIKENESS = 0.75
+_COPIES = {"to", "detach", "clone", "contiguous", "copy", "lift_fresh"}
+_SYNONYMS = {
+    **dict.fromkeys(("min", "minimum", "amin", "clamp_max"), "clamp"),
+    **dict.fromkeys(("hardtanh", "relu6", "clamp_min"), "clamp"),
+    **{"rsub": "sub", "amax": "max", "mm": "matmul", "bmm": "matmul"},
+}
 
 
 def _shapes(inputs: list[Json], weights: list[Json]) -> dict[Any, list[int]]:
     by_position = {index: operand["shape"] for index, operand in enumerate(inputs)}
     return by_position | {operand["name"]: operand["shape"] for operand in weights}
+
+
+def _computations(operators: list[str]) -> set[str]:
+    names = {_SYNONYMS.get(name, name) for name in operators} - _COPIES
+    # The module counts its batches.
+    return names - {"add"} if "batch_norm" in names else names
 
 
 def _letters(text: str) -> str:
@@ -82,8 +94,8 @@ class Twin:
         return dims
 
     def likeness(self, outline: Outline, observe: Observer) -> float:
-        theirs = set(self.describe({}, traces=True)["operators"])
-        ours = set(outline.trace(observe)["operators"])
+        theirs = _computations(self.describe({}, traces=True)["operators"])
+        ours = _computations(outline.trace(observe)["operators"])
         return len(ours & theirs) / len(ours | theirs) if ours | theirs else 1
 
 
@@ -149,10 +161,12 @@ def _shrink_unnamed(outline: Outline, named: Dims, target: dict[Any, list[int]])
 
 
 def shrink(full: Outline, twin: Twin, observe: Observer) -> Outline:
-    """No size grows, and one that the built-in problem keeps, such as a kernel's, is kept."""
+    """In another version of the problem no size grows, and those such as a kernel's are kept."""
     dims = twin.dims_of(full)
     for name, (full_value, small_value) in twin.sizes.items():
-        if small_value != full_value:
+        if dims.get(name) == full_value:
+            dims[name] = small_value
+        elif small_value != full_value:
             dims[name] = min(dims.get(name, small_value), small_value)
     written = {site.name for site in full.sites if site.value is not None}
     values = {n: v for n, v in dims.items() if n in written and full.dims.get(n, v) != v}
