@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/hash.h"
+#include "device/device_generator.h"
 #include "reference/precision.h"
 
 namespace warpmark {
@@ -81,6 +82,13 @@ at::Tensor finished(at::Tensor drawn, const Operand& operand, bool is_strict, Pr
   return drawn.to(dtype_at(precision, operand)).contiguous();
 }
 
+void seed_generators(std::uint64_t seed) {
+  at::manual_seed(seed);
+  // LibTorch does not know of the generator that the virtual device may have.
+  const DrawingOnDevice on_device;
+  at::manual_seed(seed);
+}
+
 // The same seed would repeat the numbers that the problem has drawn.
 std::uint64_t seed_of_rest(const Weights::Map& own, std::uint64_t seed) {
   return own.empty() ? seed : derive_seed(seed, "as declared");
@@ -90,7 +98,7 @@ std::uint64_t seed_of_rest(const Weights::Map& own, std::uint64_t seed) {
 
 Tensors draw_inputs(const LoadedProblem& problem, InputFamily family, std::uint64_t seed) {
   const Weights::Map own = problem.own_inputs(family, seed);
-  at::manual_seed(seed_of_rest(own, seed));
+  seed_generators(seed_of_rest(own, seed));
   Tensors inputs;
   problem.run_own_code([&] {
     for (const Input& input : problem.declaration().inputs()) {
@@ -110,7 +118,7 @@ Tensors draw_inputs(const LoadedProblem& problem, InputFamily family, std::uint6
 Weights::Map draw_weights(const LoadedProblem& problem, Protocol protocol, std::uint64_t seed,
                           Weights::Map weights) {
   Weights::Map own = problem.own_weights(protocol, seed);
-  at::manual_seed(seed_of_rest(own, seed));
+  seed_generators(seed_of_rest(own, seed));
   weights.merge(own);
   const bool is_strict = protocol == Protocol::strict;
   problem.run_own_code([&] {

@@ -29,7 +29,7 @@ def execute(source: str, file_name: str = "problem.py") -> Namespace:
 
 def seed_generators(seed: int) -> None:
     torch.default_generator.manual_seed(seed)
-    if torch.version.cuda:
+    if torch.version.cuda or torch.cuda.is_initialized():
         torch.cuda.manual_seed(seed)
     random.seed(seed)
     if "numpy.random" in sys.modules:

@@ -29,6 +29,16 @@ TEST_F(PythonReference, KernelBenchProtocolUsesTheFilesOwnDraws) {
   EXPECT_NE(others.at(1), outputs.at(1));
 }
 
+TEST_F(PythonReference, StrictDrawsFollowFromTheSeed) {
+  const auto outputs = outputs_of({});
+  EXPECT_EQ(outputs_of({}), outputs);
+  settings.seed += 1;
+  const auto others = outputs_of({});
+  // The spread is drawn on the CPU, so the signs show the device's own draws.
+  EXPECT_FALSE(std::ranges::equal(outputs.at(0), others.at(0),
+                                  [](float a, float b) { return (a < 0) == (b < 0); }));
+}
+
 TEST_F(PythonReference, ArgumentsKeepTheirTypes) {
   const ProblemText text{
       .parameters = "x, pair, count, scale, flag, mode",
