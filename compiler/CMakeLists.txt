@@ -2,6 +2,8 @@ warpmark_library(compiler
   SOURCES binding_text.cpp cache.cpp compiler.cpp declaration.cpp device_half.cpp diagnostics.cpp elf_symbols.cpp
           headers.cpp host_compiler.cpp host_half.cpp manifest.cpp name_expressions.cpp outline.cpp
           ptxas_report.cpp source_lines.cpp tokens.cpp toolchain.cpp
+          first_error.cpp header_names.cpp missing_names.cpp nvcc.cpp nvcc_build.cpp nvcc_link.cpp
+          nvcc_need.cpp nvcc_source.cpp
           build_plan.cpp extension.cpp extension_flags.cpp extension_plan.cpp extension_rules.cpp
           undefined_functions.cpp
   PUBLIC warpmark_sandbox PRIVATE ${CMAKE_DL_LIBS})

@@ -14,5 +14,8 @@ constexpr const char* ptx = "kernels.ptx";
 constexpr const char* manifest = "manifest.json";
 // Present when compiling failed.
 constexpr const char* errors = "errors.txt";
+// Beside it, unless nvcc compiled: what each half's compiler said, or nothing if it succeeded.
+constexpr const char* host_log = "host.log";
+constexpr const char* device_log = "device.log";
 
 }  // namespace warpmark::artifact

@@ -43,6 +43,8 @@ struct BuildPlan {
   // Spelled as both NVRTC and nvcc take them. None holds any text of the answer's.
   std::vector<std::string> device_options;
   int compute_capability = 0;
+  // nvcc's --extended-lambda, which PyTorch does not give unasked.
+  bool has_device_lambdas = true;
 };
 
 // The author's own files, under the names that compile errors give them.

@@ -10,6 +10,8 @@
 #include "compiler/headers.h"
 #include "compiler/host_half.h"
 #include "compiler/manifest.h"
+#include "compiler/nvcc_build.h"
+#include "compiler/nvcc_need.h"
 #include "core/files.h"
 #include "core/hash.h"
 #include "core/json.h"
@@ -23,6 +25,15 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t max_answer_bytes = 256 << 10;
 constexpr const char* entry_point_name = "entry point";
+// nvcc's time limit, in those of the other compilers.
+constexpr double nvcc_time_factor = 5;
+
+Verdict not_provided(std::string_view what) {
+  return {Status::unsupported,
+          fmt::format("the answer uses {}, which Warpmark does not provide; write the kernel, or "
+                      "call LibTorch for that step",
+                      what)};
+}
 
 Verdict too_large(std::string_view what) {
   return {Status::compile_error,
@@ -110,19 +121,69 @@ std::variant<fs::path, Verdict> Compiler::compile_extension(const Extension& ext
 }
 
 std::variant<fs::path, Verdict> Compiler::build(const BuildPlan& plan) const {
-  return build_with_nvrtc(plan);
+  const std::string cublas = read_file(toolchain_.own_include_folder + "/warpmark/answer/cublas.h");
+  for (const NamedSource& source : sources_of(plan)) {
+    const Outline outline(source.text);
+    auto library = unsupported_library(outline, cublas);
+    // Only the host compiler reads these.
+    if (!library && source.name == cpp_sources_name) library = construct_for_nvcc(outline, false);
+    if (library) return not_provided(*library);
+  }
+  const auto construct = construct_for_nvcc(Outline(plan.cuda_source), plan.has_device_lambdas);
+  auto built = construct ? build_with_nvcc(plan, *construct) : build_with_nvrtc(plan);
+  const auto* folder = std::get_if<fs::path>(&built);
+  if (folder == nullptr) return built;
+  const Manifest manifest = read_manifest(*folder);
+  if (manifest.missing_cuda_calls.empty()) return built;
+  Verdict verdict{Status::unsupported,
+                  fmt::format("the answer calls {}, which Warpmark does not provide",
+                              fmt::join(manifest.missing_cuda_calls, ", "))};
+  verdict.loading.nvcc_reason = manifest.nvcc_reason;
+  return verdict;
+}
+
+std::variant<fs::path, Verdict> Compiler::build_with_nvcc(const BuildPlan& plan,
+                                                          const std::string& reason,
+                                                          const std::string& errors) const {
+  const auto nvcc = Nvcc::find(toolchain_, cache_, plan.compute_capability);
+  if (!nvcc) {
+    return Verdict{Status::unsupported,
+                   fmt::format("the answer has {}, which needs nvcc, and there is no usable one "
+                               "here; write it another way, or call LibTorch for that step{}{}",
+                               reason, errors.empty() ? "" : ". Without nvcc:\n", errors)};
+  }
+  auto built =
+      NvccBuild(*nvcc, host_, toolchain_, plan, nvcc_time_factor * timeout_s_).run(cache_, reason);
+  if (auto* verdict = std::get_if<Verdict>(&built)) verdict->loading.nvcc_reason = reason;
+  return built;
+}
+
+bool Compiler::compiles_on_host(const std::string& source) const {
+  const auto build = [&](const fs::path& folder) {
+    const CommandResult result = host_.build_object({source}, "question.o", folder, timeout_s_);
+    if (!result.succeeded()) require_room_to_compile(folder);
+    return is_repeatable(result);
+  };
+  const auto folder = cache_.find_or_build(
+      "questions", hash_parts({source, host_.fingerprint(Prelude::slim)}), build);
+  return folder && fs::exists(*folder / "question.o");
+}
+
+std::variant<fs::path, Verdict> Compiler::after_failure(const BuildPlan& plan,
+                                                        const fs::path& folder) const {
+  const std::string errors = read_file(folder / artifact::errors);
+  const auto need = explain_failure(
+      {.outline = Outline(plan.cuda_source),
+       .host_log = read_file(folder / artifact::host_log),
+       .device_log = read_file(folder / artifact::device_log),
+       .compiles_on_host = [&](const std::string& source) { return compiles_on_host(source); }},
+      toolchain_);
+  if (!need) return Verdict{Status::compile_error, errors};
+  if (!need->would_nvcc_help) return not_provided(need->reason);
+  return build_with_nvcc(plan, need->reason, errors);
 }
 
 std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan) const {
-  const std::string cublas = read_file(toolchain_.own_include_folder + "/warpmark/answer/cublas.h");
-  for (const NamedSource& source : sources_of(plan)) {
-    if (const auto library = unsupported_library(Outline(source.text), cublas)) {
-      return Verdict{Status::unsupported,
-                     fmt::format("the answer uses {}, which Warpmark does not provide; write the "
-                                 "kernel, or call LibTorch for that step",
-                                 *library)};
-    }
-  }
   // Only sm_90a has wgmma, but it also lifts limits that a default build of the answer would meet.
   auto nvrtc = nvrtc_command(
       plan.compute_capability,
@@ -149,21 +210,15 @@ std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan
       if (!is_repeatable(*half)) errors += "\nthe compiler " + half->status->describe();
     }
     write_file(folder / artifact::errors, errors);
+    write_file(folder / artifact::host_log, host.succeeded() ? link_errors : "\n" + host.output);
+    write_file(folder / artifact::device_log, device.succeeded() ? "" : "\n" + device.output);
     passing_failure = {Status::compile_error, errors};
     return is_repeatable(host) && is_repeatable(device);
   };
   const std::string key = hash_parts({fingerprint_of(plan, host_), fingerprint_of(nvrtc)});
   const auto folder = cache_.find_or_build("answers", key, build);
   if (!folder) return passing_failure;
-  if (fs::exists(*folder / artifact::errors)) {
-    return Verdict{Status::compile_error, read_file(*folder / artifact::errors)};
-  }
-  const std::vector<std::string> missing = read_manifest(*folder).missing_cuda_calls;
-  if (!missing.empty()) {
-    return Verdict{Status::unsupported,
-                   fmt::format("the answer calls {}, which Warpmark does not provide",
-                               fmt::join(missing, ", "))};
-  }
+  if (fs::exists(*folder / artifact::errors)) return after_failure(plan, *folder);
   return *folder;
 }
 
@@ -200,6 +255,11 @@ fs::path Compiler::compile_trial_kernel(int compute_capability) const {
   return cache_
       .find_or_build("trials", hash_parts({toolchain_.fingerprint, fingerprint_of(nvrtc)}), build)
       .value();
+}
+
+std::optional<std::string> Compiler::nvcc_version(int compute_capability) const {
+  const auto nvcc = Nvcc::find(toolchain_, cache_, compute_capability);
+  return nvcc ? std::optional(nvcc->description()) : std::nullopt;
 }
 
 std::string Compiler::nvrtc_version() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -41,10 +42,19 @@ class Compiler {
 
   const Toolchain& toolchain() const { return toolchain_; }
   std::string nvrtc_version() const;
+  // Nothing without an nvcc that can be used for that GPU.
+  std::optional<std::string> nvcc_version(int compute_capability) const;
 
  private:
   std::variant<std::filesystem::path, Verdict> build(const BuildPlan& plan) const;
   std::variant<std::filesystem::path, Verdict> build_with_nvrtc(const BuildPlan& plan) const;
+  // Goes on to nvcc unless the failure in `folder` is the answer's own.
+  std::variant<std::filesystem::path, Verdict> after_failure(
+      const BuildPlan& plan, const std::filesystem::path& folder) const;
+  // `errors` are those of the attempt without it, if there was one.
+  std::variant<std::filesystem::path, Verdict> build_with_nvcc(
+      const BuildPlan& plan, const std::string& reason, const std::string& errors = "") const;
+  bool compiles_on_host(const std::string& source) const;
   std::vector<std::string> nvrtc_command(int compute_capability, bool is_chip_specific) const;
 
   Toolchain toolchain_;

@@ -177,7 +177,10 @@ std::variant<BuildPlan, Verdict> plan_extension(const Extension& extension, int 
                      .may_share_unit = flags.cpp_macros.empty() && may_share_unit(cpp, cuda) &&
                                        prelude_for(cpp) == Prelude::slim},
       .device_options = flags.device_options,
-      .compute_capability = compute_capability};
+      .compute_capability = compute_capability,
+      .has_device_lambdas = std::ranges::any_of(extension.cuda_flags, [](const std::string& flag) {
+        return flag.find("extended-lambda") != std::string::npos;
+      })};
 }
 
 }  // namespace warpmark

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "compiler/header_names.h"
 #include "core/text.h"
 
 namespace warpmark {
@@ -103,9 +104,6 @@ bool needs_all_of_libtorch(const Outline& outline) {
 std::optional<std::string> unsupported_library(const Outline& outline, std::string_view stand_in) {
   const Tokens& code = outline.code();
   for (std::size_t i = 0; i < code.size(); ++i) {
-    if (code[i] == "thrust" && code[i + 1] == "::") return "Thrust";
-    if (code[i] == "cub" && code[i + 2].starts_with("Device"))
-      return "CUB's device-wide algorithms";
     if (code[i] == "CUtensorMap") return "TMA's CUtensorMap";
     if (code[i] == "__managed__") return "__managed__ memory";
     if (is_one_of(code[i], {"at", "c10"}) && code[i + 1] == "::" && code[i + 2] == "cuda") {
@@ -122,6 +120,7 @@ std::optional<std::string> unsupported_library(const Outline& outline, std::stri
   for (const std::string_view word : std::vector(words.rbegin(), words.rend())) {
     if (known.contains(word)) continue;
     for (const Library& library : libraries) {
+      if (library.prefix == "curand" && uses_curand_on_device(outline)) continue;
       if (belongs_to(library, word)) return fmt::format("{}'s {}", library.name, word);
     }
   }

@@ -44,13 +44,17 @@ Confinement Toolchain::confinement() const {
   readable.insert(readable.end(), library_folders.begin(), library_folders.end());
   readable.insert(readable.end(), python_include_folders.begin(), python_include_folders.end());
   readable.insert(readable.end(), {cuda_include_folder, own_include_folder, helper_program("")});
-  // Not the whole prefix, which could be the user's home.
-  const fs::path prefix = fs::canonical(host_compiler).parent_path().parent_path();
-  for (const char* folder : {"bin", "include", "lib", "lib64", "libexec", "x86_64-conda-linux-gnu",
-                             "x86_64-pc-linux-gnu"}) {
-    readable.push_back(prefix / folder);
-  }
+  allow_reading_installation(confinement, host_compiler);
   return confinement;
+}
+
+void allow_reading_installation(Confinement& confinement, const fs::path& program) {
+  // Not the whole prefix, which could be the user's home.
+  const fs::path prefix = fs::canonical(program).parent_path().parent_path();
+  for (const char* folder : {"bin", "include", "lib", "lib64", "libexec", "nvvm", "targets",
+                             "x86_64-conda-linux-gnu", "x86_64-pc-linux-gnu"}) {
+    confinement.readable.push_back(prefix / folder);
+  }
 }
 
 }  // namespace warpmark

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -34,5 +35,8 @@ struct Toolchain {
   // Lets a compiler read the toolchain and none of the user's files.
   Confinement confinement() const;
 };
+
+// Adds the programs, headers and libraries that were installed with a compiler.
+void allow_reading_installation(Confinement& confinement, const std::filesystem::path& program);
 
 }  // namespace warpmark

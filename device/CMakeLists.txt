@@ -2,7 +2,7 @@ warpmark_library(device
   SOURCES answer_runtime.cpp cublas_calls.cpp cublas_context.cpp cublas_product.cpp cuda_device.cpp
           cuda_driver.cpp current_stream.cpp
           device.cpp device_generator.cpp device_queries.cpp doubts.cpp
-          error_calls.cpp host_access.cpp
+          error_calls.cpp host_access.cpp nvcc_calls.cpp
           kernel_calls.cpp kernel_limits.cpp matrix_product.cpp memory_calls.cpp occupancy.cpp
           operator_observer.cpp operator_trace.cpp
           operator_work.cpp shared_memory.cpp started_threads.cpp

@@ -37,6 +37,9 @@ DeviceInfo probe(const Settings& settings, const Compiler& compiler) {
   if (const std::string driver = device->driver_version(); !driver.empty()) {
     info.versions["cuda_driver"] = driver;
   }
+  if (const auto nvcc = compiler.nvcc_version(device->gpu().compute_capability)) {
+    info.versions["nvcc"] = *nvcc;
+  }
   return info;
 }
 

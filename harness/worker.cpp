@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/locations.h"
+#include "core/nvcc_location.h"
 #include "core/text.h"
 #include "sandbox/fork_server.h"
 
@@ -36,7 +37,7 @@ std::optional<std::string> model_cache_folder() {
 // API keys and all else stay out, since every runner is a copy of the worker.
 std::vector<std::string> worker_environment() {
   std::vector<std::string> environment{"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1",
-                                       "CUDA_CACHE_DISABLE=1"};
+                                       "CUDA_CACHE_DISABLE=1", nvcc_environment()};
   for (const char* name :
        {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH", "TMPDIR", "HF_HUB_OFFLINE",
         "HF_HUB_DISABLE_XET", "HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_ETAG_TIMEOUT", "SSL_CERT_DIR",

@@ -16,7 +16,9 @@ function(warpmark_test name)
   endif()
 
   set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES)
-  set(properties ENVIRONMENT "WARPMARK_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+  set(properties ENVIRONMENT "WARPMARK_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
+                 # It takes a minute for each answer, so the few tests of it turn it on.
+                 ENVIRONMENT_MODIFICATION WARPMARK_NVCC=set:off)
   gtest_discover_tests(${name}_test ${discovery} TEST_FILTER "-Gpu*"
     PROPERTIES LABELS cpu TIMEOUT 600 ${properties})
   gtest_discover_tests(${name}_test ${discovery} TEST_FILTER "Gpu*"

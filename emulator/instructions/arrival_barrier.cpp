@@ -1,5 +1,5 @@
-// mbarrier, the barrier in shared memory behind cuda::barrier and cuda::pipeline. The counts of
-// bytes that bulk copies need are left out, with those copies.
+// mbarrier, the barrier in shared memory behind cuda::barrier and cuda::pipeline, and the bulk
+// copies into shared memory whose bytes it counts.
 
 #include <cstring>
 
@@ -13,9 +13,17 @@ namespace {
 
 // PTX leaves the layout open. An arrival's token is the state that it found.
 struct State {
-  U32 pending;
-  U32 expected : 31;
-  U32 phase : 1;
+  U64 pending : 20;
+  U64 expected : 20;
+  // Announced less delivered, which wraps while the deliveries are ahead.
+  U64 awaited_bytes : 23;
+  U64 phase : 1;
+
+  void end_phase_if_complete() {
+    if (pending != 0 || awaited_bytes != 0) return;
+    pending = expected;
+    phase ^= 1;
+  }
 };
 static_assert(sizeof(State) == 8);
 
@@ -29,12 +37,13 @@ void initialise(Warp& warp, const Instruction& instruction, LaneMask mask) {
   LaneBytes values{};
   for (const int lane : Lanes(mask)) {
     const U32 count = (*warp.rows(instruction.sources[0]))[lane];
-    const State state{count, count & 0x7FFFFFFF, 0};
+    const State state{count & 0xFFFFF, count & 0xFFFFF, 0, 0};
     std::memcpy(&values[lane], &state, sizeof(state));
   }
   write_lanes(warp, access_of(instruction, AccessKind::write), mask, values);
 }
 
+// Source 0 is the number of arrivals, and source 1 that of the bytes announced with them.
 void arrive(Warp& warp, const Instruction& instruction, LaneMask mask) {
   const LanePointers pointers = resolve(warp, access_of(instruction, AccessKind::atomic), mask);
   for (const int lane : Lanes(mask)) {
@@ -46,11 +55,36 @@ void arrive(Warp& warp, const Instruction& instruction, LaneMask mask) {
       state.expected -= count;
     }
     state.pending -= count;
-    if (state.pending == 0) {
-      state.pending = state.expected;
-      state.phase ^= 1;
-    }
+    state.awaited_bytes += (*warp.rows(instruction.sources[1]))[lane];
+    state.end_phase_if_complete();
     std::memcpy(pointers[lane], &state, sizeof(state));
+  }
+}
+
+// The bytes move at once, as the thread's own writes, which the barrier then hands on. Source 0 is
+// their number; source 1 and the variant are the barrier's address.
+void copy_in_bulk(Warp& warp, const Instruction& instruction, LaneMask mask) {
+  constexpr U32 piece_bytes = 16;
+  const Address barrier{instruction.sources[1], false, Space::shared, instruction.variant};
+  for (const int lane : Lanes(mask)) {
+    const U32 size_bytes = (*warp.rows(instruction.sources[0]))[lane];
+    Address from = instruction.source_address;
+    Address to = instruction.address;
+    LaneBytes values{};
+    for (U64 copied_bytes = 0; copied_bytes < size_bytes; copied_bytes += piece_bytes) {
+      const Access read{instruction, from, AccessKind::read, piece_bytes};
+      std::memcpy(values[lane].data(), resolve(warp, read, lane_bit(lane))[lane], piece_bytes);
+      write_lanes(warp, {instruction, to, AccessKind::write, piece_bytes}, lane_bit(lane), values);
+      from.offset_bytes += piece_bytes;
+      to.offset_bytes += piece_bytes;
+    }
+    const Access update{instruction, barrier, AccessKind::atomic, sizeof(State)};
+    std::byte* place = resolve(warp, update, lane_bit(lane))[lane];
+    State state;
+    std::memcpy(&state, place, sizeof(state));
+    state.awaited_bytes -= size_bytes;
+    state.end_phase_if_complete();
+    std::memcpy(place, &state, sizeof(state));
   }
 }
 
@@ -90,10 +124,19 @@ void decode_mbarrier(Decoder& decoder) {
     return;
   }
   decoder.ignore({"acquire", "release", "relaxed", "cta", "noComplete"});
-  instruction.variant = decoder.take_one({"arrive", "arrive_drop", "test_wait", "try_wait"});
+  const bool announces_bytes = decoder.take("expect_tx");
+  const auto form = decoder.take_any({"arrive", "arrive_drop", "test_wait", "try_wait"});
+  require(form || announces_bytes);
+  instruction.variant = form.value_or(0);
   const bool waits = static_cast<Operation>(instruction.variant) >= Operation::test_wait;
-  decoder.bind(waits ? type_of<bool>() : b64_type, {});
+  if (form) decoder.bind(waits ? type_of<bool>() : b64_type, {});
   take_barrier_address(decoder);
+  if (announces_bytes) {
+    instruction.sources[0] = decoder.symbols.literal(form ? 1 : 0);
+    instruction.sources[1] = decoder.source(decoder.next_operand(), b32_type);
+    instruction.execute = arrive;
+    return;
+  }
   if (!waits) {
     instruction.sources[0] = decoder.operands_left() == 0
                                  ? decoder.symbols.literal(1)
@@ -118,6 +161,20 @@ void decode_arrival_after_copies(Decoder& decoder) {
   decoder.instruction.sources[0] = decoder.symbols.literal(1);
   decoder.instruction.execute =
       decoder.take("noinc") ? arrive_after_copies<true> : arrive_after_copies<false>;
+}
+
+// A block is a cluster of its own.
+void decode_bulk_copy(Decoder& decoder) {
+  Instruction& instruction = decoder.instruction;
+  require(decoder.take("mbarrier::complete_tx::bytes") && decoder.take("global"));
+  decoder.take_one({"shared::cluster", "shared::cta"});
+  instruction.address = decoder.next_address(Space::shared);
+  instruction.source_address = decoder.next_address(Space::global);
+  instruction.sources[0] = decoder.source(decoder.next_operand(), b32_type);
+  const Address barrier = decoder.next_address(Space::shared);
+  instruction.sources[1] = barrier.base;
+  instruction.variant = static_cast<U32>(barrier.offset_bytes);
+  instruction.execute = copy_in_bulk;
 }
 
 void add_arrival_barrier_opcodes(OpcodeTable& table) { table["mbarrier"] = decode_mbarrier; }

@@ -127,6 +127,12 @@ void decode_nanosleep(Decoder& decoder) {
   decoder.instruction.execute = do_nothing;
 }
 
+// A kernel never starts before the last has ended, so it has nothing to wait for.
+void decode_griddepcontrol(Decoder& decoder) {
+  decoder.take_one({"launch_dependents", "wait"});
+  decoder.instruction.execute = do_nothing;
+}
+
 }  // namespace
 
 void add_control_opcodes(OpcodeTable& table) {
@@ -137,6 +143,7 @@ void add_control_opcodes(OpcodeTable& table) {
                 {"exit", decode_exit},
                 {"trap", decode_trap},
                 {"brkpt", decode_trap},
+                {"griddepcontrol", decode_griddepcontrol},
                 {"nanosleep", decode_nanosleep}});
 }
 

@@ -37,6 +37,8 @@ bool decode_narrow_conversion(Decoder& decoder);
 void decode_matrix_product(Decoder& decoder);
 // cp.async.mbarrier.
 void decode_arrival_after_copies(Decoder& decoder);
+// cp.async.bulk.
+void decode_bulk_copy(Decoder& decoder);
 
 // For ld, st, atom and red. Says whether the access is one that threads communicate through.
 bool take_memory_ordering(Decoder& decoder);

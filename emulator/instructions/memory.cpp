@@ -230,6 +230,7 @@ void decode_st(Decoder& decoder) {
 void decode_cp(Decoder& decoder) {
   Instruction& instruction = decoder.instruction;
   require(decoder.take("async"));
+  if (decoder.take("bulk")) return decode_bulk_copy(decoder);
   if (decoder.take("mbarrier")) return decode_arrival_after_copies(decoder);
   if (const auto wait = decoder.take_any({"wait_group", "wait_all", "commit_group"})) {
     if (*wait == 0) instruction.sources[0] = decoder.source(decoder.next_operand(), b32_type);
@@ -270,6 +271,7 @@ void decode_prefetch(Decoder& decoder) {
 void decode_fence(Decoder& decoder) {
   take_memory_ordering(decoder);
   decoder.ignore({"sc", "gl"});
+  if (decoder.take("proxy")) decoder.ignore({"async", "shared::cta", "global"});
   decoder.instruction.execute = fence;
 }
 

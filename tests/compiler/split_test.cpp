@@ -137,8 +137,6 @@ TEST(Headers, TellUsingALibraryFromIncludingIt) {
   EXPECT_EQ(unsupported_library(Outline("at::cuda::CUDAGraph graph;")), "LibTorch's CUDAGraph");
   EXPECT_TRUE(unsupported_library(Outline("__global__ void k(const CUtensorMap map);")));
   EXPECT_TRUE(unsupported_library(Outline("__device__ __managed__ int count;")));
-  EXPECT_EQ(unsupported_library(Outline("void f() { thrust::sort(a, b); }")), "Thrust");
-  EXPECT_TRUE(unsupported_library(Outline("void f() { cub::DeviceReduce::Sum(a, b); }")));
 }
 
 TEST(NameExpressions, ComeFromTheTagTypes) {

@@ -182,8 +182,7 @@ TEST(TensorCores, FormsThatAreNotCoveredAreNamed) {
         "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16",
         "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32",
         "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16",
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes",
-        "mbarrier.arrive.expect_tx.shared.b64"}) {
+        "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes"}) {
     const Fault fault = fault_of(opcode + " {%r0, %r1}, {%r0, %r1}, {%r0, %r1}, {%r0, %r1};");
     EXPECT_EQ(fault.kind, FaultKind::unsupported);
     EXPECT_THAT(fault.message, HasSubstr(opcode));

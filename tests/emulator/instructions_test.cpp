@@ -293,6 +293,9 @@ TEST(Instructions, AnArrivalBarrierChangesPhaseWhenAllHaveArrived) {
       {all_arrived + "mbarrier.test_wait.shared.b64 %p0, [%r1], %d1", 1},
       {all_arrived + "mbarrier.try_wait.parity.shared.b64 %p0, [%r1], 0", 1},
       {all_arrived + "mbarrier.try_wait.parity.shared.b64 %p0, [%r1], 1", 0},
+      {arrived_once + "mbarrier.expect_tx.shared.b64 [%r1], 16;" +
+           "mbarrier.arrive.shared.b64 _, [%r1], 2; mbarrier.test_wait.shared.b64 %p0, [%r1], %d1",
+       0},
   });
 }
 

@@ -211,5 +211,23 @@ TEST(Threads, AsynchronousCopiesFillTheRestWithZeros) {
   EXPECT_THAT(data, ElementsAre(5, 6, 0, 0, 0, 0));
 }
 
+TEST(Threads, ABulkCopyCompletesThePhaseThatAwaitsItsBytes) {
+  Module module = load_module(kernel_around(R"(
+    .shared .align 16 .b32 tile[8];
+    .shared .align 8 .b64 arrival;
+    griddepcontrol.wait;
+    mbarrier.init.shared.b64 [arrival], 1;
+    fence.proxy.async.shared::cta;
+    mbarrier.arrive.expect_tx.release.cta.shared::cta.b64 _, [arrival], 32;
+    mbarrier.test_wait.parity.shared.b64 %p0, [arrival], 0; selp.b32 %r0, 1, 0, %p0;
+    cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%data], 32, [arrival];
+    mbarrier.test_wait.parity.shared.b64 %p0, [arrival], 0; selp.b32 %r1, 1, 0, %p0;
+    ld.shared.b32 %r2, [tile]; ld.shared.b32 %r3, [tile+28];
+    st.v4.b32 [%data], {%r0, %r1, %r2, %r3};)"));
+  std::vector<Word> data{11, 12, 13, 14, 15, 16, 17, 18};
+  TestLaunch({1}, {1}).with(data).run(module);
+  EXPECT_THAT(data, ElementsAre(0, 1, 11, 18, 15, 16, 17, 18));
+}
+
 }  // namespace
 }  // namespace warpmark::emulator

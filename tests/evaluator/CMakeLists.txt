@@ -8,3 +8,6 @@ warpmark_test(evaluator
 warpmark_test(confined_device
   SOURCES device_under_confinement_test.cpp gpu_lock_test.cpp
   PRIVATE warpmark_evaluator)
+
+# Apart, since it changes the environment that workers are started from.
+warpmark_test(nvcc SOURCES nvcc_test.cpp PRIVATE warpmark_harness DEPENDS warpmark-worker)

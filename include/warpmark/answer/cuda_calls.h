@@ -29,7 +29,10 @@
 
 #define WARPMARK_PRAGMA(text) _Pragma(#text)
 #define WARPMARK_RENAME_CALL(call) WARPMARK_PRAGMA(redefine_extname call warpmark_##call)
+// nvcc has declared them before it reads anything else, so its calls are bound when linking.
+#ifndef __NVCC__
 WARPMARK_CUDA_CALLS(WARPMARK_RENAME_CALL)
+#endif
 
 #pragma GCC visibility push(default)
 #include <cuda_runtime.h>

@@ -1,0 +1,54 @@
+#include "compiler/first_error.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/text.h"
+
+namespace warpmark {
+
+std::vector<std::string> FirstError::quotations() const {
+  std::vector<std::string> found;
+  for (std::size_t open = text.find_first_of("'\""); open != std::string::npos;) {
+    const std::size_t close = text.find(text[open], open + 1);
+    if (close == std::string::npos) break;
+    found.push_back(text.substr(open + 1, close - open - 1));
+    open = text.find_first_of("'\"", close + 1);
+  }
+  return found;
+}
+
+FirstError first_error(std::string_view log) {
+  for (const std::string& line : split(log, '\n')) {
+    // "FILE:LINE:COLUMN: error: ..." or "FILE(LINE): catastrophic error: ..."
+    const std::size_t place_end = line.find(": ");
+    if (place_end == std::string::npos || line.starts_with(' ')) continue;
+    const std::string text = line.substr(place_end + 2);
+    const std::string kind = text.substr(0, text.find(':'));
+    if (!kind.starts_with("error") && !kind.ends_with(" error")) continue;
+    const std::string place = line.substr(0, place_end);
+    const std::size_t file_end = place.ends_with(')') ? place.rfind('(') : place.find(':');
+    if (file_end == std::string::npos) return {.text = text};
+    const std::string numbers = place.substr(file_end + 1);
+    return {std::filesystem::path(place.substr(0, file_end)).filename(),
+            parse_integer(numbers.substr(0, numbers.find_first_of(":)"))).value_or(0), text};
+  }
+  return {};
+}
+
+std::pair<std::size_t, std::size_t> tokens_on_line(const Outline& outline, std::int64_t line) {
+  const Tokens& code = outline.code();
+  const char* counted = outline.source().data();
+  std::int64_t current = 1;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  for (; end < code.size(); ++end) {
+    current += std::count(counted, code[end].data(), '\n');
+    counted = code[end].data();
+    if (current > line) break;
+    if (current < line) begin = end + 1;
+  }
+  return {begin, end};
+}
+
+}  // namespace warpmark
