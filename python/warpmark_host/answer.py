@@ -18,13 +18,17 @@ from . import answer_errors, arguments, dsl_launches, dsls, models, planting, si
 from .answer_errors import FILE_NAME, Refusal
 from .extensions import BuildError, Extensions
 
-Failure = dict[str, str]
+Failure = dict[str, Any]
 
 _DTYPES = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp64": torch.float64}
 
 
 def encode(value: Any) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+
+
+def _verdict(status: str, message: str) -> Failure:
+    return {"status": status, "message": message, "timing": None}
 
 
 class _NotLoaded:
@@ -154,6 +158,7 @@ class Answer:
             os.environ.update(HOME=scratch, TMPDIR=scratch)
             os.chdir(scratch)
         answer_errors.hide_paths_in_warnings()
+        answer_errors.drop_excess_output()
         self._namespace = models.execute(self._problem["source"])
         # Taken now, as KernelBench does, since the answer may redefine the function or its constants.
         models.seed_generators(seed)
@@ -216,10 +221,10 @@ class Answer:
 
     def _refusal(self) -> Failure | None:
         reason = self._dsls.refusal
-        return None if reason is None else {"status": "unsupported", "message": reason}
+        return None if reason is None else _verdict("unsupported", reason)
 
     def _failure(self, status: str, error: BaseException) -> Failure:
         self._dsls.note_missing_package(error, self._is_virtual)
         if answer_errors.is_build_failure(error):
             status = "compile_error"
-        return self._refusal() or {"status": status, "message": answer_errors.describe(error)}
+        return self._refusal() or _verdict(status, answer_errors.describe(error))

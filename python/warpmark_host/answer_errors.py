@@ -1,11 +1,14 @@
-"""What an answer's exceptions and warnings look like in a verdict."""
+"""What an answer's exceptions, warnings and output look like in a verdict."""
 
+import errno
+import io
 import linecache
 import os
 import sys
 import traceback
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 from .extensions import BuildError
 
@@ -79,3 +82,21 @@ def hide_paths_in_warnings() -> None:
         return without_local_paths(f"{filename}:{lineno}: {category.__name__}: {message}\n")
 
     warnings.formatwarning = format_warning
+
+
+class _Output(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno != errno.EFBIG:
+                raise
+            return len(data)
+
+
+def drop_excess_output() -> None:
+    """As with printf, an answer that prints too much loses its output and not its life."""
+    sys.stdout, sys.stderr = (
+        io.TextIOWrapper(_Output(number, "w", closefd=False), "utf-8", "replace", write_through=True)
+        for number in (1, 2)
+    )

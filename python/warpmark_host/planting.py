@@ -200,6 +200,6 @@ def build_with(
     # Layers that are copies of one another share a birth, which can take only one weight.
     held = _tensors_of(model)
     for key in plain:
-        if key in held and not _has_values(held[key], weights.values[key]):
-            held[key].copy_(weights.values[key])
+        if key in held and key not in births.values():
+            held[key].data = weights.values[key].to(held[key], copy=True)
     return model, {"route": "seed" if nameless else "name", "missing": missing}
