@@ -37,11 +37,11 @@ Verdict play_rounds(Trial& trial) {
 }  // namespace
 
 Verdict judge_answer(const LoadedProblem& problem, const ProblemDescription& description,
-                     PreparedAnswer& answer, const Settings& settings,
-                     const Channel& fork_server, const std::filesystem::path& failure_folder) {
+                     PreparedAnswer& answer, const Settings& settings, const Channel& fork_server,
+                     const std::filesystem::path& failure_folder) {
   const auto device = open_device(settings);
   problem.use_device(*device);
-  Trial trial{problem,     description, answer,  settings,
+  Trial trial{problem,     description, answer,         settings,
               fork_server, *device,     failure_folder, {settings.timeout_s}};
   Verdict verdict = play_rounds(trial);
   verdict.warnings = std::move(trial.remarks.warnings);

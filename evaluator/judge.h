@@ -14,7 +14,7 @@ namespace warpmark {
 // the device. A failure that is not the answer's is thrown. The tensors of a round that fails
 // are saved in `failure_folder`, unless that is empty.
 Verdict judge_answer(const LoadedProblem& problem, const ProblemDescription& description,
-                     PreparedAnswer& answer, const Settings& settings,
-                     const Channel& fork_server, const std::filesystem::path& failure_folder);
+                     PreparedAnswer& answer, const Settings& settings, const Channel& fork_server,
+                     const std::filesystem::path& failure_folder);
 
 }  // namespace warpmark

@@ -18,7 +18,9 @@ namespace {
 
 Json failure(const Verdict& verdict) { return {{"failure", verdict}}; }
 
-Json failure(Status status, const std::string& message) { return failure(Verdict{status, message}); }
+Json failure(Status status, const std::string& message) {
+  return failure(Verdict{status, message});
+}
 
 Json failure(const DeviceError& error) {
   Json reply = failure(verdict_of(error));

@@ -125,12 +125,9 @@ RunnerHandle::RunnerHandle(const Channel& fork_server, const Settings& settings,
                            const Json& operands, const std::vector<int>& descriptors)
     : child_(fork_server, runner_role), answer_(answer), budget_(budget), remarks_(remarks) {
   // Field by field, since the settings hold the seed.
-  const Json setup{{"device", settings.device},
-                   {"gpu", settings.gpu},
-                   {"protocol", settings.protocol},
-                   {"precision", settings.precision},
-                   {"answer", answer.runner_setup()},
-                   {"operands", operands}};
+  const Json setup{{"device", settings.device},       {"gpu", settings.gpu},
+                   {"protocol", settings.protocol},   {"precision", settings.precision},
+                   {"answer", answer.runner_setup()}, {"operands", operands}};
   const auto deadline = Deadline::after_seconds(start_timeout_s);
   child_.channel().send(setup, descriptors, deadline);
   const auto reply = child_.channel().receive(deadline);

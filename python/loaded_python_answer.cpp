@@ -60,12 +60,11 @@ class LoadedPythonAnswer final : public LoadedAnswer {
     install_virtual_cuda(runtime.device());
     py::dict tensors;
     for (const auto& [key, tensor] : weights) tensors[py::str(key)] = to_python(tensor);
-    answer_.attr("start")(tensors, weights_seed,
-                          py::arg("is_virtual") = runtime.device().driver_version().empty(),
-                          py::arg("count_launches") =
-                              py::cpp_function([&runtime] { return runtime.launches(); }),
-                          py::arg("stop_poisoning") =
-                              py::cpp_function([&runtime] { runtime.poison_allocations(false); }));
+    answer_.attr("start")(
+        tensors, weights_seed, py::arg("is_virtual") = runtime.device().driver_version().empty(),
+        py::arg("count_launches") = py::cpp_function([&runtime] { return runtime.launches(); }),
+        py::arg("stop_poisoning") =
+            py::cpp_function([&runtime] { runtime.poison_allocations(false); }));
     forward_ = answer_.attr("forward");
   }
 

@@ -23,10 +23,10 @@ constexpr std::size_t max_remark_bytes = 500;
 constexpr FolderLimits scratch_limits{.max_bytes = 1 << 30, .max_files = 10000};
 
 // Nearly no answer does, and those get nowhere to write.
-bool may_write_files(std::string_view answer) {
-  return std::ranges::any_of(
-      std::array{"build_directory", "tempfile", "makedirs", "mkdir", "open(", "write_text"},
-      [&](const char* sign) { return answer.find(sign) != answer.npos; });
+bool may_write_files(std::string_view source) {
+  return std::ranges::any_of(std::array{"build_directory", "tempfile", "makedirs", "mkdir", "open(",
+                                        "write_text", "transformers"},
+                             [&](const char* sign) { return source.find(sign) != source.npos; });
 }
 
 fs::path folder_for(const Job& job) {
@@ -59,7 +59,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
         fork_server_(fork_server),
         folder_(folder_for(job)),
         extensions_(compiler, job.gpu.compute_capability, folder_) {
-    if (may_write_files(job.answer)) make_scratch();
+    if (may_write_files(job.answer) || may_write_files(problem.source)) make_scratch();
   }
 
   // Compiles the extensions that loading asks for. Any failure that a GPU would not repeat is left
@@ -99,8 +99,8 @@ class PreparedPythonAnswer final : public PreparedAnswer {
   }
 
   std::optional<Verdict> find_excess() const override {
-    const auto excess = scratch_ ? warpmark::find_excess(scratch_->path(), scratch_limits)
-                                 : std::nullopt;
+    const auto excess =
+        scratch_ ? warpmark::find_excess(scratch_->path(), scratch_limits) : std::nullopt;
     if (!excess) return std::nullopt;
     return Verdict{Status::runtime_error, "the answer was ended for " + *excess};
   }
@@ -160,7 +160,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
 
   std::string as_the_answer_knows_it(std::string text) const {
     if (scratch_) text = replace_all(text, scratch_->path().string(), ".");
-    text = replace_all(text, folder_.string() + "/", "");
+    text = replace_all(text, folder_.string(), ".");
     return replace_all(text, fmt::format("{}:", artifact::source), "cuda_sources:");
   }
 

@@ -24,8 +24,8 @@ enum class JobKind { probe, describe, try_problem, evaluate, audit, run_referenc
 template <>
 struct EnumNames<JobKind> {
   static constexpr std::string_view noun = "job";
-  static constexpr std::array names{"probe",    "describe", "try_problem",
-                                    "evaluate", "audit",    "run_reference", "compile"};
+  static constexpr std::array names{"probe", "describe",      "try_problem", "evaluate",
+                                    "audit", "run_reference", "compile"};
 };
 
 // Sent with one descriptor, the worker's request socket, by which the judge starts runners. The

@@ -8,6 +8,7 @@ import copy
 import json
 import linecache
 import os
+import tempfile
 from collections.abc import Callable
 from typing import Any
 
@@ -120,6 +121,7 @@ class Answer:
     def inspect(self, question: dict[str, Any]) -> dict[str, Any]:
         if question["question"] == "discover":
             return self._discover()
+        self._choose_folders()
         tie = size_ties.find(self._setup["source"], self._problem, question)
         return {"tie": tie} if tie else {}
 
@@ -150,13 +152,21 @@ class Answer:
                 return {"failure": failure}
         return {}
 
+    def _choose_folders(self) -> None:
+        """Importing torch._dynamo, as much of PyTorch does, needs them to exist."""
+        scratch = self._setup["scratch"]
+        home = scratch or self._setup["folder"]
+        # The runners of one answer share their compilers' caches, but each runs the file afresh.
+        tempfile.tempdir = tempfile.mkdtemp(dir=scratch) if scratch else home
+        os.chdir(tempfile.tempdir)
+        os.environ.update(
+            HOME=home, TMPDIR=tempfile.tempdir, TORCHINDUCTOR_CACHE_DIR=home, HF_HUB_OFFLINE="1"
+        )
+
     def _enter(self, is_virtual: bool, seed: int) -> None:
         self._is_virtual = is_virtual
         self._seed = seed
-        os.environ["HF_HUB_OFFLINE"] = "1"
-        if scratch := self._setup["scratch"]:
-            os.environ.update(HOME=scratch, TMPDIR=scratch)
-            os.chdir(scratch)
+        self._choose_folders()
         answer_errors.hide_paths_in_warnings()
         answer_errors.drop_excess_output()
         self._namespace = models.execute(self._problem["source"])

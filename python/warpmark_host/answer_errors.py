@@ -66,7 +66,11 @@ def describe(error: BaseException) -> str:
         return place + text
     first, _, rest = text[:_MAX_TEXT].partition("\n")
     quoted = linecache.getline(FILE_NAME, line or 0).strip()[:200]
-    rows = [place + type(error).__name__ + (first and ": " + first), quoted and "    " + quoted, rest]
+    rows = [
+        place + type(error).__name__ + (first and ": " + first),
+        quoted and "    " + quoted,
+        rest,
+    ]
     rows += [describe(cause) for cause in causes_of(error) if isinstance(cause, BuildError)][:1]
     return "\n".join(filter(None, rows))
 
@@ -97,6 +101,8 @@ class _Output(io.FileIO):
 def drop_excess_output() -> None:
     """As with printf, an answer that prints too much loses its output and not its life."""
     sys.stdout, sys.stderr = (
-        io.TextIOWrapper(_Output(number, "w", closefd=False), "utf-8", "replace", write_through=True)
+        io.TextIOWrapper(
+            _Output(number, "w", closefd=False), "utf-8", "replace", write_through=True
+        )
         for number in (1, 2)
     )

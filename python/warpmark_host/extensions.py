@@ -129,7 +129,9 @@ class Extensions:
             raise BuildError(f"Error building extension '{name}': there is no SYCL compiler")
         if build_directory:
             os.stat(build_directory)
-        folders = [os.fspath(path) for path in [build_directory, *(extra_include_paths or [])] if path]
+        folders = [
+            os.fspath(path) for path in [build_directory, *(extra_include_paths or [])] if path
+        ]
         return self._build(
             name,
             is_python_module,

@@ -55,7 +55,9 @@ class ReferenceWeights:
         # In the order in which Model has them.
         keys = [key for key in {**own, **values} if key in values and values[key].numel() > 0]
         self.values = {key: values[key].cpu() for key in keys}
-        self.initial = {key: own[key].detach().cpu() if key in own else self.values[key] for key in keys}
+        self.initial = {
+            key: own[key].detach().cpu() if key in own else self.values[key] for key in keys
+        }
         self.constants = {key: _constant_of(self.initial[key]) for key in keys}
         self.changed = {key for key in keys if not _has_values(self.initial[key], self.values[key])}
         self.parameters = {key for key in keys if isinstance(own.get(key), nn.Parameter)}

@@ -13,7 +13,7 @@
 namespace warpmark {
 namespace {
 
-constexpr UsageLimits limits{.max_memory_bytes = 32 << 20, .max_threads = 8};
+constexpr UsageLimits limits{.max_memory_bytes = 32 << 20, .max_threads = 8, .max_processes = 4};
 
 void hold_memory(int sharing) {
   constexpr std::size_t bytes = 2 * limits.max_memory_bytes;
@@ -36,6 +36,15 @@ void obey(const std::string& /*role*/, const Channel& channel) {
     }).detach();
     syscall(SYS_exit, 0);
   }
+  if (order == "processes") {
+    confine_this_process({.may_start_processes = true});
+    // Each leaves an orphan behind.
+    for (std::size_t i = 0; i < limits.max_processes; ++i) {
+      if (fork() == 0) _exit(fork() == 0 ? pause() : 0);
+      wait(nullptr);
+    }
+  }
+  if (order == "child's memory" && fork() == 0) hold_memory(MAP_PRIVATE);
   channel.send("done");
   pause();
 }
@@ -80,6 +89,12 @@ TEST_F(Usage, ARunnerOverALimitIsEndedWithTheReason) {
     EXPECT_EQ(end_of_runner(order), "was ended for holding over 32 MiB of host memory") << order;
   }
   EXPECT_EQ(end_of_runner("threads"), "was ended for running over 8 threads");
+}
+
+TEST_F(Usage, CountsWhatARunnerStarts) {
+  if (access("/proc/thread-self/children", R_OK) != 0) GTEST_SKIP() << "/proc lists no children";
+  EXPECT_EQ(end_of_runner("processes"), "was ended for running over 4 processes");
+  EXPECT_EQ(end_of_runner("child's memory"), "was ended for holding over 32 MiB of host memory");
 }
 
 TEST_F(Usage, AModestRunnerAndAnyJudgeAreLeftAlone) {
