@@ -31,12 +31,6 @@ AnswerRuntime::AnswerRuntime(Device& device) : device_(device) {
   current_runtime = this;
 }
 
-AnswerRuntime::AnswerRuntime(Device& device, std::map<std::string, std::string> device_names,
-                             const ResourcesByKernel& kernels)
-    : AnswerRuntime(device) {
-  remember({"", std::move(device_names), kernels});
-}
-
 AnswerRuntime::~AnswerRuntime() { current_runtime = nullptr; }
 
 AnswerRuntime& AnswerRuntime::current() {
@@ -55,15 +49,11 @@ DeviceResult AnswerRuntime::add_image(DeviceImage image, const std::string& cubi
     return std::nullopt;
   }
   if (auto error = device_.load_kernels(cubin, ptx)) return error;
-  remember(std::move(image));
-  return std::nullopt;
-}
-
-void AnswerRuntime::remember(DeviceImage image) {
   LoadedImage& loaded = images_.emplace_back(LoadedImage{std::move(image), {}});
   for (const auto& [name, resources] : loaded.kernels) {
     loaded.limits.try_emplace(name, device_.gpu(), resources);
   }
+  return std::nullopt;
 }
 
 std::optional<ImageIndex> AnswerRuntime::image_of(const void* host_address) const {
@@ -71,8 +61,7 @@ std::optional<ImageIndex> AnswerRuntime::image_of(const void* host_address) cons
   if (dladdr(host_address, &place) == 0) return std::nullopt;
   const std::scoped_lock lock(images_mutex_);
   for (ImageIndex image = 0; image < images_.size(); ++image) {
-    const std::string& library = images_[image].host_library;
-    if (library.empty() || library == place.dli_fname) return image;
+    if (images_[image].host_library == place.dli_fname) return image;
   }
   return std::nullopt;
 }

@@ -39,9 +39,6 @@ class AnswerRuntime {
  public:
   // The device must have no images yet.
   explicit AnswerRuntime(Device& device);
-  // For an answer of one library, whose image the caller loads.
-  AnswerRuntime(Device& device, std::map<std::string, std::string> device_names,
-                const ResourcesByKernel& kernels);
   ~AnswerRuntime();
   AnswerRuntime(const AnswerRuntime&) = delete;
   AnswerRuntime& operator=(const AnswerRuntime&) = delete;
@@ -105,7 +102,6 @@ class AnswerRuntime {
     std::map<std::string, KernelLimits> limits;
   };
 
-  void remember(DeviceImage image);
   const DeviceSymbol& symbol_of(const std::type_info& tag);
 
   Device& device_;

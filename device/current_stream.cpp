@@ -7,8 +7,7 @@
 
 namespace warpmark::runtime {
 
-// Only Python can leave the default stream, and only on a GPU.
-[[gnu::visibility("default")]] cudaStream_t current_stream() {
+cudaStream_t current_stream() {
   const c10::Stream stream = c10::impl::getDeviceGuardImpl(c10::kCUDA)->getStream({c10::kCUDA, 0});
   if (stream.id() == 0) return nullptr;
   // c10::cuda::CUDAStream::stream(), which a CPU build lacks. That class holds only a c10::Stream.

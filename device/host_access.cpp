@@ -100,7 +100,7 @@ void on_segmentation_fault(int signal, siginfo_t* info, void* context) {
 void watch_for_host_access() {
   static std::once_flag once;
   std::call_once(once, [] {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = on_segmentation_fault;
     action.sa_flags = SA_SIGINFO;
     sigaction(SIGSEGV, &action, &earlier_action);

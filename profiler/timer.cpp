@@ -206,8 +206,7 @@ class EventTimer final : public Timer {
 
 }  // namespace
 
-std::unique_ptr<Timer> make_timer(Device& device, TimingSource wanted,
-                                  const ResourcesByKernel& /*own_kernels*/) {
+std::unique_ptr<Timer> make_timer(Device& device, TimingSource wanted) {
   if (auto* emulated = dynamic_cast<VirtualDevice*>(&device)) {
     return std::make_unique<EstimateTimer>(*emulated);
   }

@@ -3,7 +3,6 @@
 #include <functional>
 #include <memory>
 
-#include "core/kernel_resources.h"
 #include "core/profile.h"
 #include "core/verdict.h"
 #include "device/device.h"
@@ -25,7 +24,7 @@ class Timer {
 };
 
 // An estimate on the virtual device. On a GPU, CUPTI if it is wanted and not refused, else events.
-std::unique_ptr<Timer> make_timer(Device& device, TimingSource wanted = TimingSource::cupti,
-                                  const ResourcesByKernel& own_kernels = {});
+// It learns which kernels are an answer's own from the AnswerRuntime, if there is one.
+std::unique_ptr<Timer> make_timer(Device& device, TimingSource wanted = TimingSource::cupti);
 
 }  // namespace warpmark

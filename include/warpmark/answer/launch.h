@@ -29,6 +29,9 @@ struct DeviceVariable {
 
 [[noreturn]] void device_function_called_on_host();
 
+// LibTorch's. Only Python can make it other than the default stream, and only on a GPU.
+cudaStream_t current_stream();
+
 // Throws a message that names the call, unless `error` is cudaSuccess.
 void check_cuda_call(cudaError_t error, const char* call);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Stands in for c10/cuda and ATen/cuda, which a CPU build of LibTorch cannot link. LibTorch's own
-// work is always on the default stream of the one device, so the guards have nothing to do.
+// Stands in for c10/cuda and ATen/cuda, which a CPU build of LibTorch cannot link. There is one
+// device, and the pool has only the default stream, so the guards have nothing to do.
 
 #include <c10/core/Device.h>
 #include <c10/core/Stream.h>
@@ -35,7 +35,7 @@ inline void stream_synchronize(cudaStream_t stream) {
 }
 
 struct CUDAStream {
-  cudaStream_t stream() const { return nullptr; }
+  cudaStream_t stream() const { return handle; }
   operator cudaStream_t() const { return stream(); }
   DeviceIndex device_index() const { return current_device(); }
   Device device() const { return {DeviceType::CUDA, device_index()}; }
@@ -45,6 +45,8 @@ struct CUDAStream {
   bool query() const { return cudaStreamQuery(stream()) == cudaSuccess; }
   void synchronize() const { stream_synchronize(stream()); }
   bool operator==(const CUDAStream&) const = default;
+
+  cudaStream_t handle = nullptr;
 };
 
 class CUDAEvent {
@@ -56,7 +58,9 @@ class CUDAEvent {
   }
   cudaEvent_t event() const { return event_.get(); }
   operator cudaEvent_t() const { return event(); }
-  void record(const CUDAStream& stream = {}) { C10_CUDA_CHECK(cudaEventRecord(event(), stream)); }
+  void record(const CUDAStream& stream = {warpmark::runtime::current_stream()}) {
+    C10_CUDA_CHECK(cudaEventRecord(event(), stream));
+  }
   void block(const CUDAStream& stream) { C10_CUDA_CHECK(cudaStreamWaitEvent(stream, event())); }
   bool query() const { return cudaEventQuery(event()) == cudaSuccess; }
   void synchronize() const { C10_CUDA_CHECK(cudaEventSynchronize(event())); }
@@ -73,7 +77,9 @@ class CUDAEvent {
   std::unique_ptr<CUevent_st, Destroy> event_;
 };
 
-inline CUDAStream getCurrentCUDAStream(DeviceIndex /*device*/ = -1) { return {}; }
+inline CUDAStream getCurrentCUDAStream(DeviceIndex /*device*/ = -1) {
+  return {warpmark::runtime::current_stream()};
+}
 inline CUDAStream getDefaultCUDAStream(DeviceIndex /*device*/ = -1) { return {}; }
 inline CUDAStream getStreamFromPool(bool /*urgent*/ = false, DeviceIndex /*device*/ = -1) {
   return {};

@@ -4,11 +4,12 @@ import harness
 import torch
 
 ADDING = r"""
+#include <ATen/cuda/CUDAContext.h>
 __constant__ float amount;
 __global__ void __launch_bounds__(THREADS) add(float* x) { x[threadIdx.x] += FACTOR * amount; }
 void set_amount(float value) { cudaMemcpyToSymbol(amount, &value, sizeof value); }
 int run(torch::Tensor x) {
-  add<<<1, x.numel()>>>(x.data_ptr<float>());
+  add<<<1, x.numel(), 0, at::cuda::getCurrentCUDAStream()>>>(x.data_ptr<float>());
   return cudaGetLastError();
 }
 """
