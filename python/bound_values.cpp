@@ -38,7 +38,8 @@ std::shared_ptr<void> load_leaf(py::handle object, bool may_convert) {
   };
   const auto loaded = std::make_shared<Loaded>();
   if (!loaded->caster.load(object, may_convert)) return nullptr;
-  return {loaded, &loaded->value.emplace(py::detail::cast_op<T>(loaded->caster))};
+  T& value = loaded->value.emplace(py::detail::cast_op<T>(loaded->caster));
+  return {loaded, static_cast<void*>(&value)};
 }
 
 template <class T>
