@@ -170,7 +170,8 @@ bool is_only_for_the_host(const Name& name, const Toolchain& toolchain) {
   std::error_code error;
   const bool is_operator = name[0] != "std" && name[0] != "c10" && name.back() != "complex" &&
                            exists(operators / fmt::format("{}.h", name.back()), error);
-  return is_operator || std::ranges::any_of(name, is_listed) || name[0].starts_with("TORCH_") ||
+  return is_operator || std::ranges::any_of(name, is_listed) ||
+         (name[0].starts_with("TORCH_") && !name[0].starts_with("TORCH_VERSION")) ||
          name[0].starts_with("AT_");
 }
 
@@ -181,11 +182,13 @@ bool may_be_from_a_host_header(const Name& name, const Outline& outline) {
   const bool is_macro = word.find('_') != std::string_view::npos &&
                         std::ranges::none_of(word, [](unsigned char c) { return std::islower(c); });
   return is_macro || (word.ends_with("_t") && word != "scalar_t") || word.starts_with("u_") ||
+         is_one_of(word, {"isinff", "isnanf", "finite", "finitef", "fpclassify", "isnormal"}) ||
          is_used_as_namespace(outline, {"std", "at", "c10", "torch"});
 }
 
 bool compiles_with_its_headers(const FailedBuild& build, const std::string& question) {
-  std::string text;
+  // torch/extension.h brings it, and the precompiled header does not.
+  std::string text = "#include <torch/version.h>\n";
   for (const Tokens& directive : build.outline.directives()) {
     const std::string header = included_header(directive);
     if (!header.empty() && !is_dropped_on_host(header)) {
@@ -239,7 +242,8 @@ std::optional<NvccNeed> explain_missing_host_name(const FailedBuild& build, cons
   const Outline edited(half);
   const bool is_member = error.says("member") && error.says("::CUDA");
   for (const Name& name : suspects(build.outline, error)) {
-    if (name.size() == 1 && is_host_math_of_nvcc(name[0])) {
+    if (name.size() == 1 &&
+        (is_host_math_of_nvcc(name[0]) || name[0].starts_with("TORCH_VERSION"))) {
       return NvccNeed{spelled(name) + " in host code"};
     }
     if (!declarations_of(name[0], build.outline, error).empty() &&

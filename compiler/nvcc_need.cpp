@@ -103,6 +103,29 @@ bool is_at_unfollowed_launch(const Outline& outline, const FirstError& error) {
   });
 }
 
+bool has_statement_expression(const Tokens& tokens, std::size_t begin, std::size_t end) {
+  for (std::size_t i = begin; i < end; ++i) {
+    if (tokens[i] == "(" && tokens[i + 1] == "{" && tokens[tokens.partner(i + 1) - 1] == ";") {
+      return true;
+    }
+  }
+  return false;
+}
+
+// nvcc takes on the dialect of its host compiler, and NVRTC has none.
+bool is_at_gnu_extension(const Outline& outline, const FirstError& error) {
+  const auto [begin, end] = tokens_on_line(outline, error.line);
+  const Words words = outline.words(outline.code(), begin, end);
+  const auto is_in_macro = [&](const Tokens& directive) {
+    return directive[1] == "define" && words.contains(directive[2]) &&
+           has_statement_expression(directive, 0, directive.size());
+  };
+  return words.contains("typeof") || words.contains("__typeof__") ||
+         words.contains("__builtin_offsetof") || error.says("identifier \"__builtin_") ||
+         has_statement_expression(outline.code(), begin, end) ||
+         std::ranges::any_of(outline.directives(), is_in_macro);
+}
+
 // The words of the declaration that the error is in.
 Words words_around(const Outline& outline, const FirstError& error, bool head_only) {
   const auto [begin, end] = tokens_on_line(outline, error.line);
@@ -140,6 +163,7 @@ std::optional<NvccNeed> explain_device_error(const FailedBuild& build, const Fir
     return NvccNeed{is_in_stand_in ? "more of a header than its stand-in has"
                                    : fmt::format("{}, which NVRTC cannot read", error.file)};
   }
+  if (is_at_gnu_extension(build.outline, error)) return NvccNeed{"a GNU extension in device code"};
   if (auto need = explain_missing_device_name(build, error, toolchain)) return need;
   // The host compiler has accepted that very text.
   const Words words = words_around(build.outline, error, false);

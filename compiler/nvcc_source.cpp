@@ -106,7 +106,7 @@ std::string nvcc_source(const BuildPlan& plan, NvccHeaders headers, const Toolch
                        : headers == NvccHeaders::all_of_libtorch ? "all"
                                                                  : "types");
   }
-  text += "#include <warpmark/answer/nvcc_prelude.cuh>\n";
+  text += "#include <torch/version.h>\n#include <warpmark/answer/nvcc_prelude.cuh>\n";
   if (headers == NvccHeaders::named_operators) text += operator_includes(outline, toolchain);
   if (headers != NvccHeaders::pybind11 && outline.all_words().contains("PYBIND11_MODULE")) {
     text += "#include <warpmark/answer/binding.h>\n";

@@ -111,6 +111,10 @@ INSTANTIATE_TEST_SUITE_P(
              "#if 1\n__global__ void k(float* y) {\n#else\n__global__ void k(double* y) {\n#endif\n"
              "y[threadIdx.x] = 0; }",
              "braces"},
+        Case{"GnuExtension",
+             "#define SQUARE(x) ({ int t = x; t * t; })\n"
+             "__global__ void k(int* y) { *y = SQUARE(*y); }",
+             "GNU extension"},
         Case{"HostMath", "float f(float x) { return normcdff(x); }", "normcdff in host code"}),
     name_of_case);
 

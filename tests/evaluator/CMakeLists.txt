@@ -10,4 +10,4 @@ warpmark_test(confined_device
   PRIVATE warpmark_evaluator)
 
 # Apart, since it changes the environment that workers are started from.
-warpmark_test(nvcc SOURCES nvcc_test.cpp PRIVATE warpmark_harness DEPENDS warpmark-worker)
+warpmark_test(nvcc SOURCES nvcc_test.cpp PRIVATE warpmark_harness DEPENDS warpmark)

@@ -60,6 +60,39 @@ TEST_P(Nvcc, BlamesTheAnswerForAMistakeBesideThrust) {
   EXPECT_EQ(verdict.loading.nvcc_reason, "Thrust");
 }
 
+TEST_P(Nvcc, CompilesAnExtensionThatFailsByTheFastRoute) {
+  if (!has_python_worker()) GTEST_SKIP() << "this build has no Python";
+  problem = {.id = "own", .name = "own", .path = "own.py", .source = R"(
+import torch
+class Model(torch.nn.Module):
+    def forward(self, x):
+        return 6 * x
+def get_inputs():
+    return [torch.randn(100)]
+def get_init_inputs():
+    return []
+)"};
+  const Verdict verdict = judge(R"py(
+import torch
+from torch.utils.cpp_extension import load_inline
+source = """
+#include <numeric>
+#define IN_ONE_BLOCK <<<1, 100>>>
+__global__ void scale(float* y, int n) { y[threadIdx.x] *= std::gcd(n, 18); }
+torch::Tensor scaled(torch::Tensor x) {
+  auto y = torch::clone(x);
+  scale IN_ONE_BLOCK(y.data_ptr<float>(), 12);
+  return y;
+}"""
+module = load_inline("scaling", "torch::Tensor scaled(torch::Tensor x);", source, ["scaled"])
+class ModelNew(torch.nn.Module):
+    def forward(self, x):
+        return module.scaled(x)
+)py");
+  EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
+  EXPECT_EQ(verdict.loading.nvcc_reason, "std::gcd in device code");
+}
+
 WARPMARK_ON_BOTH_DEVICES(Nvcc);
 
 }  // namespace
