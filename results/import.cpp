@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <set>
-
 #include "core/hash.h"
 #include "core/python_files.h"
 #include "core/text.h"
@@ -121,6 +118,11 @@ void add_sample(ImportedRun& run, const std::string& problem_id, int number,
                  .record = dump_json(*record)};
     if (const std::string hardware = hardware_of(*record); !hardware.empty()) {
       judgement->device_info.gpu.name = hardware;
+    }
+    // The kernel was generated later, and KernelBench does not return to a sample with a result.
+    if (judgement->verdict.status == Status::no_answer && !answer.empty() &&
+        !is_own_record(*record)) {
+      judgement.reset();
     }
   }
   if (!judgement || judgement->verdict.status != Status::provider_error) {

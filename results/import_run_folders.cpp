@@ -76,14 +76,24 @@ std::string main_hardware(const std::vector<RunFolder>& folders) {
       ->first;
 }
 
+template <class Value>
+std::optional<Value> option_in(const Json& generation, const char* key) {
+  try {
+    return optional_field<Value>(generation, key);
+  } catch (const Json::type_error&) {
+    throw UsageError(fmt::format("`{}` is {}, not {}", key, dump_json(generation.at(key)),
+                                 std::is_arithmetic_v<Value> ? "a number" : "text"));
+  }
+}
+
 void apply_generation(const Json& generation, RunSpec& spec) {
-  const auto text = [&](const char* key) { return optional_field<std::string>(generation, key); };
+  const auto text = [&](const char* key) { return option_in<std::string>(generation, key); };
   if (const auto model = text("model_name")) {
     const auto server = text("server_type");
     spec.model = server ? *server + ':' + *model : *model;
   }
-  spec.generation.temperature = optional_field<double>(generation, "temperature");
-  spec.generation.max_tokens = optional_field<std::int64_t>(generation, "max_tokens");
+  spec.generation.temperature = option_in<double>(generation, "temperature");
+  spec.generation.max_tokens = option_in<std::int64_t>(generation, "max_tokens");
   if (generation.value("is_reasoning_model", Json()) == true) {
     spec.generation.reasoning_effort = text("reasoning_effort");
   }
@@ -94,7 +104,7 @@ void apply_generation(const Json& generation, RunSpec& spec) {
   if (const auto precision = text("precision")) {
     spec.settings.precision = parse_enum<Precision>(*precision);
   }
-  spec.samples = std::max(optional_field<int>(generation, "num_samples").value_or(1), 1);
+  spec.samples = std::max(option_in<int>(generation, "num_samples").value_or(1), 1);
 }
 
 void apply_exported_settings(const Json& exported, RunSpec& spec) {

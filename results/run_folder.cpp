@@ -58,9 +58,10 @@ void read_sample_file(const SampleFile& file, RunFolder& folder) {
 }
 
 int checked_number(const Json& value, std::string_view what) {
-  const auto number = value.is_string()           ? parse_integer(value.get<std::string>())
-                      : value.is_number_integer() ? std::optional(value.get<std::int64_t>())
-                                                  : std::nullopt;
+  std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+  // As a table of pandas writes a whole number.
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  const auto number = parse_integer(text);
   if (number && *number >= 0 && *number <= max_number) return static_cast<int>(*number);
   throw UsageError(
       fmt::format("{} is not the number of a {}", truncate_text(dump_json(value), 40), what));

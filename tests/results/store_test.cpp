@@ -188,6 +188,36 @@ TEST_F(StoreTest, MigratesAFileOfVersion2Whole) {
   EXPECT_THROW(store.open_run(old), UsageError);
 }
 
+TEST_F(StoreTest, MigratesAFileOfVersion3AndResumesItsRuns) {
+  const Migrations& steps = schema_migrations();
+  open_for_writing(path, {steps[0], steps[1], steps[2]}).run_script(R"(
+    INSERT INTO texts VALUES (1, 'a', 'text'), (2, 'b', '{}');
+    INSERT INTO runs (id, name, sweep, model, base_url, generation, samples, settings, device_info)
+    VALUES (1, 'old', 'old', 'm', '', '{}', 2, '{"seed":7,"protocol":"strict"}', '{}');
+    INSERT INTO run_problems VALUES (1, '1/19', 0, 1, 'relu', 1, '');
+    INSERT INTO attempts VALUES (1, 1, '1/19', 0, 0);
+    INSERT INTO replies VALUES (1, 1, 1, 1, 1, 'stop', 3, 4, NULL, '', NULL, 0, '[]', 0);
+    INSERT INTO verdicts (attempt_id, status, message_id, answer_id, device_info_id)
+    VALUES (1, 'timeout', 1, 1, 2);)");
+  RunSpec old{.name = "old",
+              .model = "m",
+              .samples = 2,
+              .settings = {.seed = 7},
+              .problems = {{"1/19", 1, "relu", "text"}},
+              .sweep = "old"};
+  Store store(path);
+  EXPECT_EQ(store.open_run(old).spec, old);
+  EXPECT_EQ(store.attempt({1, "1/19"}).reply,
+            (StoredReply{"text", "text", "text", "stop", 3, 4, {}, "text"}));
+  EXPECT_EQ(store.attempt({1, "1/19"}).judgement, (Judgement{"text", {Status::timeout, "text"}}));
+  Judgement loaded = untimed(Status::wrong_output);
+  loaded.verdict.loading = {WeightsRoute::name, "Thrust"};
+  store.save_verdict({1, "1/19", 1}, loaded);
+  EXPECT_EQ(store.attempt({1, "1/19", 1}).judgement, loaded);
+  old.settings.baseline = Baseline::compile;
+  EXPECT_THROW(store.open_run(old), UsageError);
+}
+
 TEST_F(StoreTest, SavesABatchInOrderOrNotAtAll) {
   Store store(path);
   spec.refinement.turns = 2;
