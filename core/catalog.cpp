@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <limits>
 #include <optional>
 #include <set>
 
 #include "core/errors.h"
 #include "core/files.h"
+#include "core/id_range.h"
 #include "core/locations.h"
 #include "core/python_files.h"
 #include "core/text.h"
@@ -127,24 +127,6 @@ std::vector<ProblemFile> python_problems_in(const fs::path& folder) {
   return problems;
 }
 
-struct IdRange {
-  std::int64_t level = 0;
-  std::int64_t first = 0;
-  std::int64_t last = std::numeric_limits<std::int64_t>::max();
-};
-
-std::optional<IdRange> parse_range(const std::string& text) {
-  const auto halves = split(text, '/');
-  const auto level = parse_integer(halves[0]);
-  if (!level || halves.size() > 2) return std::nullopt;
-  if (halves.size() == 1) return IdRange{*level};
-  const auto ends = split(halves[1], '-');
-  const auto first = parse_integer(ends.front());
-  const auto last = parse_integer(ends.back());
-  if (!first || !last || ends.size() > 2) return std::nullopt;
-  return IdRange{*level, *first, *last};
-}
-
 [[noreturn]] void throw_unknown(const std::string& text) {
   throw UsageError(
       fmt::format("unknown problem '{}'; `warpmark problems list` shows the ids", text));
@@ -189,7 +171,7 @@ Catalog Catalog::kernelbench(const fs::path& checkout) {
 }
 
 ProblemFile Catalog::find(const std::string& id_or_path) const {
-  const auto range = parse_range(id_or_path);
+  const auto range = parse_id_range(id_or_path);
   std::error_code ignored;
   if (range ? range->first != range->last
             : id_or_path == "all" || fs::is_directory(id_or_path, ignored)) {
@@ -220,11 +202,10 @@ std::vector<ProblemFile> Catalog::select(const std::string& selection) const {
 
 std::vector<ProblemFile> Catalog::select_part(const std::string& part) const {
   if (part == "all") return problems_;
-  if (const auto range = parse_range(part)) {
+  if (const auto range = parse_id_range(part)) {
     std::vector<ProblemFile> found;
-    std::ranges::copy_if(problems_, std::back_inserter(found), [&](const ProblemFile& p) {
-      return p.level == range->level && p.number >= range->first && p.number <= range->last;
-    });
+    std::ranges::copy_if(problems_, std::back_inserter(found),
+                         [&](const ProblemFile& p) { return range->holds(p.level, p.number); });
     if (found.empty()) throw_unknown(part);
     return found;
   }
@@ -243,6 +224,9 @@ std::vector<ProblemFile> Catalog::select_part(const std::string& part) const {
 
 ProblemFile Catalog::read_path(const fs::path& path) const {
   if (language_of(path) == Language::python) return read_python_problem(path);
+  if (to_lower(path.extension().string()) == ".py") {
+    throw UsageError(fmt::format("rename {} to end in .py, in lower case", path.string()));
+  }
   ProblemFile own = read_problem(path);
   for (const ProblemFile& problem : problems_) {
     if (problem.source == own.source && fs::equivalent(problem.path, path)) return problem;

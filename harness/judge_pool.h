@@ -21,6 +21,7 @@ struct JudgeTask {
   Settings settings;
   // Called on one of the pool's threads.
   std::function<void(std::string answer, Verdict)> done;
+  bool was_prompted_at_size = false;
 };
 
 // How answers are judged. What these throw becomes a harness_error.

@@ -176,7 +176,8 @@ class Coordinator {
         {&sweep_.problems[step.problem], std::move(*extraction.code), settings,
          [this, step](std::string answer, Verdict verdict) {
            inbox_->put({step, Judgement{std::move(answer), std::move(verdict), sweep_.device}});
-         }});
+         },
+         sweep_.families[step.family].was_prompted_at_size});
   }
 
   int requests_under_way() const {

@@ -27,6 +27,8 @@ struct RunFamily {
   // Its index among the sweep's models.
   std::size_t model = 0;
   FirstPrompts prompts;
+  // Whether its answers were written for the size that they are judged at.
+  bool was_prompted_at_size = false;
 };
 
 // Every run has the same problems, samples, turns and settings.

@@ -80,7 +80,7 @@ class FolderProvider final : public Provider {
       const fs::path file = file_by_id(request);
       return request.sample == 0 && fs::exists(file) ? std::optional(file) : std::nullopt;
     }
-    if (const fs::path file = folder_ / kernelbench_name(request);
+    if (fs::path file = folder_ / kernelbench_name(request);
         request.language == Language::python && fs::exists(file)) {
       return file;
     }

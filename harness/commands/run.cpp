@@ -61,14 +61,12 @@ struct Order {
   std::vector<Run> sources;
 };
 
-Language language_of(const Run& run) { return run.spec.problems.at(0).language; }
-
 // The ids alone cannot tell, and "the source changed" would not say what to do.
 void check_same_language(const Order& order) {
   const Run& stored = order.stored.front();
-  if (language_of(stored) == order.problems.front().language()) return;
+  if (stored.spec.language() == order.problems.front().language()) return;
   throw UsageError(fmt::format("'{}' is over {} or choose another --name", stored.spec.sweep,
-                               language_of(stored) == Language::python
+                               stored.spec.language() == Language::python
                                    ? "Python problems; repeat its --kernelbench and --problems,"
                                    : "C++ problems; leave out --kernelbench and Python files,"));
 }
@@ -78,7 +76,7 @@ std::vector<ProblemFile> problems_to_evaluate(const SweepPlan& plan, const Run& 
   try {
     if (!plan.problems.empty()) {
       std::vector<ProblemFile> selected = catalog_of(plan.shared).select(plan.problems);
-      if (selected.front().language() == language_of(run)) return selected;
+      if (selected.front().language() == run.spec.language()) return selected;
       throw UsageError("here --problems names problems in another language");
     }
   } catch (const UsageError& error) {
@@ -137,7 +135,8 @@ Judges judges_on(const Worker& worker, const Conditions& conditions, int jobs) {
               },
           .evaluate =
               [&worker, gpu](const JudgeTask& task) {
-                return worker.evaluate(*task.problem, task.answer, task.settings, gpu);
+                return worker.evaluate(*task.problem, task.answer, task.settings, gpu, {},
+                                       task.was_prompted_at_size);
               },
           .abandon = [&worker] { worker.abandon(); },
           // Each compiles two halves at once, and the timed calls need two cores to themselves.
@@ -162,6 +161,19 @@ ExitCode print_dry_run(const Order& order, const Sweep& sweep) {
   const Json description = describe_dry_run(sweep, store ? &*store : nullptr);
   order.shared.json ? print_json(description) : fmt::print("{}", format_dry_run(description));
   return ExitCode::done;
+}
+
+// Files and imported answers were written for a size that is not known.
+bool was_prompted_at_size(const Run& run, const Store& store) {
+  Run asked = run;
+  while (!asked.spec.answers_from.empty()) {
+    std::optional<Run> source = store.find_run(asked.spec.answers_from);
+    if (!source || source->id >= asked.id) return false;
+    asked = std::move(*source);
+  }
+  const Settings& shown = asked.spec.settings;
+  return !asked.spec.origin && !asked.spec.model.starts_with("dir:") &&
+         shown.size == run.spec.settings.size && shown.dims == run.spec.settings.dims;
 }
 
 SweepEnd run_resumably(const Sweep& sweep, Store& store) {
@@ -256,6 +268,7 @@ ExitCode run_command(const SweepPlan& plan) {
   const std::vector<Run> runs = store.open_sweep(order.specs);
   for (auto next = runs.begin(); RunFamily& family : sweep.families) {
     for (Run& run : family.runs) run = *next++;
+    family.was_prompted_at_size = was_prompted_at_size(family.runs.front(), store);
   }
   for (std::size_t i = 0; i < order.sources.size(); ++i)
     copy_replies(store, order.sources[i], runs[i]);

@@ -86,6 +86,7 @@ TEST_F(PythonCatalog, ReadsAWindowsFileAsTheCleanOne) {
   const ProblemFile problem =
       built_in.find(add("op.py", "\xEF\xBB\xBF" + replace_all(source, "\n", "\r\n")));
   EXPECT_EQ(problem.source, source);
+  EXPECT_THROW(built_in.find(add("OP.PY", source)), UsageError);
   EXPECT_EQ(problem.description, "Adds 0.5 twice.");
 }
 

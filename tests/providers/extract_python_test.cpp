@@ -32,30 +32,29 @@ Extraction extract(const std::string& reply) {
 }
 
 TEST(ExtractPython, FindsTheAnswerInEachShapeOfReply) {
-  for (const std::string& reply : {
-           fenced(answer),
-           fenced(answer, "cpp"),
-           "# The answer\nHere's the file:\n" + fenced(answer, "") + "It's fast.",
-           fenced(draft) + "Better:\n" + fenced(answer) + fenced("model = ModelNew()\n"),
-           fenced(cuda, "cuda") + fenced(answer) + fenced(cuda, "cuda"),
-           fenced(answer) + "The class again:\n" + fenced("class ModelNew(Module):\n  ...\n"),
-           fenced(answer) + "class ModelNew is the entry point.",
-           "<think>" + fenced(draft) + "```\n</think>" + fenced(answer),
-           draft + "</think>" + answer,
-           draft + "s = '''\n</think>" + answer,
-           draft + "s = '''\n" + fenced(answer),
-           "```python\n" + answer,
-           "```python\n" + draft + fenced(answer),
-           "```\nstray\n" + fenced(answer),
-           answer + "```\nThat is all.",
-           "The code: ```python\n" + answer + "```",
-           "Here's the file:\n" + answer + "This returns x.",
-           "# Answer\nIt's below\n" + answer + "**Note**: fast.",
-           replace_all(fenced(answer), "\n", "\r\n"),
-           "1. Save this:\n    " + replace_all(fenced(answer), "\n", "\n    "),
-       }) {
-    EXPECT_EQ(extract(reply).code, answer) << reply;
-  }
+  const std::vector<std::string> replies{
+      fenced(answer),
+      fenced(answer, "cpp"),
+      "# The answer\nHere's the file:\n" + fenced(answer, "") + "It's fast.",
+      fenced(draft) + "Better:\n" + fenced(answer) + fenced("model = ModelNew()\n"),
+      fenced(cuda, "cuda") + fenced(answer) + fenced(cuda, "cuda"),
+      fenced(answer) + "The class again:\n" + fenced("class ModelNew(Module):\n  ...\n"),
+      fenced(answer) + "class ModelNew is the entry point.",
+      "<think>" + fenced(draft) + "```\n</think>" + fenced(answer),
+      draft + "</think>" + answer,
+      draft + "s = '''\n</think>" + answer,
+      draft + "s = '''\n" + fenced(answer),
+      "```python\n" + answer,
+      "```python\n" + draft + fenced(answer),
+      "```\nstray\n" + fenced(answer),
+      answer + "```\nThat is all.",
+      "The code: ```python\n" + answer + "```",
+      "Here's the file:\n" + answer + "This returns x.",
+      "# Answer\nIt's below\n" + answer + "**Note**: fast.",
+      replace_all(fenced(answer), "\n", "\r\n"),
+      "1. Save this:\n    " + replace_all(fenced(answer), "\n", "\n    "),
+  };
+  for (const std::string& reply : replies) EXPECT_EQ(extract(reply).code, answer) << reply;
 }
 
 TEST(ExtractPython, KeepsBackticksThatBelongToTheCode) {
