@@ -76,12 +76,11 @@ def get_init_inputs():
 import torch
 from torch.utils.cpp_extension import load_inline
 source = """
-#include <numeric>
 #define IN_ONE_BLOCK <<<1, 100>>>
-__global__ void scale(float* y, int n) { y[threadIdx.x] *= std::gcd(n, 18); }
+__global__ void scale(float* y, int n) { y[threadIdx.x] *= std::extent_v<int[2]> * n; }
 torch::Tensor scaled(torch::Tensor x) {
   auto y = torch::clone(x);
-  scale IN_ONE_BLOCK(y.data_ptr<float>(), 12);
+  scale IN_ONE_BLOCK(y.data_ptr<float>(), 3);
   return y;
 }"""
 module = load_inline("scaling", "torch::Tensor scaled(torch::Tensor x);", source, ["scaled"])
@@ -90,7 +89,7 @@ class ModelNew(torch.nn.Module):
         return module.scaled(x)
 )py");
   EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
-  EXPECT_EQ(verdict.loading.nvcc_reason, "std::gcd in device code");
+  EXPECT_EQ(verdict.loading.nvcc_reason, "std::extent_v in device code");
 }
 
 WARPMARK_ON_BOTH_DEVICES(Nvcc);
