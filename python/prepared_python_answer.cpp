@@ -65,7 +65,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
   // Compiles the extensions that loading asks for. Any failure that a GPU would not repeat is left
   // for the trial to find.
   std::optional<Verdict> discover() {
-    const auto reply = inspect({{"question", "discover"}}, job_.settings.timeout_s);
+    const auto reply = inspect({{"question", "discover"}});
     if (final_verdict_) return final_verdict_;
     if (const auto* failure = std::get_if<Verdict>(&reply)) {
       return failure->status == Status::compile_error ? std::optional(*failure) : std::nullopt;
@@ -150,10 +150,10 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     scratch_.emplace(parent);
   }
 
-  std::variant<Json, Verdict> inspect(const Json& question, double timeout_s) {
+  std::variant<Json, Verdict> inspect(const Json& question) {
     Settings settings = job_.settings;
     settings.device = "virtual";
-    TimeBudget budget{timeout_s};
+    TimeBudget budget{inspection_timeout_s};
     Remarks ignored;
     return RunnerHandle(fork_server_, settings, *this, budget, ignored).inspect(question);
   }
@@ -173,8 +173,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     const auto reply = inspect({{"question", "size_tie"},
                                 {"status", verdict.status},
                                 {"message", verdict.message},
-                                {"full_source", job_.problem.source}},
-                               inspection_timeout_s);
+                                {"full_source", job_.problem.source}});
     const auto* found = std::get_if<Json>(&reply);
     if (found == nullptr || !found->contains("tie")) return verdict;
     verdict.message = fmt::format(

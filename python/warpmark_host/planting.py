@@ -14,7 +14,7 @@ import torch
 from torch import nn
 
 from . import models
-from .tensor_history import History, Step, StepId, is_plain
+from .tensor_history import History, Step, is_plain
 
 
 class Report(TypedDict):

@@ -100,6 +100,13 @@ def _extents(dims: dict[str, int], shapes: Iterable[Iterable[int]]) -> set[int]:
     return extents
 
 
+def _group_sizes(dims: dict[str, int]) -> set[int]:
+    """The channels in a group, or the features in a head."""
+    counts = [value for name, value in dims.items() if re.search(r"groups|heads?$", name)]
+    wholes = [value for name, value in dims.items() if re.search(r"chan|feat|hid|emb|dim", name)]
+    return {whole // count for whole in wholes for count in counts if count and whole % count == 0}
+
+
 def _weight_of(value: int, before: str, line: str) -> int:
     """How much a number says about the size: 2 is enough, and 1 needs another."""
     is_round = value & (value - 1) == 0 or (value % 32 == 0 and value <= 1024)
@@ -184,11 +191,14 @@ def find(source: str, problem: dict[str, Any], failure: dict[str, Any]) -> str |
 
     numbers = _telling_numbers(lines)
 
+    group_sizes = _group_sizes(problem["full_dims"]) - _group_sizes(problem["dims"])
+
     def are_enough(values: Iterable[int]) -> bool:
-        return sum(numbers[value][0] for value in values) >= 2
+        return sum(numbers[value][0] + (value in group_sizes) for value in values) >= 2
 
     foreign = numbers.keys() - _extents(problem["dims"], shapes("inputs", "weights", "outputs"))
     ties = foreign & _extents(problem["full_dims"], shapes("full_inputs", "full_weights"))
+    ties |= numbers.keys() & group_sizes
     # The result of a convolution, say. Finding those takes longer.
     if are_enough(foreign) and not are_enough(ties):
         ties |= foreign & _extents({}, _shapes_in_forward(failure["full_source"]))

@@ -45,6 +45,23 @@ TEST_F(SizeTies, IncludeTheExtentsOfIntermediateResults) {
   EXPECT_THAT(judge(pooling, model_new("return x.view(-1, 214)")), is_excused("214 at"));
 }
 
+TEST_F(SizeTies, IncludeTheSizeOfAGroup) {
+  const std::string grouped = R"(import torch
+class Model(torch.nn.Module):
+    def forward(self, x):
+        return x.view(groups, -1).sum(1)
+channels = 512
+groups = 32
+def get_inputs():
+    return [torch.rand(channels)]
+def get_init_inputs():
+    return []
+)";
+  settings.dims = {{"channels", 12}, {"groups", 4}};
+  EXPECT_THAT(judge(grouped, model_new("return sum(x[i::16] for i in range(16))")),
+              is_excused("16 at"));
+}
+
 TEST_F(SizeTies, AreFoundInCuda) {
   const std::string tied = replace_all(tripling_extension, "x.numel()", "x.size(0) * 1498");
   EXPECT_THAT(judge(sliced_problem, tied + model_new("return ops.triple(x[:, 2:].contiguous())")),
