@@ -126,7 +126,7 @@ Extraction answer_in(const StoredReply& reply, Language language) {
 }
 
 Judges tolerating_faulty_problems(Judges judges, const Worker& worker) {
-  const auto tolerant = [&worker](auto stage) {
+  const auto tolerant = [&worker](const auto& stage) {
     return [&worker, stage](const JudgeTask& task) -> decltype(stage(task)) {
       try {
         return stage(task);
