@@ -43,8 +43,9 @@ std::pair<std::size_t, std::size_t> tokens_on_line(const Outline& outline, std::
   std::size_t begin = 0;
   std::size_t end = 0;
   for (; end < code.size(); ++end) {
-    current += std::count(counted, code[end].data(), '\n');
-    counted = code[end].data();
+    const char* start = &code[end].front();
+    current += std::count(counted, start, '\n');
+    counted = start;
     if (current > line) break;
     if (current < line) begin = end + 1;
   }
