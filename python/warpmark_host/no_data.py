@@ -71,7 +71,7 @@ def without_pretrained_weights() -> Iterator[None]:
         yield
         return
 
-    def from_configuration(cls: Any, name: str, *_: Any, config: Any = None, **__: Any) -> Any:
+    def from_configuration(cls: Any, /, name: str, *_: Any, config: Any = None, **__: Any) -> Any:
         is_given = isinstance(config, cls.config_class)
         return cls._from_config(
             config if is_given else cls.config_class.from_pretrained(name)

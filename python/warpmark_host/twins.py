@@ -169,7 +169,9 @@ def shrink(full: Outline, twin: Twin, observe: Observer) -> Outline:
         elif small_value != full_value:
             dims[name] = min(dims.get(name, small_value), small_value)
     written = {site.name for site in full.sites if site.value is not None}
-    values = {n: v for n, v in dims.items() if n in written and full.dims.get(n, v) != v}
+    values: dict[str, Number] = {
+        n: v for n, v in dims.items() if n in written and full.dims.get(n, v) != v
+    }
     target = twin.shapes(dims) or twin.shapes({})
 
     if small := _attempt(full, values):
