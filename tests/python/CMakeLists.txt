@@ -1,6 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 warpmark_test(python
-  SOURCES ${sources}
+  SOURCES answer_conduct_test.cpp answer_weights_test.cpp load_inline_test.cpp
+          problem_reference_test.cpp problem_sizes_test.cpp size_ties_test.cpp worker_test.cpp
   PRIVATE warpmark_chat_server warpmark_harness
   DEPENDS warpmark)
 
