@@ -102,7 +102,7 @@ class LoadedPythonAnswer final : public LoadedAnswer {
   }
 
   Json inspect(Device& device, const Json& question) override {
-    install_virtual_cuda(device);
+    install_virtual_cuda(device, question.at("gpu"));
     return as_json(answer_.attr("inspect")(as_python(question)));
   }
 

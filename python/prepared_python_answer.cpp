@@ -150,9 +150,11 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     scratch_.emplace(parent);
   }
 
-  std::variant<Json, Verdict> inspect(const Json& question) {
-    Settings settings = job_.settings;
-    settings.device = "virtual";
+  std::variant<Json, Verdict> inspect(Json question) {
+    // A real GPU's name is none that the virtual device knows, but the answer may ask about it.
+    const Settings settings{.protocol = job_.settings.protocol,
+                            .precision = job_.settings.precision};
+    question["gpu"] = job_.gpu;
     TimeBudget budget{inspection_timeout_s};
     Remarks ignored;
     return RunnerHandle(fork_server_, settings, *this, budget, ignored).inspect(question);

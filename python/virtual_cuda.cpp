@@ -36,10 +36,10 @@ void note_unsupported(const std::string& message) {
 }
 
 // See Driver in warpmark_host/virtual_driver.py.
-py::object driver_for(Device& device) {
+py::object driver_for(Device& device, const GpuSpec& gpu) {
   auto driver = py::reinterpret_borrow<py::module_>(
       py::module_::import("types").attr("ModuleType")("driver"));
-  driver.def("gpu_json", [&device] { return dump_json(device.gpu()); });
+  driver.def("gpu_json", [text = dump_json(gpu)] { return text; });
   driver.def("synchronize", [&device] { raise_if_failed(device.synchronize()); });
   driver.def("create_stream", [&device] {
     cudaStream_t stream = nullptr;
@@ -72,8 +72,11 @@ py::object driver_for(Device& device) {
 
 }  // namespace
 
-void install_virtual_cuda(Device& device) {
-  if (has_virtual_tensors()) host_module("virtual_cuda").attr("install")(driver_for(device));
+void install_virtual_cuda(Device& device) { install_virtual_cuda(device, device.gpu()); }
+
+void install_virtual_cuda(Device& device, const GpuSpec& shown_gpu) {
+  if (!has_virtual_tensors()) return;
+  host_module("virtual_cuda").attr("install")(driver_for(device, shown_gpu));
 }
 
 }  // namespace warpmark

@@ -195,6 +195,7 @@ TEST_F(GpuPythonAnswer, RunsTriton) {
   } catch (const UsageError& error) {
     GTEST_SKIP() << error.what();
   }
+  settings.gpu = gpu.name;
   const Verdict verdict = worker.evaluate(problem_from(tripling_problem), R"(
 import triton
 import triton.language as tl

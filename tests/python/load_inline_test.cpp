@@ -125,9 +125,13 @@ TEST_F(PythonAnswer, HasAKernelsFaultAtItsLineOfTheCudaSource) {
 }
 
 TEST_F(PythonAnswer, IsCompiledWithoutADeviceAndFailsOnlyForWhatIsCertain) {
+  GpuSpec gpu = load_gpu_spec("H100");
+  gpu.name = "NVIDIA Undescribed 7GB";
+  gpu.multiprocessors = 7;
   settings.device = "cuda:0";
+  settings.gpu = gpu.name;
   const auto compile = [&](const std::string& answer) {
-    return worker.compile(problem_from(tripling_problem), answer, settings, load_gpu_spec("H100"))
+    return worker.compile(problem_from(tripling_problem), answer, settings, gpu)
         .value_or(Verdict{Status::correct});
   };
   const auto fails = [](const char* text) { return IsVerdict(Status::compile_error, text); };
@@ -137,6 +141,9 @@ TEST_F(PythonAnswer, IsCompiledWithoutADeviceAndFailsOnlyForWhatIsCertain) {
               fails("nowhere"));
   EXPECT_THAT(compile("def f(:"), fails("SyntaxError"));
   EXPECT_THAT(compile("x = 1"), fails("ModelNew"));
+  EXPECT_THAT(compile("gpu = torch.cuda.get_device_properties(0)\n"
+                      "raise NameError(f'{gpu.name} has {gpu.multi_processor_count}')"),
+              fails("NVIDIA Undescribed 7GB has 7"));
   EXPECT_THAT(compile("import triton\ntriton.jit\n" + calls_triple), IsCorrect());
   EXPECT_THAT(compile("torch.cuda.CUDAGraph()\n" + calls_triple), IsCorrect());
 }
