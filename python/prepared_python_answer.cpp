@@ -80,7 +80,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     return {{"folder", folder_},
             {"scratch", scratch_ ? scratch_->path() : ""},
             {"runs_compilers", runs_compilers_},
-            {"is_strict", job_.settings.protocol == Protocol::strict},
+            {"protocol", job_.settings.protocol},
             {"precision", job_.settings.precision},
             {"source", job_.answer},
             {"problem", problem_}};

@@ -8,6 +8,7 @@ import copy
 import json
 import linecache
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,7 @@ from .extensions import BuildError, Extensions
 Failure = dict[str, Any]
 
 _DTYPES = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp64": torch.float64}
+_OTHER_FLOATS = re.compile(r"half|float16|double|float64|numpy")
 
 
 def encode(value: Any) -> bytes:
@@ -55,6 +57,7 @@ class Answer:
         self.weights_report: planting.Report | None = None
         self._setup = setup
         self._problem = setup["problem"]
+        self._is_strict = setup["protocol"] == "strict"
         self._dtype = _DTYPES.get(setup["precision"], torch.float32)
         self._extensions = Extensions(request, load_folder)
         self._dsls = dsls.Dsls()
@@ -84,7 +87,7 @@ class Answer:
         if not is_virtual:
             self._launches.follow_graphs(count_launches, stop_poisoning)
         # Before the answer can change what Model refers to.
-        is_redrawn = self._setup["is_strict"] and weights
+        is_redrawn = self._is_strict and weights
         reference = self._build(self._namespace["Model"]) if is_redrawn else None
         self._weights = planting.ReferenceWeights(
             weights, reference, self._problem["unused_weights"]
@@ -190,7 +193,7 @@ class Answer:
             self._dsls.refuse_imports(tree)
         else:
             self._launches.follow_dsls(dsls.packages_used_by(tree))
-            if self._setup["is_strict"] and self._launches.unfollowed:
+            if self._is_strict and self._launches.unfollowed:
                 self._dsls.refuse(
                     f"the launches of {self._launches.unfollowed[0]} cannot be counted or skipped, "
                     "as the strict protocol needs; use --protocol kernelbench"
@@ -207,12 +210,20 @@ class Answer:
             raise TypeError("ModelNew must be a subclass of torch.nn.Module")
         return model
 
+    def _keeps_own_types(self) -> bool:
+        """KernelBench's v0 only moves a model. But where the reference is cast, so is the answer."""
+        return (
+            self._setup["protocol"] == "kernelbench-v0"
+            and self._dtype == torch.float32
+            and not _OTHER_FLOATS.search(self._problem["source"])
+        )
+
     def _instantiate(self) -> None:
         model, self.weights_report = planting.build_with(
             self._weights, lambda: self._build(self._namespace["ModelNew"])
         )
         torch.set_grad_enabled(False)
-        self._model = model.to(device="cuda", dtype=self._dtype)
+        self._model = model.to("cuda", None if self._keeps_own_types() else self._dtype)
         # Module.to leaves plain attributes behind, but the reference's are moved.
         for key, owner, name in models.tensor_slots(self._model):
             if key in self._weights.values or self._problem["keeps_state"]:

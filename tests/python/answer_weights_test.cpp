@@ -146,6 +146,18 @@ class ModelNew(Model):
               IsCorrect());
 }
 
+TEST_F(PythonWeights, KeepTheirOwnTypesOnlyAsInKernelBenchsFirstVersion) {
+  const std::string constructor =
+      same_layers + "\n        self.register_buffer('one', torch.ones(1).half())";
+  const auto with_type = [&](const std::string& dtype) {
+    return judge_with(constructor, "(" + same_result + ") * (self.one.dtype == " + dtype + ")");
+  };
+  settings.protocol = Protocol::kernelbench_v0;
+  EXPECT_THAT(with_type("torch.float16"), IsCorrect());
+  settings.protocol = Protocol::kernelbench;
+  EXPECT_THAT(with_type("torch.float32"), IsCorrect());
+}
+
 TEST_F(PythonWeights, AreAtTheRunsPrecision) {
   settings.protocol = Protocol::kernelbench;
   settings.precision = Precision::fp16;
