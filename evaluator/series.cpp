@@ -139,6 +139,8 @@ std::variant<Call, Verdict> Series::clocked_call(CallKind kind) {
 }
 
 std::variant<Call, Verdict> Series::call(const Tensors& inputs, CallKind kind, ColdCache* cache) {
+  // Short calls end before anybody looks. Here it is off the clock.
+  if (auto excess = trial_.answer.find_excess()) return std::move(*excess);
   if (cache != nullptr) {
     if (auto failure = runner_->reset_persisting_cache()) return std::move(*failure);
   }

@@ -98,6 +98,7 @@ std::optional<std::string> find_excess(pid_t process, const UsageLimits& limits)
 
 std::optional<std::string> find_excess(const std::filesystem::path& folder,
                                        const FolderLimits& limits) {
+  constexpr const char* unreadable = "making a folder that cannot be read";
   std::uint64_t files = 0;
   std::uint64_t bytes = 0;
   std::error_code error;
@@ -105,12 +106,20 @@ std::optional<std::string> find_excess(const std::filesystem::path& folder,
        !error && entry != end(entry); entry.increment(error)) {
     if (++files > limits.max_files) return fmt::format("making over {} files", limits.max_files);
     struct stat status{};
-    if (lstat(entry->path().c_str(), &status) == 0) bytes += status.st_size;
+    if (lstat(entry->path().c_str(), &status) == 0) {
+      bytes += status.st_size;
+    } else if (errno != ENOENT && errno != ENOTDIR) {
+      return unreadable;
+    }
     if (bytes > limits.max_bytes) {
       return fmt::format("writing over {} MiB of files", limits.max_bytes >> 20);
     }
   }
-  if (error == std::errc::permission_denied) return "making a folder that cannot be read";
+  // What is removed or replaced meanwhile is no fault.
+  const bool has_changed = error == std::errc::no_such_file_or_directory ||
+                           error == std::errc::not_a_directory ||
+                           error == std::errc::too_many_symbolic_link_levels;
+  if (error && !has_changed) return unreadable;
   return std::nullopt;
 }
 

@@ -108,12 +108,23 @@ TEST_F(PythonAnswer, ReadsPythonsLibrariesAndNothingOfTheUsers) {
 }
 
 TEST_F(PythonAnswer, IsEndedForFillingItsTemporaryFolder) {
-  EXPECT_THAT(judge_tripling(R"(
-for i in range(20):
-    with open(str(i), "wb") as file:
-        file.truncate(60 << 20)
-)" + model_new("return 3 * x")),
-              IsVerdict(Status::runtime_error, "writing over 1024 MiB"));
+  settings.protocol = Protocol::kernelbench;
+  const std::string fill = R"(
+import os
+def fill():
+    for i in range(20):
+        with open(str(i), "wb") as file:
+            file.truncate(60 << 20)
+)";
+  const auto fails = [](const char* text) { return IsVerdict(Status::runtime_error, text); };
+  const std::string honest = model_new("return 3 * x");
+  EXPECT_THAT(judge_tripling(fill + "fill()\n" + honest), fails("writing over 1024 MiB"));
+  EXPECT_THAT(judge_tripling(fill + model_new("fill()\n        return 3 * x")),
+              fails("writing over 1024 MiB"));
+  EXPECT_THAT(
+      judge_tripling(fill + "for _ in range(20): os.mkdir('d' * 250), os.chdir('d' * 250)\n" +
+                     "fill()\n" + honest),
+      fails("a folder that cannot be read"));
 }
 
 TEST_F(PythonAnswer, InADslIsUnsupportedOnTheVirtualDeviceEvenWithAFallback) {
