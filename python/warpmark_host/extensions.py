@@ -45,9 +45,9 @@ def _with_own_headers(text: str, folders: list[str], seen: set[str]) -> str:
     """The compiler cannot see the files that the answer has written."""
 
     def content(include: re.Match[str]) -> str:
-        paths = (os.path.abspath(os.path.join(folder, include[1])) for folder in folders)
+        paths = (os.path.realpath(os.path.join(folder, include[1])) for folder in folders)
         path = next(filter(os.path.isfile, paths), None)
-        if path is None or not path.startswith(os.environ.get("HOME", "\0") + os.sep):
+        if path is None or not path.startswith(os.path.realpath(os.path.expanduser("~")) + os.sep):
             return include[0]
         return "" if path in seen else _read_source(path, folders, seen)
 
@@ -55,7 +55,7 @@ def _with_own_headers(text: str, folders: list[str], seen: set[str]) -> str:
 
 
 def _read_source(path: str, include_folders: list[str], seen: set[str]) -> str:
-    seen.add(os.path.abspath(path))
+    seen.add(os.path.realpath(path))
     with open(path, encoding="utf-8", errors="replace") as file:
         return _with_own_headers(file.read(), [os.path.dirname(path), *include_folders], seen)
 

@@ -49,7 +49,10 @@ TEST_F(PythonAnswer, MayCompileInEveryCallOfForward) {
 
 TEST_F(PythonAnswer, MayLoadFilesThatItWrites) {
   EXPECT_THAT(judge_tripling(tripling_sources + R"(
-import pathlib, tempfile
+import os, pathlib, tempfile
+# As when the cache is behind a link.
+os.symlink(os.environ["HOME"], "home")
+os.environ["HOME"] = os.path.abspath("home")
 folder = pathlib.Path(tempfile.mkdtemp())
 (folder / "ops.h").write_text("#include <torch/extension.h>\n" + CPP)
 (folder / "ops.cu").write_text('#include "ops.h"\n' + CUDA +
