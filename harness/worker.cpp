@@ -8,6 +8,7 @@
 #include "core/locations.h"
 #include "core/nvcc_location.h"
 #include "core/text.h"
+#include "harness/python_script.h"
 #include "sandbox/fork_server.h"
 
 namespace warpmark {
@@ -94,11 +95,7 @@ Worker::~Worker() = default;
 const Worker::Parent& Worker::parent_for(Language language) const {
   const std::scoped_lock lock(mutex_);
   if (is_abandoned_) throw std::runtime_error("judging was stopped");
-  if (language == Language::python && !has_python_worker()) {
-    throw UsageError(
-        "this build of Warpmark has no Python, which KernelBench's format needs; see "
-        "docs/setup.md");
-  }
+  if (language == Language::python) require_python();
   auto& parent = parents_[language];
   if (!parent) {
     parent = std::make_unique<Parent>(language == Language::python ? python_worker : cpp_worker);
