@@ -183,8 +183,8 @@ std::optional<Verdict> Series::find_fault(const Call& call, const Expectation& e
                     format_outputs(call.report.outputs), format_outputs(expectation.outputs)));
   }
   if (const auto mismatch = oracle_.find_mismatch(expectation, call.outputs)) {
-    return fault(Status::wrong_output,
-                 fmt::format("{} (call {}; inputs: {})", *mismatch, calls_, name_of(family_)));
+    return fault(Status::wrong_output, fmt::format("{} (call {}; inputs: {})", *mismatch, calls_,
+                                                   trial_.problem.describe_inputs(family_)));
   }
   if (trial_.settings.protocol != Protocol::strict) return std::nullopt;
   if (call.report.launches < 1) {

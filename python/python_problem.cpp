@@ -98,6 +98,10 @@ class PythonProblem final : public LoadedProblem {
     return weights;
   }
 
+  std::string describe_inputs(InputFamily family) const override {
+    return family == InputFamily::uniform ? "from get_inputs()" : name_of(family);
+  }
+
   void run_own_code(const std::function<void()>& action) const override {
     if (!twin_) return run_problem_code(file_, action);
     // The twin's transforms may throw too.

@@ -54,6 +54,9 @@ class LoadedProblem {
     return {};
   }
 
+  // For messages.
+  virtual std::string describe_inputs(InputFamily family) const { return name_of(family); }
+
   // For code that calls into the problem's. Running out of GPU memory is passed on as it is.
   virtual void run_own_code(const std::function<void()>& action) const = 0;
 

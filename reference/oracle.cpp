@@ -233,7 +233,7 @@ void Oracle::throw_not_finite(InputFamily family, const Tensors& inputs) const {
   const std::string place = problem_.place_of_non_finite([&] { reference_(inputs); });
   throw UsageError(fmt::format("problem {} gives NaN or infinity{} in {}, on inputs that are {}",
                                problem_.id(), place, name_of(problem_.precision()),
-                               name_of(family)));
+                               problem_.describe_inputs(family)));
 }
 
 std::optional<Expectation> Oracle::expect_for(InputFamily family, const Tensors& inputs) const {

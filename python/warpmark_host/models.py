@@ -32,8 +32,8 @@ def seed_generators(seed: int) -> None:
     if torch.version.cuda or torch.cuda.is_initialized():
         torch.cuda.manual_seed(seed)
     random.seed(seed)
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed(seed % 2**32)
+    if "numpy" in sys.modules:
+        sys.modules["numpy"].random.seed(seed % 2**32)
 
 
 def build(model_class: Callable[..., nn.Module], problem: Namespace, seed: int) -> nn.Module:

@@ -76,9 +76,9 @@ class Outline:
             raise ProblemError("Model must be a torch.nn.Module")
         if not isinstance(given, (list, tuple)):
             raise ProblemError(f"get_inputs must return a list, but gives a {type(given).__name__}")
-        self.parameters = _parameter_names(self._model)
-        unnamed = [f"input{i}" for i in range(len(self.parameters), len(given))]
-        self.argument_names = (self.parameters + unnamed)[: len(given)]
+        names = _parameter_names(self._model)
+        unnamed = [f"input{i}" for i in range(len(names), len(given))]
+        self.argument_names = (names + unnamed)[: len(given)]
         self.layout, self._inputs = arguments.flatten(given, self.argument_names)
         self._weights = weights_of(self._model)
         found = {s.name: s.value if "." in s.name else namespace.get(s.name) for s in self.sites}

@@ -68,13 +68,15 @@ class Twin:
             return {(re.sub(r"\d+", "", w["name"]), len(w["shape"])) for w in weights}
 
         own = self.describe({})
-        # What a file's forward draws by default is an input of the built-in problem.
-        defaults = own["inputs"][len(outline.inputs) :]
-        return (
-            kinds(own["inputs"][: len(outline.inputs)]) == kinds(outline.inputs)
-            and all(operand["name"] in outline.parameters for operand in defaults)
-            and keys(own["weights"]) == keys(outline.weights)
-        )
+        inputs, weights = own["inputs"], keys(own["weights"])
+        if self.is_named:
+            # Another version may keep an initial state in the model, or a factor in a constant.
+            inputs = inputs[: len(outline.inputs)] if weights else inputs
+            weights -= {key for key in weights - keys(outline.weights) if "." not in key[0]}
+        return kinds(inputs) == kinds(outline.inputs) and weights == keys(outline.weights)
+
+    def has_full_sizes_of(self, outline: Outline) -> bool:
+        return all(outline.dims.get(name) == full for name, (full, _) in self.sizes.items())
 
     def dims_of(self, outline: Outline) -> Dims:
         """The dimensions at which it has the outline's shapes, as far as there are any."""
@@ -200,7 +202,9 @@ def find_twin(
             continue
         small = shrink(full, twin, observe)
         likeness = twin.likeness(small, observe)
-        if likeness == 1 or (twin.is_named and likeness >= _MIN_LIKENESS_IF_NAMED):
+        if twin.is_named and (likeness >= _MIN_LIKENESS_IF_NAMED or twin.has_full_sizes_of(full)):
+            return twin, small
+        if likeness == 1:
             return twin, small
         if likeness >= _MIN_LIKENESS and (best is None or likeness > best[0]):
             best = (likeness, twin, small)

@@ -39,6 +39,13 @@ TEST_F(PythonReference, StrictDrawsFollowFromTheSeed) {
                                   [](float a, float b) { return (a < 0) == (b < 0); }));
 }
 
+TEST_F(PythonReference, NumPyDrawsFollowFromTheSeed) {
+  const ProblemText text{.constants = "import numpy",
+                         .init = "self.k = float(numpy.random.rand())",
+                         .forward = "return x * self.k"};
+  EXPECT_EQ(outputs_of(text), outputs_of(text));
+}
+
 TEST_F(PythonReference, ArgumentsKeepTheirTypes) {
   const ProblemText text{
       .parameters = "x, pair, count, scale, flag, mode",
@@ -125,7 +132,8 @@ TEST_F(PythonReference, ErrorsNameTheFileAndLine) {
       {{.forward = "return x +"}, "at problem.py:7: SyntaxError"},
       {{.init = "nn.Lineal()"}, "at problem.py:5: AttributeError"},
       {{.forward = "return x @ x"}, "at problem.py:7: RuntimeError"},
-      {{.forward = "return (x * 0 - 1).sqrt()"}, "NaN or infinity at problem.py:7"},
+      {{.forward = "return (x * 0 - 1).sqrt()"},
+       "NaN or infinity at problem.py:7 in fp32, on inputs that are from get_inputs()"},
       {{.forward = "return 'x'"}, "forward must return tensors"},
       {{.constants = "import warpmark_lacks_this"},
        "at problem.py:8: it needs the Python package 'warpmark_lacks_this'"},

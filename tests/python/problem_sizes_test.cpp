@@ -76,8 +76,24 @@ TEST_F(PythonProblemSizes, FindsSizesWrittenInGetInputs) {
             worker.describe(Catalog::built_in().find("1/89"), settings).inputs.at(0).shape);
 }
 
+TEST_F(PythonProblemSizes, ANamedTwinMayBeWrittenInAnotherWay) {
+  EXPECT_EQ(describe({.constants = "M = N = 4096",
+                      .parameters = "d, m",
+                      .forward = "return d.diag_embed().mm(m)",
+                      .inputs = "torch.randn(N), torch.randn(N, M)",
+                      .built_in_id = "1/12"})
+                .twin,
+            "1/12");
+  EXPECT_EQ(describe({.init = "self.gru = nn.GRU(128, 256, 2)",
+                      .forward = "return self.gru(x)[0]",
+                      .inputs = "torch.randn(20, 10, 128)",
+                      .built_in_id = "3/39"})
+                .twin,
+            "3/39");
+}
+
 TEST_F(PythonProblemSizes, ANumberAloneMakesNoTwin) {
-  const std::string constants = "batch_size, dim = 4096, 393216";
+  const std::string constants = "batch_size, dim = 4096, 100000";
   for (const ProblemText& other :
        {ProblemText{.forward = "return x.sort().values", .inputs = "torch.rand(batch_size, dim)"},
         ProblemText{.forward = "return x.relu()", .inputs = "torch.rand(batch_size, dim, 2)"}}) {
