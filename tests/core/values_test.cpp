@@ -27,8 +27,9 @@ TEST(Verdict, SpeedupIsTheMedianOverTheRounds) {
 
 TEST(Verdict, HasNullsWhenUntimed) {
   EXPECT_EQ(dump_json(Verdict{Status::wrong_output, "m"}),
-            R"({"accuracy":null,"message":"m","printed":"","profile":null,"speedup":null,)"
-            R"("status":"wrong_output","timing":null,"warnings":[]})");
+            R"({"accuracy":null,"message":"m","nvcc_reason":null,"printed":"","profile":null,)"
+            R"("speedup":null,"status":"wrong_output","timing":null,"warnings":[],)"
+            R"("weights":null})");
 }
 
 TEST(Verdict, LoadsFromBeforeItHadWarnings) {
