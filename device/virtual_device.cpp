@@ -98,7 +98,8 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
                                   .dynamic_shared_bytes = launch.dynamic_shared_bytes,
                                   .arguments = launch.arguments,
                                   .memory = memory().regions(),
-                                  .is_cooperative = launch.is_cooperative};
+                                  .is_cooperative = launch.is_cooperative,
+                                  .settles_races_in_step = protocol_ != Protocol::strict};
   doubts().follow(image, launch.kernel, emulated);
   emulator::LaunchReport report = image.run(launch.kernel, emulated);
   std::fwrite(report.printed.data(), 1, report.printed.size(), stdout);

@@ -54,6 +54,9 @@ struct Launch {
   std::uint64_t block_instruction_budget = default_block_instruction_budget;
   // 0 means one for each core. Results do not depend on it, and no thread outlives the launch.
   unsigned host_threads = 0;
+  // A GPU's warps leave a barrier together, so one seldom overwrites shared memory that the others
+  // are about to read. With this, such a race is still reported, but memory ends as it would there.
+  bool settles_races_in_step = false;
 };
 
 enum class InstructionClass : std::uint8_t {

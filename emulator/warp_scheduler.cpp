@@ -37,14 +37,15 @@ void WarpScheduler::start_block() {
 
 U64 WarpScheduler::run() {
   const U64 start = warp_.instructions_executed;
-  end_of_turn_ = start + max_turn_instructions;
+  const bool keeps_step = warp_.block.worker.plan.warps_keep_step;
+  end_of_turn_ = start + (keeps_step ? 1 : max_turn_instructions);
   polls_ = 0;
   bool goes_on = true;
   while (goes_on && runnable_ != 0 && warp_.instructions_executed < end_of_turn_) {
     if ((runnable_ & ~giving_way_) == 0) giving_way_ = 0;
     U32 rank_limit = no_rank_limit;
     const Group path = choose_path(rank_limit);
-    goes_on = run_path(path, rank_limit);
+    goes_on = run_path(path, keeps_step ? 0 : rank_limit);
     if (at_collective_ != 0 && (runnable_ == 0 || !goes_on)) complete_collectives();
   }
   return warp_.instructions_executed - start;

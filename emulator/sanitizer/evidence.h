@@ -50,6 +50,10 @@ struct Evidence {
   std::map<Site, Variant> disputes;
   // Whether the other value of some doubtful read is that of uninitialised memory.
   bool may_read_garbage = false;
+  // Whether some read of shared memory got a value from a racing write further on in the program,
+  // and whether some other race there left a read in doubt.
+  bool has_early_write = false;
+  bool has_other_shared_race = false;
 
   // `describe` gives the message, and is called only if that is kept.
   template <class Describe>

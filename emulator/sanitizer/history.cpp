@@ -161,6 +161,10 @@ U32 HistoryCheck::check_read(GranuleHistory& granule, U32 value) {
   };
   const bool rival_gave_value = granule.rival && is_over(granule.rival);
   if (!rival_gave_value && previous != value) {
+    if (is_shared_) {
+      const bool is_early = granule.write_rank > access_.instruction.rank;
+      (is_early ? worker_.evidence.has_early_write : worker_.evidence.has_other_shared_race) = true;
+    }
     return doubt({race_, line}, value, previous, describe);
   }
   worker_.evidence.observe({race_, line}, Weight::harmless, visit_.block, describe);
@@ -229,6 +233,7 @@ void HistoryCheck::write_granule(GranuleHistory& granule, U32 old_value, U32 new
     granule.was_initialised = granule.is_initialised;
   }
   latest = visit_;
+  granule.write_rank = access_.instruction.rank;
   granule.is_initialised = true;
   granule.is_being_copied = access_.kind == AccessKind::copy;
 }

@@ -44,6 +44,8 @@ struct GranuleHistory {
   std::array<Visit, 2> reads;
   U32 rival_value = 0;
   U32 previous_value = 0;
+  // Of the instruction that wrote last.
+  U32 write_rank = 0;
   bool is_initialised = false;
   bool was_initialised = false;
   bool is_being_copied = false;

@@ -90,6 +90,18 @@ Variants weigh_doubts(const LaunchContext& context, GridRun& run) {
   return variants;
 }
 
+// Leaves memory as the first run did if this one faults, as a lock within a warp makes it do.
+void run_in_step(const LaunchContext& context, const GridRun& first_run) {
+  const Journal::Changes first_result = context.journal.undo();
+  const Launch launch = with_trial_budget(context.launch, first_run.report.counters);
+  context.plan.warps_keep_step = true;
+  const GridRun run =
+      run_grid({context.program, launch, context.memory, context.journal, context.plan}, nullptr);
+  if (!run.report.fault) return;
+  context.journal.undo();
+  Journal::redo(first_result);
+}
+
 std::string_view conclusion(Site site, Weight weight, bool has_fault) {
   if (weight == Weight::changes_result) return "; the result depends on it";
   if (has_fault || site.kind == FindingKind::warp_synchronous) return "";
@@ -108,6 +120,10 @@ LaunchReport run_and_investigate(const Program& program, const Launch& launch,
   GridRun run = run_grid(context, nullptr);
   const bool has_fault = run.report.fault.has_value();
   Variants variants = has_fault ? Variants() : weigh_doubts(context, run);
+  if (launch.settles_races_in_step && !variants.empty() && run.evidence.has_early_write &&
+      !run.evidence.has_other_shared_race) {
+    run_in_step(context, run);
+  }
   std::vector<Finding>& findings = run.report.findings;
   for (auto& [site, observation] : run.evidence.observations) {
     std::string message = observation.message;

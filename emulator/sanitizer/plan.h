@@ -30,6 +30,8 @@ struct Plan {
   // Blocks wait for each other, so one that polls in vain gives way at once. Unlike the rest, this
   // changes the order of the work.
   bool blocks_wait = false;
+  // Warps take turns of one instruction, which changes the order too.
+  bool warps_keep_step = false;
 };
 
 class Replan : public std::exception {

@@ -51,6 +51,42 @@ TEST_P(Sanitizer, ARaceFailsUnderStrictAndIsAWarningOtherwise) {
   EXPECT_THAT(verdict.warnings, testing::ElementsAre(HasSubstr("shared variable 'factor'")));
 }
 
+// Run to its end, the first warp would overwrite the value before the others had read it.
+TEST_P(Sanitizer, ARaceThatWarpsInStepHideFailsOnlyUnderStrict) {
+  const std::string source = answer(R"(
+    __global__ void k(const float* in, float* out) {
+      __shared__ float row[1024];
+      row[threadIdx.x] = in[0] == in[0] ? 2 : 0;
+      __syncthreads();
+      const float factor = row[0];
+      row[threadIdx.x] = factor * in[threadIdx.x];
+      __syncthreads();
+      out[threadIdx.x ^ 1] = row[threadIdx.x ^ 1];
+    })",
+                                    "k<<<1, n>>>(in, out);");
+  expect(source, Status::runtime_error, "shared variable 'row'");
+  conditions.settings.protocol = Protocol::kernelbench;
+  const Verdict verdict = judge(source);
+  EXPECT_EQ(verdict.status, Status::correct) << verdict.message;
+  EXPECT_THAT(verdict.warnings, testing::ElementsAre(HasSubstr("race between warps")));
+}
+
+TEST_P(Sanitizer, ALoopWithoutItsSecondBarrierIsWrongUnderEveryProtocol) {
+  conditions.settings.protocol = Protocol::kernelbench;
+  const Verdict verdict = judge(answer(R"(
+    __global__ void k(const float* in, float* out, int n) {
+      __shared__ float tile[100];
+    #pragma unroll 1
+      for (int start = 0; start < n; start += 100) {
+        tile[threadIdx.x] = in[start + threadIdx.x];
+        __syncthreads();
+        out[start + 99 - threadIdx.x] = 2 * tile[99 - threadIdx.x];
+      }
+    })",
+                                       "k<<<1, 100>>>(in, out, n);"));
+  EXPECT_EQ(verdict.status, Status::wrong_output) << verdict.message;
+}
+
 // `stage` fills rows of 128, of which the last 28 are uninitialised shared memory. Its blocks also
 // race for the very last element.
 constexpr const char* padding_kernels = R"(
