@@ -10,7 +10,7 @@ import dataclasses
 import itertools
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -91,13 +91,26 @@ def _code_lines(source: str) -> list[_Line]:
     return [_Line(n, row) for n, row in enumerate(without_remarks, 1) if n in numbers]
 
 
-def _extents(dims: dict[str, int], shapes: Iterable[Iterable[int]]) -> set[int]:
+def _extents(shape: Sequence[int]) -> list[int]:
     """The dimensions, and the products of neighbouring ones."""
-    extents = set(dims.values())
-    for shape in map(list, shapes):
-        for start, end in itertools.combinations(range(len(shape) + 1), 2):
-            extents.add(math.prod(shape[start:end]))
-    return extents
+    spans = itertools.combinations(range(len(shape) + 1), 2)
+    return [math.prod(shape[start:end]) for start, end in spans]
+
+
+def _paired_extents(
+    full: Iterable[Sequence[int]], reduced: Iterable[Sequence[int]]
+) -> set[tuple[int, int]]:
+    """Each extent at the full size, with what has become of it."""
+    pairs: set[tuple[int, int]] = set()
+    for before, after in zip(full, reduced):
+        if len(before) == len(after):
+            pairs.update(zip(_extents(before), _extents(after)))
+    return pairs
+
+
+def _changed(pairs: set[tuple[int, int]]) -> set[int]:
+    """Less those that something else still has, which is then what the answer may mean."""
+    return {full for full, _ in pairs} - {full for full, reduced in pairs if full == reduced}
 
 
 def _group_sizes(dims: dict[str, int]) -> set[int]:
@@ -126,30 +139,33 @@ def _weight_of(value: int, before: str, line: str) -> int:
 
 
 def _telling_numbers(lines: list[_Line]) -> dict[int, tuple[int, _Line]]:
-    """Each number's weight, and the line where it has the most."""
+    """Each number's weight, and the line where it has the most. Two weak lines are enough."""
     numbers: dict[int, tuple[int, _Line]] = {}
     for line in lines:
         for number in _NUMBER.finditer(line.text):
             value = int(number[1])
             weight = _weight_of(value, line.text[: number.start()], line.text)
-            if weight > numbers.get(value, (0, line))[0]:
+            most, earlier = numbers.get(value, (0, line))
+            if weight > most:
                 numbers[value] = (weight, line)
+            elif weight == 1 and value > 8 and earlier != line:
+                numbers[value] = (2, earlier)
     return numbers
 
 
 class _ShapeRecorder(NoData):
     def __init__(self) -> None:
         super().__init__()
-        self.shapes: set[tuple[int, ...]] = set()
+        self.shapes: list[tuple[int, ...]] = []
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = super().__torch_function__(function, _, args, kwargs)
         if isinstance(result, torch.Tensor):
-            self.shapes.add(tuple(result.shape))
+            self.shapes.append(tuple(result.shape))
         return result
 
 
-def _shapes_in_forward(source: str) -> set[tuple[int, ...]]:
+def _shapes_in_forward(source: str) -> list[tuple[int, ...]]:
     """As far as forward gets without data."""
     with _ShapeRecorder() as recorder, contextlib.suppress(Exception):
         problem = models.execute(source)
@@ -196,13 +212,14 @@ def find(source: str, problem: dict[str, Any], failure: dict[str, Any]) -> str |
     def are_enough(values: Iterable[int]) -> bool:
         return sum(numbers[value][0] + (value in group_sizes) for value in values) >= 2
 
-    foreign = numbers.keys() - _extents(problem["dims"], shapes("inputs", "weights", "outputs"))
-    ties = foreign & _extents(problem["full_dims"], shapes("full_inputs", "full_weights"))
-    ties |= numbers.keys() & group_sizes
+    pairs = {(full, problem["dims"].get(name, full)) for name, full in problem["full_dims"].items()}
+    pairs |= _paired_extents(shapes("full_inputs", "full_weights"), shapes("inputs", "weights"))
+    ties = numbers.keys() & (_changed(pairs) | group_sizes)
     # The result of a convolution, say. Finding those takes longer.
-    if are_enough(foreign) and not are_enough(ties):
-        ties |= foreign & _extents({}, _shapes_in_forward(failure["full_source"]))
-        ties -= _extents({}, _shapes_in_forward(problem["source"])) if ties else set()
+    if are_enough(numbers) and not are_enough(ties):
+        sources = failure["full_source"], problem["source"]
+        pairs |= _paired_extents(*map(_shapes_in_forward, sources))
+        ties |= numbers.keys() & _changed(pairs)
     if not are_enough(ties):
         return _failed_divisibility(lines, problem, message)
     best = sorted(ties, key=lambda value: (-numbers[value][0], numbers[value][1].number))[:3]

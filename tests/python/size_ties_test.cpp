@@ -45,6 +45,14 @@ TEST_F(SizeTies, IncludeTheExtentsOfIntermediateResults) {
   EXPECT_THAT(judge(pooling, model_new("return x.view(-1, 214)")), is_excused("214 at"));
 }
 
+TEST_F(SizeTies, IncludeASizeThatTheReducedOnesMultiplyToAndOneThatIsUsedTwice) {
+  settings.dims = {{"rows", 16}, {"columns", 16}};
+  EXPECT_THAT(judge(sliced_problem, model_new("count = 256\n        return x.view(count, -1)")),
+              is_excused("256 at"));
+  EXPECT_THAT(judge(sliced_problem, model_new("x = x * 256\n        return x / 256")),
+              is_excused("256 at"));
+}
+
 TEST_F(SizeTies, IncludeTheSizeOfAGroup) {
   const std::string grouped = R"(import torch
 class Model(torch.nn.Module):
