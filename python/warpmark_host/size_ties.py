@@ -117,7 +117,8 @@ def _group_sizes(dims: dict[str, int]) -> set[int]:
     """The channels in a group, or the features in a head."""
     counts = [value for name, value in dims.items() if re.search(r"groups|heads?$", name)]
     wholes = [value for name, value in dims.items() if re.search(r"chan|feat|hid|emb|dim", name)]
-    return {whole // count for whole in wholes for count in counts if count and whole % count == 0}
+    pairs = itertools.product(wholes, counts)
+    return {whole // count for whole, count in pairs if 0 < count < whole and whole % count == 0}
 
 
 def _weight_of(value: int, before: str, line: str) -> int:
