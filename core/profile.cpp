@@ -3,9 +3,7 @@
 #include "core/json.h"
 
 namespace warpmark {
-namespace {
-
-}  // namespace
+namespace {}  // namespace
 
 KernelCounters& KernelCounters::operator+=(const KernelCounters& other) {
   warp_instructions += other.warp_instructions;
