@@ -18,7 +18,8 @@ constexpr const char* cpp_worker = "warpmark-worker";
 constexpr const char* python_worker = "warpmark-python-worker";
 
 // Compilers and answers have deadlines of their own. This one is for a reference that hangs.
-constexpr double judge_allowance_s = 1800;
+// It must exceed the sum of theirs, or a slow answer could earn a harness_error.
+constexpr double judge_allowance_s = 3600;
 
 // Where Transformers keeps its models. Its token is elsewhere.
 std::optional<std::string> model_cache_folder() {
