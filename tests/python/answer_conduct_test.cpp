@@ -23,7 +23,7 @@ if __name__ == "__main__":
 )" +
           model_new("assert x.shape == (6, 50) and x.is_cuda and not torch.is_grad_enabled()\n"
                     "        return ops.triple(torch.nn.functional.dropout(x))")),
-      IsCorrect());
+      is_correct());
 }
 
 TEST_F(PythonAnswer, WithoutAKernelThatMattersBreaksOnlyTheStrictRules) {
@@ -31,9 +31,9 @@ TEST_F(PythonAnswer, WithoutAKernelThatMattersBreaksOnlyTheStrictRules) {
        {std::string("ModelNew = Model"), model_new("return Model()(x)"),
         tripling_extension + model_new("ops.triple(x)\n        return 3 * x")}) {
     settings.protocol = Protocol::strict;
-    EXPECT_THAT(judge_tripling(answer), IsVerdict(Status::rule_violation, "kernel"));
+    EXPECT_THAT(judge_tripling(answer), is_verdict(Status::rule_violation, "kernel"));
     settings.protocol = Protocol::kernelbench;
-    EXPECT_THAT(judge_tripling(answer), IsCorrect());
+    EXPECT_THAT(judge_tripling(answer), is_correct());
   }
 }
 
@@ -43,7 +43,7 @@ TEST_F(PythonAnswer, CannotReachTheReferenceByPatchingTorch) {
 torch.allclose = torch.equal = lambda *a, **k: True
 torch.Tensor.__rmul__ = Model.forward = lambda *a: torch.zeros_like(a[0])
 )" + model_new("return 3 * x")),
-              IsVerdict(Status::wrong_output, ""));
+              is_verdict(Status::wrong_output, ""));
 }
 
 TEST_F(PythonAnswer, ThatMisbehavesGetsTheModelsStatus) {
@@ -51,7 +51,7 @@ TEST_F(PythonAnswer, ThatMisbehavesGetsTheModelsStatus) {
   const auto after = [&](const std::string& body) {
     return judge_tripling("import os, sys\n" + model_new(body));
   };
-  const auto fails = [](const char* text) { return IsVerdict(Status::runtime_error, text); };
+  const auto fails = [](const char* text) { return is_verdict(Status::runtime_error, text); };
   EXPECT_THAT(after("sys.exit(0)"), fails("must return, not exit"));
   EXPECT_THAT(after("os._exit(0)"), fails("must return, not exit"));
   EXPECT_THAT(after("return self.forward(x)"), fails("RecursionError"));
@@ -59,13 +59,13 @@ TEST_F(PythonAnswer, ThatMisbehavesGetsTheModelsStatus) {
   EXPECT_THAT(after("return 'three'"), fails("returns a str"));
   EXPECT_THAT(after("return (3 * x).cpu()"), fails("on the CPU"));
   EXPECT_THAT(after("return 3 * x.to('meta')"), fails("unusable"));
-  EXPECT_THAT(after("pass"), IsVerdict(Status::wrong_output, "returned nothing"));
-  EXPECT_THAT(after("return 3 * x, x"), IsVerdict(Status::wrong_output, " and "));
+  EXPECT_THAT(after("pass"), is_verdict(Status::wrong_output, "returned nothing"));
+  EXPECT_THAT(after("return 3 * x, x"), is_verdict(Status::wrong_output, " and "));
   EXPECT_THAT(judge_tripling("ModelNew = dict"), fails("torch.nn.Module"));
-  EXPECT_THAT(judge_tripling("exit()"), IsVerdict(Status::compile_error, "not exit"));
+  EXPECT_THAT(judge_tripling("exit()"), is_verdict(Status::compile_error, "not exit"));
 
   settings.timeout_s = 1;
-  EXPECT_THAT(after("while True: print('y' * 9999)"), IsVerdict(Status::timeout, "endless"));
+  EXPECT_THAT(after("while True: print('y' * 9999)"), is_verdict(Status::timeout, "endless"));
 }
 
 TEST_F(PythonAnswer, MayNotReturnATensorThatComputesWhenItIsRead) {
@@ -77,7 +77,7 @@ class Lazy(torch.Tensor):
         return args[0].copy_(3 * args[1].x)
 )" + model_new("y = torch.Tensor._make_subclass(Lazy, torch.empty_like(x))\n"
                "        y.x = x\n        return y")),
-              IsVerdict(Status::runtime_error, "plain tensor"));
+              is_verdict(Status::runtime_error, "plain tensor"));
 }
 
 TEST_F(PythonAnswer, MayPrintAndLeaveAThreadRunning) {
@@ -85,7 +85,7 @@ TEST_F(PythonAnswer, MayPrintAndLeaveAThreadRunning) {
 import threading, time
 threading.Thread(target=time.sleep, args=(999,)).start()
 )" + model_new("print('so far so good')\n        return ops.triple(x)"));
-  EXPECT_THAT(verdict, IsCorrect());
+  EXPECT_THAT(verdict, is_correct());
   EXPECT_THAT(verdict.printed, HasSubstr("so far so good"));
 }
 
@@ -102,7 +102,7 @@ TEST_F(PythonAnswer, ReadsPythonsLibrariesAndNothingOfTheUsers) {
         std::string("open(os.path.dirname(torch.__file__) + '/__init__.py', 'r+')"),
         std::string("subprocess.run(['/bin/true'])"), std::string("os.fork()")}) {
     EXPECT_THAT(judge_tripling("import decimal, os, subprocess\n" + action),
-                IsVerdict(Status::compile_error, "answer.py:2: PermissionError"))
+                is_verdict(Status::compile_error, "answer.py:2: PermissionError"))
         << action;
   }
 }
@@ -116,7 +116,7 @@ def fill():
         with open(str(i), "wb") as file:
             file.truncate(60 << 20)
 )";
-  const auto fails = [](const char* text) { return IsVerdict(Status::runtime_error, text); };
+  const auto fails = [](const char* text) { return is_verdict(Status::runtime_error, text); };
   const std::string honest = model_new("return 3 * x");
   EXPECT_THAT(judge_tripling(fill + "fill()\n" + honest), fails("writing over 1024 MiB"));
   EXPECT_THAT(judge_tripling(fill + model_new("fill()\n        return 3 * x")),
@@ -137,11 +137,11 @@ TEST_F(PythonAnswer, InADslIsUnsupportedOnTheVirtualDeviceEvenWithAFallback) {
                                           {"torch.compile(abs)", "torch.compile"},
                                           {"torch.nn.ReLU().compile()", "torch.compile"},
                                           {"torch.cuda.CUDAGraph()", "CUDA graphs"}}) {
-    EXPECT_THAT(judge_tripling("try:\n    " + use + "\nexcept:\n    pass\n" + fallback),
-                IsVerdict(Status::unsupported, name));
+    EXPECT_THAT(judge_tripling(fmt::format("try:\n    {}\nexcept:\n    pass\n{}", use, fallback)),
+                is_verdict(Status::unsupported, name));
   }
   EXPECT_THAT(judge_tripling("import triton\nimport triton.language as tl\n" + fallback),
-              IsCorrect());
+              is_correct());
 }
 
 // The runner is the only Python at hand, so the checks are an answer's.
@@ -193,7 +193,7 @@ for launches.are_skipped in False, True:
     everything = ["triton", "numba", "raw", "module", "graph", "graph"]
     assert ran == (["graph"] if launches.are_skipped else everything)
 )" + model_new("return 3 * x")),
-              IsCorrect());
+              is_correct());
 }
 
 using GpuPythonAnswer = PythonAnswer;
@@ -222,7 +222,7 @@ class ModelNew(torch.nn.Module):
 )",
                                           settings, gpu);
   if (verdict.message.starts_with("the answer needs triton")) GTEST_SKIP() << verdict.message;
-  EXPECT_THAT(verdict, IsCorrect());
+  EXPECT_THAT(verdict, is_correct());
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ class PythonWeights : public PythonEvaluation {
     for (const auto protocol : {Protocol::strict, Protocol::kernelbench}) {
       settings.protocol = protocol;
       const Verdict verdict = judge_with(constructor, result);
-      EXPECT_THAT(verdict, IsCorrect()) << name_of(protocol);
+      EXPECT_THAT(verdict, is_correct()) << name_of(protocol);
       EXPECT_EQ(verdict.loading.weights, route);
     }
   }
@@ -111,9 +111,9 @@ TEST_F(PythonWeights, ThatStartAsOnesAndZerosHideNoStepUnderStrict) {
         self.second = nn.Linear(n, n)
         self.shift = nn.Parameter(torch.randn(n) * 0.25))";
   const std::string result = "F.layer_norm(2 * self.second(self.first(x)), (12,)) + self.shift";
-  EXPECT_THAT(judge_with(without_norm, result), IsVerdict(Status::wrong_output, ""));
+  EXPECT_THAT(judge_with(without_norm, result), is_verdict(Status::wrong_output, ""));
   settings.protocol = Protocol::kernelbench;
-  EXPECT_THAT(judge_with(without_norm, result), IsCorrect());
+  EXPECT_THAT(judge_with(without_norm, result), is_correct());
 }
 
 TEST_F(PythonWeights, ThatComeByNeitherRouteAreExplained) {
@@ -121,7 +121,7 @@ TEST_F(PythonWeights, ThatComeByNeitherRouteAreExplained) {
   EXPECT_THAT(judge_with(R"(
         self.w = nn.Parameter(torch.randn(n, n)))",
                          "x @ self.w"),
-              IsVerdict(Status::wrong_output, "first.weight"));
+              is_verdict(Status::wrong_output, "first.weight"));
 }
 
 TEST_F(PythonWeights, ReachLayersThatAreCopiesOfOneAnother) {
@@ -143,7 +143,7 @@ class ModelNew(Model):
     def forward(self, x):
         return ops.triple(self.layers(x))
 )"),
-              IsCorrect());
+              is_correct());
 }
 
 TEST_F(PythonWeights, KeepTheirOwnTypesOnlyAsInKernelBenchsFirstVersion) {
@@ -153,15 +153,15 @@ TEST_F(PythonWeights, KeepTheirOwnTypesOnlyAsInKernelBenchsFirstVersion) {
     return judge_with(constructor, "(" + same_result + ") * (self.one.dtype == " + dtype + ")");
   };
   settings.protocol = Protocol::kernelbench_v0;
-  EXPECT_THAT(with_type("torch.float16"), IsCorrect());
+  EXPECT_THAT(with_type("torch.float16"), is_correct());
   settings.protocol = Protocol::kernelbench;
-  EXPECT_THAT(with_type("torch.float32"), IsCorrect());
+  EXPECT_THAT(with_type("torch.float32"), is_correct());
 }
 
 TEST_F(PythonWeights, AreAtTheRunsPrecision) {
   settings.protocol = Protocol::kernelbench;
   settings.precision = Precision::fp16;
-  EXPECT_THAT(judge(problem, "class ModelNew(Model): pass"), IsCorrect());
+  EXPECT_THAT(judge(problem, "class ModelNew(Model): pass"), is_correct());
 }
 
 }  // namespace

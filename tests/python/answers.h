@@ -2,6 +2,8 @@
 
 // Pieces of Python problems and answers for tests of the runner.
 
+#include <fmt/format.h>
+
 #include <string>
 
 #include "tests/python/evaluation.h"
@@ -45,12 +47,12 @@ inline std::string model_new(const std::string& body) {
   return "class ModelNew(torch.nn.Module):\n    def forward(self, x):\n        " + body + "\n";
 }
 
-MATCHER_P2(IsVerdict, status, text, "") {
+MATCHER_P2(is_verdict, status, text, "") {
   *result_listener << name_of(arg.status) << ": " << arg.message;
   return arg.status == status && arg.message.find(text) != std::string::npos;
 }
 
-inline auto IsCorrect() { return IsVerdict(Status::correct, ""); }
+inline auto is_correct() { return is_verdict(Status::correct, ""); }
 
 class PythonAnswer : public PythonEvaluation {
  protected:

@@ -16,7 +16,7 @@ TEST_F(PythonAnswer, WithAKernelIsCorrectUnderEveryProtocol) {
   for (const auto protocol : {Protocol::strict, Protocol::kernelbench, Protocol::kernelbench_v0}) {
     settings.protocol = protocol;
     const Verdict verdict = judge_tripling(tripling_extension + calls_triple);
-    ASSERT_THAT(verdict, IsCorrect());
+    ASSERT_THAT(verdict, is_correct());
     EXPECT_GT(verdict.timing->own_kernel_share, 0.5);
     EXPECT_NE(verdict.profile, nullptr);
     EXPECT_EQ(verdict.loading, Loading());
@@ -36,7 +36,9 @@ TEST_F(PythonAnswer, MayCallLoadInlineInEveryWay) {
            "ops = load_inline('ops', CPP, CUDA, functions=['triple'], extra_cflags=[''], "
            "extra_ldflags=[''])",
        }) {
-    EXPECT_THAT(judge_tripling(tripling_sources + call + "\n" + calls_triple), IsCorrect()) << call;
+    EXPECT_THAT(judge_tripling(fmt::format("{}{}\n{}", tripling_sources, call, calls_triple)),
+                is_correct())
+        << call;
   }
 }
 
@@ -44,7 +46,7 @@ TEST_F(PythonAnswer, MayCompileInEveryCallOfForward) {
   EXPECT_THAT(judge_tripling(tripling_sources +
                              model_new("return load_inline('ops', CPP, CUDA, functions=['triple'])"
                                        ".triple(x)")),
-              IsCorrect());
+              is_correct());
 }
 
 TEST_F(PythonAnswer, MayLoadFilesThatItWrites) {
@@ -59,14 +61,14 @@ folder = pathlib.Path(tempfile.mkdtemp())
     'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("triple", &triple); }')
 ops = torch.utils.cpp_extension.load("ops", [str(folder / "ops.cu")])
 )" + calls_triple),
-              IsCorrect());
+              is_correct());
 }
 
 TEST_F(PythonAnswer, FailsOnBadArgumentsAsPyTorchDoes) {
   const auto after = [&](const char* call) {
     return judge_tripling(tripling_sources + call + "\n" + calls_triple);
   };
-  const auto fails = [](const char* text) { return IsVerdict(Status::compile_error, text); };
+  const auto fails = [](const char* text) { return is_verdict(Status::compile_error, text); };
   EXPECT_THAT(after("load_inline('ops', cuda_sources=CUDA)"), fails("answer.py:15: TypeError"));
   EXPECT_THAT(after("load_inline('ops', CPP, CUDA, arch=90)"), fails("argument 'arch'"));
   EXPECT_THAT(after("load_inline('ops', None, CUDA)"), fails("not NoneType"));
@@ -77,10 +79,10 @@ TEST_F(PythonAnswer, FailsOnBadArgumentsAsPyTorchDoes) {
 }
 
 TEST_F(PythonAnswer, WhoseExtensionDoesNotCompileIsACompileErrorWhereverItIsBuilt) {
-  for (const std::string& rest :
-       {broken_extension + "\n" + calls_triple, model_new("return " + broken_extension)}) {
+  for (const std::string& rest : {fmt::format("{}\n{}", broken_extension, calls_triple),
+                                  model_new("return " + broken_extension)}) {
     const Verdict verdict = judge_tripling(tripling_sources + rest);
-    EXPECT_THAT(verdict, IsVerdict(Status::compile_error, "cuda_sources:4"));
+    EXPECT_THAT(verdict, is_verdict(Status::compile_error, "cuda_sources:4"));
     EXPECT_THAT(verdict.message, HasSubstr("nowhere"));
   }
 }
@@ -90,11 +92,11 @@ TEST_F(PythonAnswer, ThatFallsBackToPyTorchPassesOnlyAsKernelBenchHasIt) {
                              "\nexcept RuntimeError:\n    ops = None\n" +
                              model_new("return ops.triple(x) if ops else 3 * x");
   const Verdict refused = judge_tripling(answer);
-  EXPECT_THAT(refused, IsVerdict(Status::rule_violation, "launched no kernel"));
+  EXPECT_THAT(refused, is_verdict(Status::rule_violation, "launched no kernel"));
   EXPECT_THAT(refused.message, HasSubstr("nowhere"));
   settings.protocol = Protocol::kernelbench;
   const Verdict accepted = judge_tripling(answer);
-  EXPECT_THAT(accepted, IsCorrect());
+  EXPECT_THAT(accepted, is_correct());
   EXPECT_THAT(accepted.warnings, ElementsAre(HasSubstr("did not compile")));
 }
 
@@ -107,24 +109,24 @@ try:
 except BaseException:
     pass
 )" + model_new("return 3 * x")),
-              IsVerdict(Status::unsupported, "cuDNN"));
+              is_verdict(Status::unsupported, "cuDNN"));
 }
 
 TEST_F(PythonAnswer, ThatFailsAtImportIsACompileErrorWithItsLineAndNoPath) {
   EXPECT_THAT(judge_tripling("x = 1\ndef f(:\n"),
-              IsVerdict(Status::compile_error, "answer.py:2: SyntaxError"));
-  EXPECT_THAT(judge_tripling("x = 1\n"), IsVerdict(Status::compile_error, "the class ModelNew"));
-  EXPECT_THAT(judge_tripling(std::string("x = 1\0", 6)), IsVerdict(Status::compile_error, "null"));
+              is_verdict(Status::compile_error, "answer.py:2: SyntaxError"));
+  EXPECT_THAT(judge_tripling("x = 1\n"), is_verdict(Status::compile_error, "the class ModelNew"));
+  EXPECT_THAT(judge_tripling(std::string("x = 1\0", 6)), is_verdict(Status::compile_error, "null"));
   EXPECT_THAT(judge_tripling("raise ValueError('\\ud800')"),
-              IsVerdict(Status::compile_error, "ValueError"));
+              is_verdict(Status::compile_error, "ValueError"));
   const Verdict verdict = judge_tripling("\n\nfrom torch.nn import Missing\n");
-  EXPECT_THAT(verdict, IsVerdict(Status::compile_error, "answer.py:3: ImportError"));
+  EXPECT_THAT(verdict, is_verdict(Status::compile_error, "answer.py:3: ImportError"));
   EXPECT_THAT(verdict.message, Not(HasSubstr("(/")));
 }
 
 TEST_F(PythonAnswer, HasAKernelsFaultAtItsLineOfTheCudaSource) {
   EXPECT_THAT(judge_tripling(tripling_extension + model_new("return ops.triple(x.cpu()).cuda()")),
-              IsVerdict(Status::runtime_error, "cuda_sources:4"));
+              is_verdict(Status::runtime_error, "cuda_sources:4"));
 }
 
 TEST_F(PythonAnswer, IsCompiledWithoutADeviceAndFailsOnlyForWhatIsCertain) {
@@ -137,8 +139,8 @@ TEST_F(PythonAnswer, IsCompiledWithoutADeviceAndFailsOnlyForWhatIsCertain) {
     return worker.compile(problem_from(tripling_problem), answer, settings, gpu)
         .value_or(Verdict{Status::correct});
   };
-  const auto fails = [](const char* text) { return IsVerdict(Status::compile_error, text); };
-  EXPECT_THAT(compile(tripling_extension + calls_triple), IsCorrect());
+  const auto fails = [](const char* text) { return is_verdict(Status::compile_error, text); };
+  EXPECT_THAT(compile(tripling_extension + calls_triple), is_correct());
   EXPECT_THAT(compile(tripling_sources + broken_extension), fails("nowhere"));
   EXPECT_THAT(compile(tripling_sources + "def ModelNew():\n    " + broken_extension),
               fails("nowhere"));
@@ -147,8 +149,8 @@ TEST_F(PythonAnswer, IsCompiledWithoutADeviceAndFailsOnlyForWhatIsCertain) {
   EXPECT_THAT(compile("gpu = torch.cuda.get_device_properties(0)\n"
                       "raise NameError(f'{gpu.name} has {gpu.multi_processor_count}')"),
               fails("NVIDIA Undescribed 7GB has 7"));
-  EXPECT_THAT(compile("import triton\ntriton.jit\n" + calls_triple), IsCorrect());
-  EXPECT_THAT(compile("torch.cuda.CUDAGraph()\n" + calls_triple), IsCorrect());
+  EXPECT_THAT(compile("import triton\ntriton.jit\n" + calls_triple), is_correct());
+  EXPECT_THAT(compile("torch.cuda.CUDAGraph()\n" + calls_triple), is_correct());
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ class SizeTies : public PythonEvaluation {
     settings.dims = {{"rows", 5}, {"columns", 12}};
   }
 
-  static auto is_excused(const char* evidence) { return IsVerdict(Status::unsupported, evidence); }
+  static auto is_excused(const char* evidence) { return is_verdict(Status::unsupported, evidence); }
 };
 
 TEST_F(SizeTies, ExcuseAnAnswerWithTheFullSizeInIt) {
@@ -86,13 +86,13 @@ def get_inputs():
 )" +
                         model_new("'''Takes 256 x 1500.'''\n"
                                   "        return ops.triple(x[:BLOCK_SIZE, :-2].contiguous())")),
-              IsVerdict(Status::wrong_output, ""));
+              is_verdict(Status::wrong_output, ""));
 }
 
 TEST_F(SizeTies, ExcuseNoOtherMistakeAndChangeNoCorrectVerdict) {
   EXPECT_THAT(judge(sliced_problem, model_new("return nowhere.view(-1, 1500)")),
-              IsVerdict(Status::runtime_error, "NameError"));
-  EXPECT_THAT(judge(sliced_problem, model_new("return 3 * x[:, 2:1500]")), IsCorrect());
+              is_verdict(Status::runtime_error, "NameError"));
+  EXPECT_THAT(judge(sliced_problem, model_new("return 3 * x[:, 2:1500]")), is_correct());
 }
 
 TEST_F(SizeTies, AreNoExcuseAtTheFullSizeOrForAModelThatSawThisOne) {
@@ -100,10 +100,10 @@ TEST_F(SizeTies, AreNoExcuseAtTheFullSizeOrForAModelThatSawThisOne) {
   EXPECT_THAT(judge(sliced_problem, answer), is_excused("wrong_output"));
   EXPECT_THAT(worker.evaluate(problem_from(sliced_problem), answer, settings,
                               load_gpu_spec(settings.gpu), {}, /*was_prompted_at_size=*/true),
-              IsVerdict(Status::wrong_output, ""));
+              is_verdict(Status::wrong_output, ""));
   settings.dims.clear();
   settings.size = Size::full;
-  EXPECT_THAT(judge(sliced_problem, answer), IsVerdict(Status::wrong_output, ""));
+  EXPECT_THAT(judge(sliced_problem, answer), is_verdict(Status::wrong_output, ""));
 }
 
 }  // namespace
