@@ -45,6 +45,11 @@ struct BuildPlan {
   int compute_capability = 0;
   // nvcc's --extended-lambda, which PyTorch does not give unasked.
   bool has_device_lambdas = true;
+
+  // Only sm_90a has wgmma, but it also lifts limits that a default build of the answer would meet.
+  bool is_chip_specific() const {
+    return compute_capability == 90 && cuda_source.find("wgmma.") != std::string::npos;
+  }
 };
 
 // The author's own files, under the names that compile errors give them.

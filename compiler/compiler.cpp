@@ -184,10 +184,7 @@ std::variant<fs::path, Verdict> Compiler::after_failure(const BuildPlan& plan,
 }
 
 std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan) const {
-  // Only sm_90a has wgmma, but it also lifts limits that a default build of the answer would meet.
-  auto nvrtc = nvrtc_command(
-      plan.compute_capability,
-      plan.compute_capability == 90 && plan.cuda_source.find("wgmma.") != std::string::npos);
+  auto nvrtc = nvrtc_command(plan.compute_capability, plan.is_chip_specific());
   nvrtc.insert(nvrtc.end(), plan.device_options.begin(), plan.device_options.end());
 
   Verdict passing_failure;

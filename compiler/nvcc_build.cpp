@@ -86,12 +86,9 @@ bool is_apart_from_the_answer(const FirstError& error, std::string_view log) {
 }  // namespace
 
 std::vector<std::string> NvccBuild::arguments() const {
-  // As with NVRTC, only those who use wgmma get sm_90a.
-  const bool is_chip_specific =
-      plan_.compute_capability == 90 && plan_.cuda_source.find("wgmma.") != std::string::npos;
   std::vector<std::string> arguments{
       fmt::format("--generate-code=arch=compute_{0}{1},code=sm_{0}{1}", plan_.compute_capability,
-                  is_chip_specific ? "a" : ""),
+                  plan_.is_chip_specific() ? "a" : ""),
       "--std=c++20", "--expt-relaxed-constexpr", "--generate-line-info", "--disable-warnings",
       "--ptxas-options=--verbose",
       // Thrust's own would look for a profiler's library.
