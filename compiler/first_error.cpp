@@ -7,17 +7,10 @@
 #include "core/text.h"
 
 namespace warpmark {
-namespace {
 
-std::int64_t line_of(std::string_view token, const Outline& outline) {
-  return 1 + std::count(&outline.source().front(), &token.front(), '\n');
-}
-
-}  // namespace
-
-std::vector<std::string> FirstError::quotations() const {
+std::vector<std::string> FirstError::quotations(std::size_t start) const {
   std::vector<std::string> found;
-  for (std::size_t open = text.find_first_of("'\""); open != std::string::npos;) {
+  for (std::size_t open = text.find_first_of("'\"", start); open != std::string::npos;) {
     const std::size_t close = text.find(text[open], open + 1);
     if (close == std::string::npos) break;
     found.push_back(text.substr(open + 1, close - open - 1));
@@ -62,10 +55,10 @@ std::pair<std::size_t, std::size_t> tokens_on_line(const Outline& outline, std::
 
 FirstError at_macro_use(FirstError error, const Outline& outline) {
   const auto directive = std::ranges::partition_point(outline.directives(), [&](const Tokens& one) {
-    return line_of(one[one.size() - 1], outline) < error.line;
+    return outline.line_of(one[one.size() - 1]) < error.line;
   });
   if (directive == outline.directives().end() || (*directive)[1] != "define" ||
-      line_of((*directive)[0], outline) > error.line) {
+      outline.line_of((*directive)[0]) > error.line) {
     return error;
   }
   const Tokens& code = outline.code();
@@ -73,7 +66,7 @@ FirstError at_macro_use(FirstError error, const Outline& outline) {
   const auto use = std::ranges::partition_point(indices, [&](std::size_t last) {
     return !outline.words(code, 0, last + 1).contains((*directive)[2]);
   });
-  if (use != indices.end()) error.line = line_of(code[*use], outline);
+  if (use != indices.end()) error.line = outline.line_of(code[*use]);
   return error;
 }
 

@@ -17,8 +17,8 @@ struct FirstError {
   std::string text;
 
   bool says(std::string_view phrase) const { return text.find(phrase) != std::string::npos; }
-  // What it has between quotation marks of either kind.
-  std::vector<std::string> quotations() const;
+  // What it has between quotation marks of either kind, from the offset `start` on.
+  std::vector<std::string> quotations(std::size_t start = 0) const;
 };
 
 // From the log of NVRTC, nvcc, clang or g++.

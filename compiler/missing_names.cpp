@@ -8,7 +8,6 @@
 
 #include "compiler/header_names.h"
 #include "compiler/headers.h"
-#include "compiler/host_half.h"
 #include "core/files.h"
 #include "core/lists.h"
 
@@ -57,7 +56,7 @@ std::vector<Name> suspects(const Outline& outline, const FirstError& error) {
   }
   // NVRTC and g++ quote the scope first, and no compiler quotes a namespace that it lacks.
   const std::size_t scope_end = error.says("has no member") ? error.text.find("has no member") : 0;
-  const auto quoted = FirstError{.text = error.text.substr(scope_end)}.quotations();
+  const std::vector<std::string> quoted = error.quotations(scope_end);
   const std::string missing = quoted.empty() ? "::" : quoted.front();
   std::erase_if(names, [&](const Name& name) {
     if (missing == "::") return name.size() == 1;
@@ -233,12 +232,11 @@ bool is_host_math_of_nvcc(std::string_view word) {
 
 }  // namespace
 
-std::optional<NvccNeed> explain_missing_host_name(const FailedBuild& build, const FirstError& error,
+std::optional<NvccNeed> explain_missing_host_name(const FailedBuild& build, const Outline& edited,
+                                                  const FirstError& error,
                                                   const Toolchain& toolchain) {
   const std::string text = stand_in_text(toolchain, {"torch_cuda.h"});
   const Outline stand_in(text);
-  const std::string half = host_half(build.outline);
-  const Outline edited(half);
   const bool is_member = error.says("member") && error.says("::CUDA");
   for (const Name& name : suspects(build.outline, error)) {
     if (name.size() == 1 &&

@@ -8,7 +8,9 @@
 namespace warpmark {
 
 // Nothing unless the error, which is in the source, is about a name that nvcc would know.
-std::optional<NvccNeed> explain_missing_host_name(const FailedBuild& build, const FirstError& error,
+// `edited` is the outline of the host half.
+std::optional<NvccNeed> explain_missing_host_name(const FailedBuild& build, const Outline& edited,
+                                                  const FirstError& error,
                                                   const Toolchain& toolchain);
 std::optional<NvccNeed> explain_missing_device_name(const FailedBuild& build,
                                                     const FirstError& error,

@@ -145,7 +145,7 @@ std::optional<NvccNeed> explain_host_error(const FailedBuild& build, const Toolc
   const FirstError error = at_macro_use(first_error(build.host_log), edited);
   if (error.file != artifact::source) return std::nullopt;
   if (is_at_unfollowed_launch(edited, error)) return NvccNeed{"a launch made by a macro"};
-  if (auto need = explain_missing_host_name(build, error, toolchain)) return need;
+  if (auto need = explain_missing_host_name(build, edited, error, toolchain)) return need;
   // NVRTC has accepted that very text.
   if (build.device_log.empty() && has_device_code(words_around(build.outline, error, true))) {
     return NvccNeed{"device code that the host compiler cannot be kept from reading"};

@@ -54,6 +54,10 @@ void Outline::read_declarations() {
   }
 }
 
+std::int64_t Outline::line_of(std::string_view token) const {
+  return 1 + std::count(&source_.front(), &token.front(), '\n');
+}
+
 Words Outline::words(const Tokens& tokens, std::size_t begin, std::size_t end) const {
   std::vector<std::string_view> pending;
   for (std::size_t i = begin; i < end; ++i) {

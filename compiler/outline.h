@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
@@ -24,6 +25,8 @@ class Outline {
   const std::vector<Tokens>& directives() const { return lexed_.directives; }
   const std::vector<Declaration>& declarations() const { return declarations_; }
   bool opens_namespace(std::string_view name) const { return namespaces_.contains(name); }
+  // Counted from 1. `token` points into the source.
+  std::int64_t line_of(std::string_view token) const;
 
   // The identifiers among tokens [begin, end), with those in the macros that they use.
   Words words(const Tokens& tokens, std::size_t begin, std::size_t end) const;

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 
 #include "compiler/outline.h"
@@ -32,9 +31,7 @@ std::map<std::string, std::string> prototype_places(const NamedSource& source) {
   for (const Declaration& declaration : outline.declarations()) {
     const auto names = declared_names(outline.code(), declaration);
     if (!declaration.parameters || declaration.body || names.empty()) continue;
-    const std::string_view before = source.text.substr(0, names.back().data() - source.text.data());
-    const auto line = 1 + std::ranges::count(before, '\n');
-    places.emplace(names.back(), fmt::format("{}:{}", source.name, line));
+    places.emplace(names.back(), fmt::format("{}:{}", source.name, outline.line_of(names.back())));
   }
   return places;
 }
