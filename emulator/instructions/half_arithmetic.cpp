@@ -62,7 +62,13 @@ U32 compute(Modes modes, U32 a_bits, U32 b_bits, U32 c_bits) {
   if ((modes.variant & propagates_nan) != 0 && std::isunordered(a, b)) result = a + b;
   if ((modes.variant & rectifies) != 0 && result <= 0) result = 0;
   if (modes.saturates) result = saturate(result);
-  return static_cast<U32>(flushed(encode_float(result, format)));
+  // A result is flushed if it is subnormal once rounded to the format's full precision, even where
+  // the subnormals' coarser steps would take it up to the least normal value.
+  const U64 rounded = encode_float(result, format);
+  const U64 least_normal = U64{1} << format.fraction_bits;
+  const bool is_tiny = (encode_float(2 * result, format) & ~format.sign_bit()) < 2 * least_normal;
+  return static_cast<U32>(modes.flushes_subnormals && is_tiny ? rounded & format.sign_bit()
+                                                              : rounded);
 }
 
 template <bool IsBfloat>

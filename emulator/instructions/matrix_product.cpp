@@ -129,6 +129,8 @@ WARPMARK_INLINE void multiply_narrow_floats(Product& product, const Fragment* fr
     const U64 is_inexact = adds_halves && from_bits<float>(bits[i]) != product.d[i] ? 1 : 0;
     // An odd last bit keeps the second rounding from seeing a false tie.
     bits[i] = round_to_f16(from_bits<float>(bits[i] | is_inexact));
+    // An H100 drops the sign of a sum that is too small for a half.
+    if (adds_halves && bits[i] == 0x8000) bits[i] = 0;
   }
 }
 

@@ -28,7 +28,9 @@ U32 round_to_tf32(Modes modes, U32 bits) {
   if (has(modes, ties_away)) {
     result = (std::isfinite(value) ? bits + (1 << (tf32_shift - 1)) : bits) >> tf32_shift;
   }
-  if (modes.saturates && (result & ~tf32_format.sign_bit()) == tf32_format.infinity()) --result;
+  // With ties away, an H100 takes a NaN one step down too.
+  const U64 looked_at = has(modes, ties_away) ? tf32_format.infinity() : ~tf32_format.sign_bit();
+  if (modes.saturates && (result & looked_at) == tf32_format.infinity()) --result;
   return static_cast<U32>(result << tf32_shift);
 }
 

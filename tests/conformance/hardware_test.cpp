@@ -41,7 +41,7 @@ TEST_P(Corpus, RunsAndDoesNotDependOnTheHostsVectors) {
 
 TEST_P(Corpus, GivesWhatAGpuGave) {
   const auto path = recordings_folder() / (family.name + ".txt");
-  if (!std::filesystem::exists(path)) GTEST_SKIP() << "no GPU has been recorded in " << path;
+  ASSERT_TRUE(std::filesystem::exists(path)) << "the family has not been recorded in " << path;
   const auto recording = read_recording(path);
   auto module = emulator::load_module(family_ptx(family));
   for (std::size_t i = 0; i < family.cases.size(); ++i) {
