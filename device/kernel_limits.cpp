@@ -1,5 +1,6 @@
 #include "device/kernel_limits.h"
 
+#include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,6 +17,9 @@ constexpr unsigned max_block_z = 64;
 constexpr unsigned max_grid_x = 0x7FFFFFFF;
 constexpr unsigned max_grid_yz = 65535;
 constexpr std::int64_t default_shared_bytes = 48 << 10;
+// CUDA 13's is from an H100's recording. Before it, the runtime had an error of its own for this.
+constexpr cudaError_t bad_shape_error =
+    CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
 
 std::string format_extent(dim3 extent) {
   return fmt::format("({}, {}, {})", extent.x, extent.y, extent.z);
@@ -27,12 +31,12 @@ DeviceResult check_shape(dim3 grid, dim3 block) {
   if (block.x > max_threads || block.y > max_threads || block.z > max_block_z ||
       volume(block) == 0 || volume(block) > max_threads) {
     return DeviceError{
-        cudaErrorInvalidConfiguration,
+        bad_shape_error,
         fmt::format("the block is {}, but must have 1 to {} threads, at most {} in z",
                     format_extent(block), max_threads, max_block_z)};
   }
   if (grid.x > max_grid_x || grid.y > max_grid_yz || grid.z > max_grid_yz || volume(grid) == 0) {
-    return DeviceError{cudaErrorInvalidConfiguration,
+    return DeviceError{bad_shape_error,
                        fmt::format("the grid is {}, but must be at least 1 in each dimension, and "
                                    "at most {} in x and {} in y and z",
                                    format_extent(grid), max_grid_x, max_grid_yz)};
@@ -109,7 +113,11 @@ DeviceResult KernelLimits::allow_dynamic_shared(std::int64_t size_bytes) {
 }
 
 int KernelLimits::blocks_per_multiprocessor(int threads, std::size_t dynamic_shared_bytes) const {
-  if (dynamic_shared_bytes > max_dynamic_shared_bytes_) return 0;
+  // A limit that was set below the default binds launches, but not this query.
+  const auto limit_bytes =
+      std::max<std::int64_t>(static_cast<std::int64_t>(max_dynamic_shared_bytes_),
+                             default_shared_bytes - resources_.static_shared_bytes);
+  if (dynamic_shared_bytes > static_cast<std::size_t>(limit_bytes)) return 0;
   const auto shared_bytes =
       resources_.static_shared_bytes + static_cast<std::int64_t>(dynamic_shared_bytes);
   return occupancy_of(gpu_,

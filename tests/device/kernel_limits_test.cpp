@@ -1,5 +1,6 @@
 #include "device/kernel_limits.h"
 
+#include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>
@@ -133,6 +134,7 @@ class Replay {
 };
 
 TEST(KernelLimits, AgreeWithWhatRealGpusDid) {
+  if (CUDART_VERSION < 13000) GTEST_SKIP() << "the recordings are of the CUDA 13 runtime";
   int recordings = 0;
   for (const auto& entry :
        std::filesystem::directory_iterator(WARPMARK_TESTS_DIR "/device/launch_limits")) {
@@ -143,7 +145,7 @@ TEST(KernelLimits, AgreeWithWhatRealGpusDid) {
     for (const std::string& line : split(read_file(entry.path()), '\n')) replay.follow(line);
     EXPECT_GT(replay.launches(), 0);
   }
-  if (recordings == 0) GTEST_SKIP() << "no GPU has been recorded; see launch_limits/record.cu";
+  EXPECT_GT(recordings, 0);
 }
 
 }  // namespace
