@@ -46,7 +46,8 @@ void to_json(Json& json, const Verdict& verdict) {
           {"weights", or_null(verdict.loading.weights)},
           {"nvcc_reason",
            verdict.loading.nvcc_reason.empty() ? Json() : Json(verdict.loading.nvcc_reason)},
-          {"profile", verdict.profile ? Json(*verdict.profile) : Json()}};
+          {"profile", verdict.profile ? Json(*verdict.profile) : Json()},
+          {"card_use", or_null(verdict.card_use)}};
   if (const auto& timing = verdict.timing) {
     const auto interval = timing->speedup_interval();
     json["speedup"] = timing->speedup();
@@ -70,6 +71,7 @@ void from_json(const Json& json, Verdict& verdict) {
   if (const Json profile = json.value("profile", Json()); !profile.is_null()) {
     verdict.profile = std::make_shared<Profile>(profile.get<Profile>());
   }
+  verdict.card_use = optional_field<CardUse>(json, "card_use");
   verdict.accuracy = optional_field<Accuracy>(json, "accuracy");
   if (const Json& timing = json.at("timing"); !timing.is_null()) {
     verdict.timing = {timing.at("source"), timing.at("reference_samples_us"),

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/card_use.h"
 #include "core/enum_names.h"
 #include "core/statistics.h"
 
@@ -120,6 +121,8 @@ struct Verdict {
   // For a correct answer, if the settings ask for it. Defined in core/profile.h.
   std::shared_ptr<const Profile> profile;
   Loading loading;
+  // If it ran on a real GPU. Two verdicts may be equal though this differs.
+  std::optional<CardUse> card_use;
 
   bool operator==(const Verdict& other) const;
 };

@@ -76,8 +76,8 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
   Statement row = database.query(
       "SELECT status, message_id, device_info_id, answer_id, timing_source, reference_samples_us, "
       "answer_samples_us, flags, own_kernel_share, accuracy, warnings_id, printed_id, profile_id, "
-      "weights, nvcc_reason, record_id FROM verdicts LEFT JOIN timings USING (attempt_id) WHERE "
-      "attempt_id = ?",
+      "weights, nvcc_reason, record_id, card_use_id FROM verdicts LEFT JOIN timings USING "
+      "(attempt_id) WHERE attempt_id = ?",
       attempt_id);
   if (!row.step()) return std::nullopt;
   Judgement judgement{
@@ -101,6 +101,7 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
   if (!row.is_null(13)) judgement.verdict.loading.weights = parse_enum<WeightsRoute>(row.text(13));
   judgement.verdict.loading.nvcc_reason = row.text(14);
   if (!row.is_null(15)) judgement.record = load_text(database, row.integer(15));
+  if (!row.is_null(16)) judgement.verdict.card_use = json_at(16).get<CardUse>();
   return judgement;
 }
 
@@ -158,8 +159,8 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
   database.run(
       "INSERT INTO verdicts (attempt_id, status, message_id, answer_id, device_info_id, "
       "timing_source, speedup, speedup_low, speedup_high, accuracy, warnings_id, printed_id, "
-      "profile_id, is_flagged, weights, nvcc_reason, record_id) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "profile_id, is_flagged, weights, nvcc_reason, record_id, card_use_id) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       id, name_of(verdict.status), store_text(database, verdict.message),
       judgement.answer ? std::optional(store_text(database, *judgement.answer)) : std::nullopt,
       store_text(database, dump_json(judgement.device_info)),
@@ -174,7 +175,8 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
       timing && !timing->flags.empty(),
       loading.weights ? std::optional(name_of(*loading.weights)) : std::nullopt,
       loading.nvcc_reason.empty() ? std::nullopt : std::optional(loading.nvcc_reason),
-      store_unless_empty(judgement.record));
+      store_unless_empty(judgement.record),
+      store_unless_empty(verdict.card_use ? dump_json(*verdict.card_use) : ""));
   if (timing) {
     database.run(
         "INSERT INTO timings (attempt_id, reference_samples_us, answer_samples_us, flags, "

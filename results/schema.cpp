@@ -240,11 +240,15 @@ FROM run_details d LEFT JOIN (
 ) USING (run_id);
 )sql";
 
+constexpr const char* version_6 = R"sql(
+ALTER TABLE verdicts ADD COLUMN card_use_id INTEGER REFERENCES texts;
+)sql";
+
 }  // namespace
 
 const Migrations& schema_migrations() {
   // Users' files have run these steps: add new ones, and never edit one.
-  static const Migrations steps{version_1, version_2, version_3, version_4, version_5};
+  static const Migrations steps{version_1, version_2, version_3, version_4, version_5, version_6};
   return steps;
 }
 

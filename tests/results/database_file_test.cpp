@@ -133,7 +133,9 @@ TEST(Schema, ReleasedStepsNeverChange) {
             "23904366fad8ee8c5a915fe67c5fa6c86b2fcc96e94098a40882a9a20d59eecb");
   EXPECT_EQ(sha256(schema_migrations().at(4)),
             "2b5b0edfe0115a43a59a13fbfd0eac903fa22a449655ce8eacc5fb0f07af6a1f");
-  EXPECT_EQ(schema_migrations().size(), 5U) << "pin the new step here";
+  EXPECT_EQ(sha256(schema_migrations().at(5)),
+            "26f3650926d3b7addbe4f5f8ae3e2a39fda337f949dcbea4a49dfcd93103849e");
+  EXPECT_EQ(schema_migrations().size(), 6U) << "pin the new step here";
 }
 
 }  // namespace

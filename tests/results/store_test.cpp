@@ -120,6 +120,8 @@ TEST_F(StoreTest, KeepsEveryByteAndSample) {
   judgement.verdict.warnings = {"answer.cu:3: one", "answer.cu:9: another"};
   judgement.verdict.printed = "\xFF\0"s;
   judgement.verdict.profile = std::make_shared<Profile>(Profile{.diagnosis = "memory-bound"});
+  judgement.verdict.card_use = {0.5,  2,      3,   {{"timing", 2}}, 0.25, 1500,
+                                {11}, {1510}, {9}, {15, 16}};
   judgement.device_info = spec.device_info;
   EXPECT_TRUE(store.save_reply(key, reply));
   EXPECT_FALSE(store.attempt(key).judgement);
@@ -128,6 +130,7 @@ TEST_F(StoreTest, KeepsEveryByteAndSample) {
   const Attempt attempt = Store(path, Store::Access::read_only).attempt(key);
   EXPECT_EQ(attempt.reply, reply);
   EXPECT_EQ(attempt.judgement, judgement);
+  EXPECT_EQ(attempt.judgement.value().verdict.card_use, judgement.verdict.card_use);
 }
 
 TEST_F(StoreTest, ReadsAndExtendsAFileOfVersion1) {
