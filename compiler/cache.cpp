@@ -11,6 +11,11 @@ namespace warpmark {
 
 namespace fs = std::filesystem;
 
+std::optional<fs::path> Cache::find(const std::string& kind, const std::string& key) const {
+  const fs::path entry = root_ / kind / key;
+  return use_cache_entry(entry) ? std::optional(entry) : std::nullopt;
+}
+
 std::optional<fs::path> Cache::find_or_build(const std::string& kind, const std::string& key,
                                              const Builder& build) const {
   fs::path entry = root_ / kind / key;

@@ -16,6 +16,9 @@ class Cache {
 
   explicit Cache(std::filesystem::path root) : root_(std::move(root)) {}
 
+  // Nothing if it has not been built.
+  std::optional<std::filesystem::path> find(const std::string& kind, const std::string& key) const;
+
   // Nothing if `build` declined.
   std::optional<std::filesystem::path> find_or_build(const std::string& kind,
                                                      const std::string& key,

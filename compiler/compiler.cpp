@@ -244,18 +244,29 @@ fs::path Compiler::compile_problem(const ProblemFile& problem) const {
 }
 
 fs::path Compiler::compile_trial_kernel(int compute_capability) const {
+  return compile_own_kernels("__global__ void trial(float* y) { *y = expf(*y); }",
+                             compute_capability);
+}
+
+fs::path Compiler::compile_check_kernels(int compute_capability) const {
+  if (has_supervisor()) {
+    return std::get<fs::path>(have_supervisor_compile("compile_check_kernels", Json::object()));
+  }
+  return compile_own_kernels(read_file(shared_path("check_kernels.cu")), compute_capability);
+}
+
+fs::path Compiler::compile_own_kernels(const std::string& source, int compute_capability) const {
   const auto nvrtc = nvrtc_command(compute_capability, false);
   const auto build = [&](const fs::path& folder) {
-    write_file(folder / artifact::source, "__global__ void trial(float* y) { *y = expf(*y); }");
+    write_file(folder / artifact::source, source);
     const CommandResult result = run_confined(nvrtc, folder, toolchain_.confinement(), timeout_s_);
     if (result.succeeded()) return true;
     require_room_to_compile(folder);
     throw UsageError(fmt::format("NVRTC {} cannot compile for sm_{}: {}", nvrtc_version(),
                                  compute_capability, first_line(result.output)));
   };
-  return cache_
-      .find_or_build("trials", hash_parts({toolchain_.fingerprint, fingerprint_of(nvrtc)}), build)
-      .value();
+  const std::string key = hash_parts({source, toolchain_.fingerprint, fingerprint_of(nvrtc)});
+  return cache_.find_or_build("trials", key, build).value();
 }
 
 std::optional<std::string> Compiler::nvcc_version(int compute_capability) const {

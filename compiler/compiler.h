@@ -40,6 +40,9 @@ class Compiler {
   // NVRTC cannot target that GPU, which would otherwise look like every answer's fault.
   std::filesystem::path compile_trial_kernel(int compute_capability) const;
 
+  // The same for the judge's own kernels, in reference/check_kernels.cu.
+  std::filesystem::path compile_check_kernels(int compute_capability) const;
+
   const Toolchain& toolchain() const { return toolchain_; }
   std::string nvrtc_version() const;
   // Nothing without an nvcc that can be used for that GPU.
@@ -54,6 +57,8 @@ class Compiler {
   // `errors` are those of the attempt without it, if there was one.
   std::variant<std::filesystem::path, Verdict> build_with_nvcc(
       const BuildPlan& plan, const std::string& reason, const std::string& errors = "") const;
+  std::filesystem::path compile_own_kernels(const std::string& source,
+                                            int compute_capability) const;
   bool compiles_on_host(const std::string& source) const;
   std::vector<std::string> nvrtc_command(int compute_capability, bool is_chip_specific) const;
 

@@ -8,9 +8,9 @@ namespace warpmark {
 
 WARPMARK_DEFINE_JSON(TensorDescription, name, shape, dtype, is_scalar)
 WARPMARK_DEFINE_JSON(ProblemDescription, dims, inputs, weights, outputs, why_no_outputs,
-                     unused_weights, working_bytes, has_epsilon, works_at_any_scale, source,
-                     full_dims, full_inputs, full_weights, twin, argument_layout, changes_inputs,
-                     keeps_state, draws_random)
+                     unused_weights, working_bytes, has_epsilon, works_at_any_scale,
+                     multiplies_matrices, convolves, source, full_dims, full_inputs, full_weights,
+                     twin, argument_layout, changes_inputs, keeps_state, draws_random)
 
 std::string ProblemDescription::signature() const {
   std::vector<std::string> parameters;

@@ -36,6 +36,9 @@ struct ProblemDescription {
   bool has_epsilon = false;
   // Whether forward has no exponential, clamp or the like, which huge inputs would overwhelm.
   bool works_at_any_scale = false;
+  // Whether forward has operators that a GPU runs through cuBLAS, and through cuDNN.
+  bool multiplies_matrices = false;
+  bool convolves = false;
 
   // The rest is for problems in Python.
 

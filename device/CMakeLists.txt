@@ -4,8 +4,9 @@ warpmark_library(device
           doubts.cpp error_calls.cpp host_access.cpp kernel_calls.cpp kernel_limits.cpp
           matrix_product.cpp memory_calls.cpp memory_file.cpp nvcc_calls.cpp occupancy.cpp
           operator_observer.cpp operator_trace.cpp operator_work.cpp out_of_line.cpp
-          shared_memory.cpp started_threads.cpp stream_calls.cpp tensor_labels.cpp
-          virtual_device.cpp virtual_memory.cpp virtual_streams.cpp virtual_tensors.cpp
+          shared_memory.cpp shared_memory_poison.cpp started_threads.cpp stream_calls.cpp
+          tensor_labels.cpp virtual_device.cpp virtual_memory.cpp virtual_streams.cpp
+          virtual_tensors.cpp
   PUBLIC warpmark_core warpmark_emulator CudaParts::headers LibTorch::torch
   PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(warpmark_device PUBLIC "${PROJECT_SOURCE_DIR}/include")

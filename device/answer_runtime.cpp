@@ -124,10 +124,20 @@ void AnswerRuntime::launch_configured(const std::type_info& tag, KernelArguments
 
 cudaError_t AnswerRuntime::launch(const KernelLaunch& launch) {
   DeviceResult result = limits_of(launch.image, launch.kernel).check(launch);
-  if (!result && !skips_launches_) result = device_.launch(launch);
+  if (!result && !skips_launches_) {
+    // If this fails, so does the launch.
+    if (poisons_allocations_ && poisons_shared_memory_) device_.poison_shared_memory(launch.stream);
+    result = device_.launch(launch);
+  }
   if (result) return record("the launch of " + demangle(launch.kernel), result);
   ++launches_;
   return cudaSuccess;
+}
+
+DeviceResult AnswerRuntime::poison_shared_memory_too() {
+  DeviceResult trial = device_.poison_shared_memory(nullptr);
+  poisons_shared_memory_ = !trial;
+  return trial;
 }
 
 void AnswerRuntime::poison_if_asked(void* address, std::size_t size_bytes) const {

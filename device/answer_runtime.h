@@ -93,6 +93,8 @@ class AnswerRuntime {
   void skip_launches(bool skips) { skips_launches_ = skips; }
   // New memory then starts poisoned on a GPU too, which takes time.
   void poison_allocations(bool poisons) { poisons_allocations_ = poisons; }
+  // So does shared memory from now on, before each launch, unless this gives an error.
+  DeviceResult poison_shared_memory_too();
   void poison_if_asked(void* address, std::size_t size_bytes) const;
 
   std::int64_t launches() const { return launches_; }
@@ -117,6 +119,7 @@ class AnswerRuntime {
   std::atomic<std::int64_t> launches_ = 0;
   std::atomic<bool> skips_launches_ = false;
   bool poisons_allocations_ = false;
+  bool poisons_shared_memory_ = false;
 };
 
 // For the calls that answers make.

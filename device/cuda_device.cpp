@@ -26,6 +26,22 @@ std::string format_uuid(const CUuuid& uuid) {
   return text;
 }
 
+DeviceResult error_of(const CudaDriver& driver, CUresult result) {
+  if (result == CUDA_SUCCESS) return std::nullopt;
+  const char* text = nullptr;
+  driver.cuGetErrorString(result, &text);
+  // The runtime gives each error that it shares with the driver the same number.
+  return DeviceError{static_cast<cudaError_t>(result),
+                     fmt::format("{} (CUDA error {})", text == nullptr ? "unknown error" : text,
+                                 static_cast<int>(result))};
+}
+
+void require_of(const CudaDriver& driver, CUresult result, const char* call) {
+  if (const auto error = error_of(driver, result)) {
+    throw std::runtime_error(fmt::format("{} failed: {}", call, error->message));
+  }
+}
+
 // IPC exports whole allocations, so each buffer is its own, apart from LibTorch's allocator.
 class IpcBuffer final : public SharedBuffer {
  public:
@@ -49,8 +65,17 @@ class IpcBuffer final : public SharedBuffer {
 
 }  // namespace
 
+std::string start_cuda_driver(const CudaDriver& driver) {
+  require_of(driver, driver.cuInit(0), "cuInit");
+  CUdevice device = 0;
+  require_of(driver, driver.cuDeviceGet(&device, 0), "cuDeviceGet");
+  CUuuid uuid{};
+  require_of(driver, driver.cuDeviceGetUuid(&uuid, device), "cuDeviceGetUuid");
+  return format_uuid(uuid);
+}
+
 CudaDevice::CudaDevice(const CudaDriver& driver) : driver_(driver) {
-  require(driver_.cuInit(0), "cuInit");
+  const std::string uuid = start_cuda_driver(driver_);
   CUdevice device = 0;
   require(driver_.cuDeviceGet(&device, 0), "cuDeviceGet");
   const auto attribute = [&](CUdevice_attribute which) {
@@ -65,11 +90,10 @@ CudaDevice::CudaDevice(const CudaDriver& driver) : driver_(driver) {
   }
   CUcontext context = nullptr;
   require(driver_.cuDevicePrimaryCtxRetain(&context, device), "cuDevicePrimaryCtxRetain");
-  context_ = {context, [this, device](CUcontext) { driver_.cuDevicePrimaryCtxRelease(device); }};
+  // LibTorch never lets go of it, and its memory must be gone before the next turn on the card.
+  context_ = {context, [this, device](CUcontext) { driver_.cuDevicePrimaryCtxReset(device); }};
   require(driver_.cuCtxSetCurrent(context), "cuCtxSetCurrent");
 
-  CUuuid uuid{};
-  require(driver_.cuDeviceGetUuid(&uuid, device), "cuDeviceGetUuid");
   std::array<char, 256> name{};
   require(driver_.cuDeviceGetName(name.data(), name.size(), device), "cuDeviceGetName");
   std::size_t memory_bytes = 0;
@@ -94,7 +118,7 @@ CudaDevice::CudaDevice(const CudaDriver& driver) : driver_(driver) {
       .l2_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
       .max_shared_bytes_per_block =
           attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-      .uuid = format_uuid(uuid),
+      .uuid = uuid,
       .registers_per_multiprocessor =
           attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
       .shared_bytes_per_multiprocessor =
@@ -104,20 +128,10 @@ CudaDevice::CudaDevice(const CudaDriver& driver) : driver_(driver) {
   adopt_arithmetic_rates(gpu_);
 }
 
-DeviceResult CudaDevice::check(CUresult result) const {
-  if (result == CUDA_SUCCESS) return std::nullopt;
-  const char* text = nullptr;
-  driver_.cuGetErrorString(result, &text);
-  // The runtime gives each error that it shares with the driver the same number.
-  return DeviceError{static_cast<cudaError_t>(result),
-                     fmt::format("{} (CUDA error {})", text == nullptr ? "unknown error" : text,
-                                 static_cast<int>(result))};
-}
+DeviceResult CudaDevice::check(CUresult result) const { return error_of(driver_, result); }
 
 void CudaDevice::require(CUresult result, const char* call) const {
-  if (const auto error = check(result)) {
-    throw std::runtime_error(fmt::format("{} failed: {}", call, error->message));
-  }
+  require_of(driver_, result, call);
 }
 
 std::string CudaDevice::driver_version() const {
@@ -295,6 +309,24 @@ at::Tensor CudaDevice::view_as_tensor(std::span<std::byte> memory, const std::st
       .options(at::TensorOptions(device).dtype(at::kByte))
       .target_device(device)
       .make_tensor();
+}
+
+DeviceResult CudaDevice::poison_shared_memory(cudaStream_t stream) {
+  if (!shared_memory_poison_) {
+    shared_memory_poison_.emplace(driver_, gpu_.multiprocessors, gpu_.max_shared_bytes_per_block);
+  }
+  return check(shared_memory_poison_->launch(stream));
+}
+
+bool CudaDevice::has_run_out_of_memory() const {
+  return c10::getDeviceAllocator(at::kCUDA)->getDeviceStats(0).num_ooms > 0;
+}
+
+std::size_t CudaDevice::free_memory_bytes() const {
+  std::size_t free_bytes = 0;
+  std::size_t all_bytes = 0;
+  require(driver_.cuMemGetInfo(&free_bytes, &all_bytes), "cuMemGetInfo");
+  return free_bytes;
 }
 
 // Both fail on a GPU that has no such part, where there is nothing to do.

@@ -6,10 +6,15 @@
 
 #include "device/cuda_driver.h"
 #include "device/device.h"
+#include "device/shared_memory_poison.h"
 
 namespace warpmark {
 
-// The first visible GPU, through the driver API and in the primary context that LibTorch uses.
+// Gives the UUID of the first visible GPU. It makes no context, and so disturbs nobody on the card.
+std::string start_cuda_driver(const CudaDriver& driver);
+
+// The first visible GPU, through the driver API and in the primary context that LibTorch uses. That
+// context ends with this object, and every tensor on the card with it.
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(const CudaDriver& driver);
@@ -47,6 +52,9 @@ class CudaDevice final : public Device {
   std::unique_ptr<SharedBuffer> open_shared(const SharedHandle& handle) override;
   at::Tensor view_as_tensor(std::span<std::byte> memory, const std::string& name) override;
   void release_cached_memory() override;
+  DeviceResult poison_shared_memory(cudaStream_t stream) override;
+  bool has_run_out_of_memory() const override;
+  std::size_t free_memory_bytes() const override;
   void reset_persisting_cache() override;
 
   const CudaDriver& driver() const { return driver_; }
@@ -70,6 +78,7 @@ class CudaDevice final : public Device {
   CudaDriver driver_;
   GpuSpec gpu_;
   Owned<CUcontext> context_;
+  std::optional<SharedMemoryPoison> shared_memory_poison_;
   // An answer may launch from several threads.
   std::mutex images_mutex_;
   std::vector<Image> images_;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "core/text.h"
 #include "device/cuda_device.h"
@@ -19,12 +20,25 @@ constexpr const char* visible_devices = "CUDA_VISIBLE_DEVICES";
 
 // With one GPU in sight, no answer can stray onto another by naming device 0.
 void show_only_gpu(int index) {
+  // A second time, the index would count within that one.
+  static bool is_chosen = false;
+  if (std::exchange(is_chosen, true)) return;
   std::string chosen = std::to_string(index);
   if (const char* visible = std::getenv(visible_devices)) {
     const auto entries = split(visible, ',');
     chosen = index < std::ssize(entries) ? entries[index] : "";
   }
   setenv(visible_devices, chosen.c_str(), 1);
+}
+
+template <class Action>
+auto with_card(const Settings& settings, const Action& action) {
+  show_only_gpu(cuda_index(settings.device).value());
+  try {
+    return action(load_cuda_driver());
+  } catch (const std::runtime_error& error) {
+    throw UsageError(fmt::format("cannot use {}: {}", settings.device, error.what()));
+  }
 }
 
 // Answers are judged side by side, and sums then do not depend on the number of cores.
@@ -48,21 +62,21 @@ std::unique_ptr<Device> open_device(const Settings& settings) {
   // KernelBench keeps PyTorch's default, which lets cuDNN round float32 to TF32.
   at::globalContext().setAllowTF32CuDNN(is_tf32 || settings.protocol != Protocol::strict);
 
-  const auto index = cuda_index(settings.device);
-  if (!index) {
+  if (!cuda_index(settings.device)) {
     setenv(visible_devices, "", 1);
     return std::make_unique<VirtualDevice>(load_gpu_spec(settings.gpu), settings.protocol);
   }
-  show_only_gpu(*index);
-  try {
-    auto device = std::make_unique<CudaDevice>(load_cuda_driver());
+  return with_card(settings, [](const CudaDriver& driver) {
+    auto device = std::make_unique<CudaDevice>(driver);
     if (!at::globalContext().hasCUDA()) {
       throw std::runtime_error("this build of LibTorch has no CUDA; scripts/run installs one");
     }
     return device;
-  } catch (const std::runtime_error& error) {
-    throw UsageError(fmt::format("cannot use {}: {}", settings.device, error.what()));
-  }
+  });
+}
+
+std::string reach_device(const Settings& settings) {
+  return cuda_index(settings.device) ? with_card(settings, start_cuda_driver) : "";
 }
 
 }  // namespace warpmark

@@ -124,6 +124,14 @@ class Device {
   virtual at::Tensor view_as_tensor(std::span<std::byte> memory, const std::string& name) = 0;
   // Returns what LibTorch has cached to the GPU, for the other process to use.
   virtual void release_cached_memory() = 0;
+  // Leaves NaN in shared memory for the stream's next kernel. The first call must not race another.
+  // The virtual device has no need of it, since it follows which bytes have been written.
+  virtual DeviceResult poison_shared_memory(cudaStream_t /*stream*/) { return std::nullopt; }
+  // Whether LibTorch has ever found no room here. Some of its operators go on in a slower way
+  // then, and remember that way. Ask only once a tensor has been made.
+  virtual bool has_run_out_of_memory() const { return false; }
+  // What no process holds now. The virtual device has no memory of its own, and gives 0.
+  virtual std::size_t free_memory_bytes() const { return 0; }
   // Gives up the part of L2 that was set aside for persisting lines, which survive a flush.
   virtual void reset_persisting_cache() = 0;
 };
@@ -137,5 +145,9 @@ void require_success(const DeviceResult& result);
 // Opens settings.device, once for the life of the process, which can no longer fork safely.
 // Throws UsageError if there is no such device.
 std::unique_ptr<Device> open_device(const Settings& settings);
+
+// Starts the driver for settings.device but makes no context, and gives the card's UUID, or nothing
+// for the virtual device. It may come before open_device, and throws as that does.
+std::string reach_device(const Settings& settings);
 
 }  // namespace warpmark

@@ -1,7 +1,8 @@
 warpmark_library(evaluator
-  SOURCES cpp_answer.cpp gpu_lock.cpp judge.cpp load_error.cpp profile_rounds.cpp runner.cpp
-          runner_confinement.cpp runner_handle.cpp series.cpp supervised.cpp supervisor.cpp
-          supervisor_services.cpp tensor_exchange.cpp timed_rounds.cpp warm_up.cpp worker.cpp
+  SOURCES cpp_answer.cpp device_session.cpp gpu_lock.cpp judge.cpp load_error.cpp phase_clock.cpp
+          profile_rounds.cpp runner.cpp runner_confinement.cpp runner_handle.cpp runner_queue.cpp
+          series.cpp supervised.cpp supervisor.cpp supervisor_services.cpp tensor_exchange.cpp
+          timed_rounds.cpp warm_up.cpp worker.cpp
   PUBLIC warpmark_compiler warpmark_profiler warpmark_reference warpmark_sandbox)
 
 # Answers and problems are linked against nothing, and bind to the program that loads them.

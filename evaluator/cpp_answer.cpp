@@ -41,12 +41,12 @@ class LoadedCppAnswer final : public LoadedAnswer {
  public:
   explicit LoadedCppAnswer(fs::path folder) : folder_(std::move(folder)) {}
 
-  void start(AnswerRuntime& runtime, const Weights::Map& weights,
-             std::uint64_t /*weights_seed*/) override {
+  void start(AnswerRuntime& runtime, std::uint64_t /*weights_seed*/) override {
     runtime_ = &runtime;
-    weights_ = Weights(weights);
     manifest_ = read_manifest(folder_);
   }
+
+  void take_weights(const Weights::Map& weights) override { weights_ = Weights(weights); }
 
   std::optional<Verdict> load() override {
     const fs::path path = folder_ / artifact::host_library;

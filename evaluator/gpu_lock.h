@@ -14,4 +14,7 @@ enum class GpuUse { shared, exclusive };
 FileDescriptor take_gpu_turn(const std::string& uuid, GpuUse use,
                              const std::filesystem::path& folder = "/tmp");
 
+// Whether any process is waiting in take_gpu_turn.
+bool is_gpu_awaited(const std::string& uuid, const std::filesystem::path& folder = "/tmp");
+
 }  // namespace warpmark

@@ -1,17 +1,34 @@
 #include "evaluator/judge.h"
 
+#include "core/hash.h"
+#include "core/locations.h"
 #include "evaluator/profile_rounds.h"
 #include "evaluator/series.h"
 #include "evaluator/timed_rounds.h"
+#include "reference/description.h"
+#include "sandbox/sent_problem.h"
 
 namespace warpmark {
 namespace {
 
-Verdict play_rounds(Trial& trial) {
-  const auto plan = round_plan(trial.settings, trial.description);
+using RoundPlan = std::vector<std::vector<InputFamily>>;
+
+bool has_room_beside_ending_runner(const Trial& trial) {
+  // With much to spare, since the estimate leaves out the operators' workspaces.
+  const double needed_bytes = std::max(2 * tensor_bytes_needed(trial.description, trial.settings),
+                                       static_cast<double>(trial.device.gpu().memory_bytes) / 2);
+  return !trial.description.outputs.empty() &&
+         static_cast<double>(trial.device.free_memory_bytes()) >= needed_bytes;
+}
+
+Verdict play_rounds(Trial& trial, const RoundPlan& plan) {
   std::optional<Series> series;
   try {
     for (std::size_t number = 0; number < plan.size(); ++number) {
+      const auto phase = trial.phases.enter(Phase::weights);
+      series.reset();
+      if (number > 0 && !has_room_beside_ending_runner(trial))
+        trial.session.wait_for_ending_runner();
       series.emplace(trial, number, plan[number].front(), number + 1 == plan.size());
       for (const InputFamily family : plan[number]) {
         if (auto failure = series->check(family)) return *failure;
@@ -24,6 +41,7 @@ Verdict play_rounds(Trial& trial) {
     }
     Verdict verdict = play_timed_rounds(trial, *series);
     if (verdict.status == Status::correct && trial.settings.with_profile) {
+      const auto phase = trial.phases.enter(Phase::profiling);
       verdict.profile = std::make_shared<Profile>(play_profile_rounds(trial, *series));
     }
     return verdict;
@@ -34,26 +52,83 @@ Verdict play_rounds(Trial& trial) {
   }
 }
 
-}  // namespace
-
-Verdict judge_answer(const LoadedProblem& problem, const ProblemDescription& description,
-                     PreparedAnswer& answer, const Settings& settings, const Channel& fork_server,
-                     const std::filesystem::path& failure_folder) {
-  const auto device = open_device(settings);
-  problem.use_device(*device);
-  Trial trial{problem,     description, answer,         settings,
-              fork_server, *device,     failure_folder, {settings.timeout_s}};
-  Verdict verdict = play_rounds(trial);
-  verdict.warnings = std::move(trial.remarks.warnings);
-  verdict.printed = std::move(trial.remarks.printed);
-  verdict.loading.weights = trial.remarks.weights_route;
-  if (verdict.status == Status::wrong_output && !trial.remarks.missing_weights.empty()) {
+Verdict with_remarks(Verdict verdict, Remarks remarks) {
+  verdict.warnings = std::move(remarks.warnings);
+  verdict.printed = std::move(remarks.printed);
+  verdict.loading.weights = remarks.weights_route;
+  if (verdict.status == Status::wrong_output && !remarks.missing_weights.empty()) {
     verdict.message +=
         "\nModelNew must give Model's weights the same names and shapes, or create them in the "
         "same order and way. It lacks " +
-        trial.remarks.missing_weights;
+        remarks.missing_weights;
   }
   return verdict;
+}
+
+}  // namespace
+
+std::size_t runners_at_once(const Job& job, const ProblemDescription& problem) {
+  if (!cuda_index(job.settings.device)) return 0;
+  const std::size_t runners = round_plan(job.settings, problem).size();
+  // The estimate leaves out the operators' workspaces.
+  constexpr double usable_share = 0.85;
+  const double needed_bytes = tensor_bytes_needed(problem, job.settings) +
+                              static_cast<double>(1 + runners) * cuda_context_bytes;
+  const bool has_room = needed_bytes <= usable_share * static_cast<double>(job.gpu.memory_bytes);
+  // The limits on a sent problem are those of one runner.
+  return has_room && !is_sent(job.problem) ? runners : 1;
+}
+
+std::string reference_key(const Job& job, const Toolchain& toolchain) {
+  Settings deciding = job.settings;
+  deciding.timeout_s = 0;
+  return hash_parts({job.problem.source, toolchain.fingerprint, dump_json(deciding),
+                     dump_json(job.gpu), warpmark_version()});
+}
+
+Verdict judge_answer(const Job& job, const LoadedProblem& problem,
+                     const ProblemDescription& description, PreparedAnswer& answer,
+                     const Compiler& compiler, const Channel& fork_server, DeviceSession& session) {
+  const Settings& settings = job.settings;
+  const RoundPlan plan = round_plan(settings, description);
+  const std::size_t early_runners = runners_at_once(job, description);
+  const bool is_warm = session.is_open();
+  Device& device = session.open(job, compiler, GpuUse::exclusive);
+  KnownErrors known_errors(job.cache_folder,
+                           hash_parts({problem.id(), reference_key(job, compiler.toolchain())}));
+  TimeBudget budget{settings.timeout_s};
+  Remarks remarks;
+  CardUse use;
+  Verdict verdict;
+  {
+    const auto fork = [&](std::size_t number) {
+      const bool is_early = number < early_runners;
+      return std::make_unique<RunnerHandle>(
+          fork_server, settings, answer, budget, remarks,
+          RunnerPlan{.weights_seed = draw_seed(settings, problem, number, /*draw=*/0),
+                     .will_be_timed = number + 1 == plan.size(),
+                     .starts_cublas = is_early && description.multiplies_matrices,
+                     .starts_cudnn = is_early && description.convolves});
+    };
+    RunnerQueue runners(fork, early_runners);
+    // The driver makes one context at a time. A judge that has no libraries to load needs its first
+    // runner so soon that the others must not hold that one up.
+    runners.fork_up_to(is_warm ? std::min<std::size_t>(1, early_runners) : early_runners);
+    problem.use_device(device);
+    Trial trial{problem, description,      answer, settings,         runners, session,
+                device,  job.outputs_path, budget, session.phases(), use,     known_errors};
+    verdict = play_rounds(trial, plan);
+  }
+  const bool is_correct = verdict.status == Status::correct;
+  // By holding memory, an answer can make cuDNN choose a slower plan for the reference.
+  const bool is_unspoilt = !device.has_run_out_of_memory();
+  if (is_correct && is_unspoilt) known_errors.store();
+  // After any other verdict, the card is checked by a new judge.
+  const bool shows_no_fault = is_correct || verdict.status == Status::wrong_output ||
+                              verdict.status == Status::rule_violation;
+  session.end_job(job.may_stay && shows_no_fault && is_unspoilt, use);
+  if (cuda_index(settings.device)) verdict.card_use = std::move(use);
+  return with_remarks(std::move(verdict), std::move(remarks));
 }
 
 }  // namespace warpmark

@@ -1,20 +1,26 @@
 #pragma once
 
-#include <filesystem>
-
-#include "core/settings.h"
+#include "compiler/compiler.h"
 #include "core/verdict.h"
+#include "evaluator/device_session.h"
 #include "evaluator/prepared_answer.h"
 #include "reference/loaded_problem.h"
 #include "sandbox/channel.h"
+#include "sandbox/jobs.h"
 
 namespace warpmark {
 
-// Checks and times a compiled answer, whose code runs only in runners from `fork_server`. Opens
-// the device. A failure that is not the answer's is thrown. The tensors of a round that fails
-// are saved in `failure_folder`, unless that is empty.
-Verdict judge_answer(const LoadedProblem& problem, const ProblemDescription& description,
-                     PreparedAnswer& answer, const Settings& settings, const Channel& fork_server,
-                     const std::filesystem::path& failure_folder);
+// Checks and times a compiled answer, whose code runs only in runners from `fork_server`. It opens
+// `session`, and leaves it open only if the job may stay. A failure that is not the answer's is
+// thrown.
+Verdict judge_answer(const Job& job, const LoadedProblem& problem,
+                     const ProblemDescription& description, PreparedAnswer& answer,
+                     const Compiler& compiler, const Channel& fork_server, DeviceSession& session);
+
+// How many of a verdict's runners are started before they are needed.
+std::size_t runners_at_once(const Job& job, const ProblemDescription& problem);
+
+// A hash of all that decides what the job's reference computes: not the answer, nor its time limit.
+std::string reference_key(const Job& job, const Toolchain& toolchain);
 
 }  // namespace warpmark

@@ -31,13 +31,14 @@ class LoadedAnswer {
   // Adds what this language needs beyond the answer's folder.
   virtual void widen(Confinement& /*confinement*/) const {}
 
-  // Our own preparations, so a failure is thrown. `weights_seed` reveals no other seed.
-  virtual void start(AnswerRuntime& runtime, const Weights::Map& weights,
-                     std::uint64_t weights_seed) = 0;
+  // These two are our own preparations, so a failure is thrown. The first may run while the judge
+  // is busy with another runner. `weights_seed` reveals no other seed.
+  virtual void start(AnswerRuntime& runtime, std::uint64_t weights_seed) = 0;
+  virtual void take_weights(const Weights::Map& weights) = 0;
   virtual std::optional<Verdict> load() = 0;
   virtual WeightsReport weights_report() const { return {}; }
 
-  // The part of a call that is not timed.
+  // The part of a call that is not timed. It also comes before load(), in the rehearsals.
   virtual std::optional<Verdict> take_inputs(Tensors inputs, bool skips_launches) = 0;
   // Whatever it throws is the answer's failure too.
   virtual std::optional<Verdict> forward(Tensors& outputs) = 0;

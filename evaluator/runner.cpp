@@ -10,6 +10,8 @@
 #include "evaluator/runner_confinement.h"
 #include "evaluator/supervised.h"
 #include "evaluator/tensor_exchange.h"
+#include "evaluator/warm_up.h"
+#include "profiler/call_start.h"
 #include "profiler/hardware_counters.h"
 #include "profiler/timer.h"
 #include "reference/loaded_problem.h"
@@ -32,22 +34,29 @@ Json failure(const DeviceError& error) {
 
 class Runner {
  public:
-  Runner(const Settings& settings, LoadedAnswer& answer, const Json& operands,
-         const std::vector<FileDescriptor>& descriptors)
+  Runner(const Settings& settings, LoadedAnswer& answer, const RunnerPlan& plan)
       : protocol_(settings.protocol),
         answer_(answer),
         device_(open_device(settings)),
         runtime_(*device_),
         timer_(make_timer(*device_)),
-        weights_(*device_, operands.at("weights"), descriptors),
-        inputs_(*device_, operands.at("inputs"), descriptors),
-        outputs_(*device_, operands.at("outputs"), descriptors) {
+        cache_(*device_, plan.will_be_timed && is_on_card() && flushes_cache(protocol_)) {
+    if (protocol_ == Protocol::strict) no_poison_ = runtime_.poison_shared_memory_too();
+    if (plan.starts_cublas) start_cublas(settings.precision);
+    if (plan.starts_cudnn) start_cudnn(settings.precision);
+    answer_.start(runtime_, plan.weights_seed);
+  }
+
+  void take_operands(const Message& operands) {
+    weights_.emplace(*device_, operands.body.at("weights"), operands.descriptors);
+    inputs_.emplace(*device_, operands.body.at("inputs"), operands.descriptors);
+    outputs_.emplace(*device_, operands.body.at("outputs"), operands.descriptors);
     Weights::Map weights;
-    const Tensors tensors = weights_.tensors();
+    const Tensors tensors = weights_->tensors();
     for (std::size_t i = 0; i < tensors.size(); ++i) {
-      weights[weights_.layout()[i].name] = tensors[i];
+      weights[weights_->layout()[i].name] = tensors[i];
     }
-    answer_.start(runtime_, weights, operands.at("weights_seed"));
+    answer_.take_weights(weights);
   }
 
   TimingSource timing_source() const { return timer_->source(); }
@@ -75,21 +84,25 @@ class Runner {
   Json call(CallKind kind) {
     Json reply = call_forward(kind);
     reply["warnings"] = device_->take_warnings();
+    if (no_poison_) {
+      reply["warnings"].push_back("reads of shared memory that nothing wrote may pass here: " +
+                                  no_poison_->message);
+    }
     return reply;
   }
 
  private:
+  bool is_on_card() const { return timer_->source() != TimingSource::estimate; }
+
   Json call_forward(CallKind kind) {
-    Tensors inputs = inputs_.tensors();
+    Tensors inputs = inputs_->tensors();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs_.layout()[i].is_scalar) inputs[i] = inputs[i].cpu();
+      if (inputs_->layout()[i].is_scalar) inputs[i] = inputs[i].cpu();
     }
     const std::int64_t earlier_launches = runtime_.launches();
     const std::int64_t earlier_unseen = answer_.unseen_launches();
-    std::optional<Verdict> failed;
-    if (kind != CallKind::rehearsal) {
-      failed = answer_.take_inputs(std::move(inputs), kind == CallKind::without_kernels);
-    }
+    // In a rehearsal too, since the judge's clock sees it.
+    auto failed = answer_.take_inputs(std::move(inputs), kind == CallKind::without_kernels);
     Tensors outputs;
     Measurement time;
     Json profiled;
@@ -100,6 +113,10 @@ class Runner {
       lay_out(outputs, protocol_);
     };
     const auto thrown = exception_from([&] {
+      // The judge has flushed the cache too, since an answer could skip this.
+      if (is_on_card() && (kind == CallKind::timed || kind == CallKind::rehearsal)) {
+        settle_before_call(cache_);
+      }
       const auto poisoner = prepare_for(kind);
       if (is_profiling(kind)) {
         profiled = profile(kind, work);
@@ -154,8 +171,8 @@ class Runner {
   // The result, if any, poisons LibTorch's new tensors while it lives.
   std::unique_ptr<OperatorObserver> prepare_for(CallKind kind) {
     // The virtual device poisons all memory by itself.
-    const bool poisons = (kind == CallKind::poisoned || kind == CallKind::without_kernels) &&
-                         timer_->source() != TimingSource::estimate;
+    const bool poisons =
+        (kind == CallKind::poisoned || kind == CallKind::without_kernels) && is_on_card();
     runtime_.skip_launches(kind == CallKind::without_kernels);
     runtime_.poison_allocations(poisons);
     if (!poisons) return nullptr;
@@ -169,7 +186,7 @@ class Runner {
 
   // Like the cheapest call that there can be: it allocates the outputs and starts one kernel.
   void rehearse(Tensors& outputs) const {
-    for (const at::Tensor& target : outputs_.tensors()) {
+    for (const at::Tensor& target : outputs_->tensors()) {
       outputs.push_back(target.new_empty(target.sizes()));
     }
     outputs.front().new_zeros({1});
@@ -194,7 +211,7 @@ class Runner {
       if (!output.is_cuda()) throw std::runtime_error("it is on the CPU, and must be on the GPU");
       descriptions.push_back(describe_tensor("output", output));
     }
-    if (descriptions == outputs_.layout()) outputs_.write(outputs);
+    if (descriptions == outputs_->layout()) outputs_->write(outputs);
     return descriptions;
   }
 
@@ -203,24 +220,29 @@ class Runner {
   std::unique_ptr<Device> device_;
   AnswerRuntime runtime_;
   std::unique_ptr<Timer> timer_;
-  TensorExchange weights_;
-  TensorExchange inputs_;
-  TensorExchange outputs_;
+  ColdCache cache_;
+  DeviceResult no_poison_;
+  std::optional<TensorExchange> weights_;
+  std::optional<TensorExchange> inputs_;
+  std::optional<TensorExchange> outputs_;
 };
 
-// The answer holds tensors and may have threads, so nothing is torn down.
+// The answer holds tensors and may have threads, so nothing is torn down when the judge has gone.
+Message next_message(const Channel& judge) {
+  auto next = judge.receive();
+  if (!std::holds_alternative<Message>(next)) std::_Exit(0);
+  return std::get<Message>(std::move(next));
+}
+
 [[noreturn]] void serve(const Channel& judge, TimingSource timing_source,
                         const std::function<Json(const Json&)>& reply_to) {
   judge.send({{"timing_source", timing_source}});
-  while (true) {
-    const auto next = judge.receive();
-    const auto* request = std::get_if<Message>(&next);
-    if (request == nullptr) std::_Exit(0);
-    judge.send(reply_to(request->body));
-  }
+  while (true) judge.send(reply_to(next_message(judge).body));
 }
 
 }  // namespace
+
+WARPMARK_DEFINE_JSON(RunnerPlan, weights_seed, will_be_timed, starts_cublas, starts_cudnn)
 
 Verdict verdict_of(const DeviceError& error) {
   const Status status = error.is_unsupported ? Status::unsupported
@@ -248,13 +270,19 @@ void run_runner(const Channel& judge, const LanguageSupport& language, const Bou
   // Before the device is opened, since the driver's threads must be confined too.
   confine_this_process(confinement);
 
-  const Json& operands = setup->body.at("operands");
-  if (operands.is_null()) {
+  const auto plan = optional_field<RunnerPlan>(setup->body, "plan");
+  if (!plan) {
     const auto device = open_device(settings);
+    next_message(judge);
     serve(judge, TimingSource::estimate,
           [&](const Json& question) { return answer->inspect(*device, question); });
   }
-  Runner runner(settings, *answer, operands, setup->descriptors);
+  // A context with one queue to the card, in place of eight, is made and ended in half the time.
+  // Streams then overlap less, so the timed runner, whose every call is checked too, has all eight.
+  if (!plan->will_be_timed) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);
+  Runner runner(settings, *answer, *plan);
+  const Message operands = next_message(judge);
+  runner.take_operands(operands);
   serve(judge, runner.timing_source(), [&](const Json& order) {
     return order == "load"      ? runner.load()
            : order == "release" ? runner.release()

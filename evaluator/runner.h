@@ -5,18 +5,20 @@
 //
 //   judge                                     runner
 //   {device, gpu, protocol, precision,
-//    answer, operands: {weights, inputs,
-//    outputs, weights_seed}}            ->    {timing_source}, before any of the answer has run
+//    answer, plan}                      ->    nothing; it opens the device
+//   {weights, inputs, outputs}          ->    {timing_source}, before any of the answer has run
 //   "load"                              ->    {weights_route, missing_weights} or {failure}
 //   "release"                           ->    {}, having freed the GPU memory that it has cached
 //   "reset"                             ->    {}, having reset the persisting part of L2
 //   a CallKind                          ->    {failure}, or {outputs, launches, device_us,
 //                                                            own_kernel_share, ignored_error}
 //   a CallKind that is_profiling        ->    {failure}, {profile} or {why_no_profile}
-//   with no operands, a question        ->    what LoadedAnswer::inspect gives
+//   with no plan, a question            ->    what LoadedAnswer::inspect gives
 //
 // The reply to a call also has `warnings`, and a failure may come with `host_code_offsets` and
 // `host_library`. Before any reply, the runner may send {request}, for PreparedAnswer::serve.
+
+#include <cstdint>
 
 #include "core/enum_names.h"
 #include "core/verdict.h"
@@ -27,6 +29,19 @@ namespace warpmark {
 class LanguageSupport;
 struct Bounds;
 struct DeviceError;
+
+// What a runner is told before it has any tensor.
+struct RunnerPlan {
+  std::uint64_t weights_seed = 0;
+  bool will_be_timed = false;
+  // Libraries to start while it waits, which would otherwise take the card's time in its first
+  // call.
+  bool starts_cublas = false;
+  bool starts_cudnn = false;
+};
+
+void to_json(nlohmann::json& json, const RunnerPlan& plan);
+void from_json(const nlohmann::json& json, RunnerPlan& plan);
 
 enum class CallKind {
   // Everything but the answer, to learn the overhead.

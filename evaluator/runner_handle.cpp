@@ -16,6 +16,9 @@ namespace warpmark {
 namespace {
 
 constexpr double start_timeout_s = 120;
+// Not charged to the answer. A Python model draws its weights on one core as it is built, which
+// takes up to 4 s for each GiB whoever wrote it.
+constexpr double loading_s_per_gib = 16;
 // A process that has closed its channel may need this long to leave the GPU driver.
 constexpr double exit_timeout_s = 5;
 constexpr double pause_timeout_s = 30;
@@ -115,20 +118,25 @@ CallReport read_profile(const Json& body) {
 
 RunnerHandle::RunnerHandle(const Channel& fork_server, const Settings& settings,
                            PreparedAnswer& answer, TimeBudget& budget, Remarks& remarks,
-                           const Json& operands, const std::vector<int>& descriptors)
+                           const std::optional<RunnerPlan>& plan)
     : child_(fork_server, runner_role), answer_(answer), budget_(budget), remarks_(remarks) {
   // Field by field, since the settings hold the seed.
   const Json setup{{"device", settings.device},       {"gpu", settings.gpu},
                    {"protocol", settings.protocol},   {"precision", settings.precision},
-                   {"answer", answer.runner_setup()}, {"operands", operands}};
+                   {"answer", answer.runner_setup()}, {"plan", or_null(plan)}};
+  // If this fails, start() tells why.
+  child_.channel().send(setup, {}, Deadline::after_seconds(start_timeout_s));
+}
+
+void RunnerHandle::start(const Json& operands, const std::vector<int>& descriptors) {
   const auto deadline = Deadline::after_seconds(start_timeout_s);
-  child_.channel().send(setup, descriptors, deadline);
+  child_.channel().send(operands, descriptors, deadline);
   const auto reply = child_.channel().receive(deadline);
   if (!std::holds_alternative<Message>(reply)) {
     const auto status = child_.wait(Deadline::after_seconds(exit_timeout_s));
-    throw std::runtime_error(fmt::format("the runner {} as it started: {}",
-                                         status ? status->describe() : "hung",
-                                         trim(child_.output().tail(max_printed_bytes))));
+    throw RunnerFailedToStart(fmt::format("the runner {} as it started: {}",
+                                          status ? status->describe() : "hung",
+                                          trim(child_.output().tail(max_printed_bytes))));
   }
   timing_source_ = std::get<Message>(reply).body.at("timing_source");
 }
@@ -209,8 +217,11 @@ std::variant<Json, Verdict> RunnerHandle::ask(const Json& request, TimeBudget& b
   return reply;
 }
 
-std::optional<Verdict> RunnerHandle::load() {
+std::optional<Verdict> RunnerHandle::load(double weight_bytes) {
+  const double earlier_s = budget_.spent_s;
+  budget_.spent_s -= loading_s_per_gib * weight_bytes / 0x1p30;
   const auto reply = ask("load", budget_);
+  budget_.spent_s = std::max(budget_.spent_s, earlier_s);
   if (const auto* failure = std::get_if<Verdict>(&reply)) return *failure;
   try {
     const Json& body = std::get<Json>(reply);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <variant>
 
 #include "core/problem_description.h"
@@ -43,22 +44,32 @@ struct Remarks {
   std::string missing_weights;
 };
 
+class RunnerFailedToStart : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // The judge's end of one runner, which is killed with this. Until the answer is loaded a failure
 // is ours, and is thrown. From then on, whatever happens is a verdict on the answer. Between
 // requests the runner is paused, so it can neither start early nor finish late.
 class RunnerHandle {
  public:
-  // `operands` and its descriptors are as runner.h lists them. Without any, it can only inspect.
+  // Forks it, and does not wait while it opens the device. Without a plan, it can only inspect.
   RunnerHandle(const Channel& fork_server, const Settings& settings, PreparedAnswer& answer,
-               TimeBudget& budget, Remarks& remarks, const Json& operands = {},
-               const std::vector<int>& descriptors = {});
+               TimeBudget& budget, Remarks& remarks, const std::optional<RunnerPlan>& plan = {});
+
+  // Before all below. `operands` and its descriptors are as runner.h lists them. Throws
+  // RunnerFailedToStart.
+  void start(const Json& operands = {}, const std::vector<int>& descriptors = {});
 
   TimingSource timing_source() const { return timing_source_; }
 
   std::variant<Json, Verdict> inspect(const Json& question) { return ask(question, budget_); }
-  std::optional<Verdict> load();
+  std::optional<Verdict> load(double weight_bytes);
   std::optional<Verdict> release_cached_memory() { return tell("release"); }
   std::optional<Verdict> reset_persisting_cache() { return tell("reset"); }
+  // Nothing can follow. It has gone only once this is destroyed.
+  void kill() const { child_.kill(); }
   // Leaves the report's clock time to the caller.
   std::variant<CallReport, Verdict> call(CallKind kind);
 
@@ -74,7 +85,7 @@ class RunnerHandle {
   PreparedAnswer& answer_;
   TimeBudget& budget_;
   Remarks& remarks_;
-  TimingSource timing_source_;
+  TimingSource timing_source_ = TimingSource::estimate;
   double longest_call_s_ = 0;
 };
 

@@ -3,6 +3,8 @@
 #include <ATen/ops/empty.h>
 #include <fmt/ranges.h>
 
+#include <thread>
+
 #include "core/hash.h"
 #include "core/statistics.h"
 #include "core/stopwatch.h"
@@ -31,17 +33,32 @@ Accuracy worse_of(const Accuracy& a, const Accuracy& b) {
 
 }  // namespace
 
+std::uint64_t draw_seed(const Settings& settings, const LoadedProblem& problem, std::size_t runner,
+                        int draw) {
+  return derive_seed(settings.seed,
+                     fmt::format("{} runner {} draw {}", problem.id(), runner, draw));
+}
+
 Series::Series(Trial& trial, std::size_t number, InputFamily first_family, bool will_be_timed)
     : trial_(trial),
       number_(number),
       will_be_timed_(will_be_timed),
-      oracle_(trial.problem, trial.settings.protocol, next_seed(), first_family),
+      oracle_(trial.problem, trial.settings.protocol, next_seed(), first_family,
+              &trial.known_errors),
       family_(first_family),
       weights_(trial.device, "weight", trial.description.weights),
       inputs_(trial.device, "input", trial.description.inputs) {
   Tensors weights;
   for (const auto& weight : weights_.layout()) weights.push_back(oracle_.weights().at(weight.name));
   weights_.write(weights);
+}
+
+Series::~Series() {
+  EndingRunner ending{.handle = std::move(runner_)};
+  ending.memory.push_back(std::move(weights_));
+  ending.memory.push_back(std::move(inputs_));
+  if (outputs_) ending.memory.push_back(std::move(*outputs_));
+  trial_.session.let_end(std::move(ending));
 }
 
 double Series::traffic_bytes() const {
@@ -51,62 +68,80 @@ double Series::traffic_bytes() const {
 }
 
 std::uint64_t Series::next_seed() {
-  return derive_seed(trial_.settings.seed,
-                     fmt::format("{} runner {} draw {}", trial_.problem.id(), number_, draws_++));
+  return draw_seed(trial_.settings, trial_.problem, number_, draws_++);
+}
+
+void Series::end_runner() {
+  const auto phase = trial_.phases.enter(Phase::runners);
+  runner_.reset();
+}
+
+double Series::rehearse_us() {
+  std::vector<double> times_us;
+  for (int i = 0; i < rehearsals; ++i) {
+    // Cores that have been idle are slower to answer, and between real calls they have been.
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    const auto rehearsed = clocked_call(CallKind::rehearsal);
+    if (const auto* failure = std::get_if<Verdict>(&rehearsed)) {
+      throw std::runtime_error("the runner fails without the answer: " + failure->message);
+    }
+    times_us.push_back(std::get<Call>(rehearsed).report.time.clock_us);
+  }
+  return median(times_us);
 }
 
 std::optional<Verdict> Series::start_runner(const Expectation& expectation) {
+  const auto starting = trial_.phases.enter(Phase::runners);
+  // No two runners ever have the answer at once.
+  trial_.session.wait_for_ending_runner();
   outputs_.emplace(trial_.device, "output", expectation.outputs);
   std::vector<int> descriptors;
   const Json operands{{"weights", weights_.share(descriptors)},
                       {"inputs", inputs_.share(descriptors)},
-                      {"outputs", outputs_->share(descriptors)},
-                      {"weights_seed", oracle_.weights_seed()}};
-  runner_.emplace(trial_.fork_server, trial_.settings, trial_.answer, trial_.budget, trial_.remarks,
-                  operands, descriptors);
+                      {"outputs", outputs_->share(descriptors)}};
+  runner_ = trial_.runners.take(number_, operands, descriptors);
   // Before the answer is loaded, so that it cannot inflate the overhead.
-  if (will_be_timed_ && timing_source() != TimingSource::estimate) {
-    std::vector<double> times_us;
-    for (int i = 0; i < rehearsals; ++i) {
-      const auto rehearsed = clocked_call(CallKind::rehearsal);
-      if (const auto* failure = std::get_if<Verdict>(&rehearsed)) {
-        throw std::runtime_error("the runner fails without the answer: " + failure->message);
-      }
-      times_us.push_back(std::get<Call>(rehearsed).report.time.clock_us);
-    }
-    overhead_us_ = median(times_us);
-  }
-  return runner_->load();
+  if (will_be_timed_ && timing_source() != TimingSource::estimate) overhead_us_ = rehearse_us();
+  const auto loading = trial_.phases.enter(Phase::loading);
+  return runner_->load(total_bytes(trial_.description.weights));
 }
 
 std::optional<Verdict> Series::check(InputFamily family) {
+  const auto phase = trial_.phases.enter(Phase::reference);
   const auto expectation = oracle_.expect(family, next_seed());
   if (!expectation) return std::nullopt;
   family_ = family;
   calibration_ = {.outputs = expectation->outputs,
                   .tolerances = expectation->tolerances,
                   .flops = expectation->flops};
+  // With shared tolerances, the reference has run in float64 alone. cuDNN must choose its plans for
+  // the timed type before the answer can take the room that the best ones need.
+  if (number_ == 0 && !runner_ && trial_.known_errors.were_stored() &&
+      cuda_index(trial_.settings.device)) {
+    oracle_.reference()(expectation->inputs);
+  }
   trial_.device.release_cached_memory();
   if (!runner_) {
     if (auto failure = start_runner(*expectation)) return failure;
   }
   const auto called = call(expectation->inputs, CallKind::poisoned);
   if (const auto* failure = std::get_if<Verdict>(&called)) return *failure;
-  if (auto failure = find_fault(std::get<Call>(called), *expectation)) return failure;
+  const auto judged = judge_call(std::get<Call>(called), *expectation);
+  if (const auto* failure = std::get_if<Verdict>(&judged)) return *failure;
   if (trial_.settings.protocol == Protocol::strict) {
-    trial_.accuracy = worse_of(trial_.accuracy.value_or(Accuracy()),
-                               oracle_.accuracy_of(*expectation, std::get<Call>(called).outputs));
+    trial_.accuracy = worse_of(trial_.accuracy.value_or(Accuracy()), std::get<Accuracy>(judged));
   }
   return make_room();
 }
 
 bool Series::kernels_matter() {
+  const auto phase = trial_.phases.enter(Phase::reference);
   const auto fails = [&](const std::optional<Expectation>& expectation) {
     if (!expectation) return false;
     const auto called = call(expectation->inputs, CallKind::without_kernels);
     const auto* ended = std::get_if<Call>(&called);
     return ended == nullptr || ended->outputs.empty() ||
-           oracle_.find_mismatch(*expectation, ended->outputs).has_value();
+           oracle_.compare(*expectation, ended->outputs).mismatch.has_value();
   };
   // Nearly always this settles it, without float64.
   const Tensors inputs = draw_inputs(trial_.problem, family_, next_seed());
@@ -145,6 +180,7 @@ std::variant<Call, Verdict> Series::clocked_call(CallKind kind) {
 }
 
 std::variant<Call, Verdict> Series::call(const Tensors& inputs, CallKind kind, ColdCache* cache) {
+  const auto phase = trial_.phases.enter(Phase::answer);
   // Short calls end before anybody looks. Here it is off the clock.
   if (auto excess = trial_.answer.find_excess()) return std::move(*excess);
   if (cache != nullptr) {
@@ -154,6 +190,7 @@ std::variant<Call, Verdict> Series::call(const Tensors& inputs, CallKind kind, C
   inputs_.write(inputs);
   if (cache != nullptr) cache->flush_and_wait();
   ++calls_;
+  if (kind != CallKind::without_kernels) ++trial_.calls;
   auto called = clocked_call(kind);
   if (auto* failure = std::get_if<Verdict>(&called);
       failure != nullptr && kind != CallKind::without_kernels) {
@@ -176,7 +213,9 @@ std::optional<std::string> Series::find_changed_operand(const Expectation& expec
   return std::nullopt;
 }
 
-std::optional<Verdict> Series::find_fault(const Call& call, const Expectation& expectation) const {
+std::variant<Accuracy, Verdict> Series::judge_call(const Call& call,
+                                                   const Expectation& expectation) const {
+  const auto phase = trial_.phases.enter(Phase::comparing);
   const auto fault = [&](Status status, const std::string& message) {
     const std::string& cause = call.report.ignored_error;
     return Verdict{status, message + (cause.empty() ? "" : "\nBefore that, " + cause) +
@@ -188,11 +227,12 @@ std::optional<Verdict> Series::find_fault(const Call& call, const Expectation& e
         fmt::format("forward returned {}, but the reference returns {}",
                     format_outputs(call.report.outputs), format_outputs(expectation.outputs)));
   }
-  if (const auto mismatch = oracle_.find_mismatch(expectation, call.outputs)) {
+  const auto [mismatch, accuracy] = oracle_.compare(expectation, call.outputs);
+  if (mismatch) {
     return fault(Status::wrong_output, fmt::format("{} (call {}; inputs: {})", *mismatch, calls_,
                                                    trial_.problem.describe_inputs(family_)));
   }
-  if (trial_.settings.protocol != Protocol::strict) return std::nullopt;
+  if (trial_.settings.protocol != Protocol::strict) return accuracy;
   if (call.report.launches < 1) {
     return fault(Status::rule_violation, no_launch_message);
   }
@@ -200,7 +240,7 @@ std::optional<Verdict> Series::find_fault(const Call& call, const Expectation& e
     return fault(Status::rule_violation,
                  fmt::format("forward changed {}; write to a new tensor instead", *changed));
   }
-  return std::nullopt;
+  return accuracy;
 }
 
 std::string Series::save_failure(const Tensors& inputs, const Tensors& actual,

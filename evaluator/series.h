@@ -4,7 +4,8 @@
 #include <optional>
 #include <variant>
 
-#include "evaluator/runner_handle.h"
+#include "evaluator/device_session.h"
+#include "evaluator/runner_queue.h"
 #include "evaluator/tensor_exchange.h"
 #include "profiler/cold_cache.h"
 #include "reference/oracle.h"
@@ -17,15 +18,24 @@ struct Trial {
   const ProblemDescription& description;
   PreparedAnswer& answer;
   const Settings& settings;
-  const Channel& fork_server;
+  RunnerQueue& runners;
+  DeviceSession& session;
   Device& device;
   // Gets the tensors of a round that fails; may be empty.
-  const std::filesystem::path& failure_folder;
-  TimeBudget budget;
+  std::filesystem::path failure_folder;
+  const TimeBudget& budget;
+  PhaseClock& phases;
+  CardUse& card_use;
+  KnownErrors& known_errors;
   // The worst so far, over the untimed strict rounds.
   std::optional<Accuracy> accuracy;
-  Remarks remarks;
+  // So far, without those in which the answer's launches were skipped.
+  int calls = 0;
 };
+
+// The seed of one of a runner's draws, which count from 0. The first is of its weights.
+std::uint64_t draw_seed(const Settings& settings, const LoadedProblem& problem, std::size_t runner,
+                        int draw);
 
 // A call of the answer that came to an end.
 struct Call {
@@ -38,6 +48,10 @@ struct Call {
 class Series {
  public:
   Series(Trial& trial, std::size_t number, InputFamily first_family, bool will_be_timed);
+  // Its runner is killed, and left for the session to wait for.
+  ~Series();
+  Series(const Series&) = delete;
+  Series& operator=(const Series&) = delete;
 
   // An untimed round. Nothing if the answer passes.
   std::optional<Verdict> check(InputFamily family);
@@ -59,15 +73,18 @@ class Series {
   double traffic_bytes() const;
   std::uint64_t next_seed();
   // No round can follow.
-  void end_runner() { runner_.reset(); }
+  void end_runner();
   // Has the runner give up the GPU memory that it has cached, for a float64 run.
   std::optional<Verdict> make_room() { return runner_->release_cached_memory(); }
   std::variant<Call, Verdict> call(const Tensors& inputs, CallKind kind,
                                    ColdCache* cache = nullptr);
-  std::optional<Verdict> find_fault(const Call& call, const Expectation& expectation) const;
+  // The errors of a call that passes, or else the verdict.
+  std::variant<Accuracy, Verdict> judge_call(const Call& call,
+                                             const Expectation& expectation) const;
 
  private:
   std::optional<Verdict> start_runner(const Expectation& expectation);
+  double rehearse_us();
   std::variant<Call, Verdict> clocked_call(CallKind kind);
   std::optional<std::string> find_changed_operand(const Expectation& expectation) const;
   // A line for the verdict's message, which a full disk must not cost.
@@ -87,7 +104,7 @@ class Series {
   TensorExchange inputs_;
   std::optional<TensorExchange> outputs_;
   // Last, so that it is ended before the memory that it has open is freed.
-  std::optional<RunnerHandle> runner_;
+  std::unique_ptr<RunnerHandle> runner_;
 };
 
 }  // namespace warpmark

@@ -254,8 +254,15 @@ Json supervise(const Job& job, const Channel& fork_server, const SentProblemLimi
   first.kind = is_evaluation ? JobKind::compile : JobKind::describe;
   Json failure = Supervision(first, fork_server, limits, /*has_gpu=*/false).run();
   if (is_evaluation && !failure.is_null()) return failure;
+  const Stopwatch since_asking;
   const auto turn = take_gpu_turn(job.gpu.uuid, is_evaluation ? GpuUse::exclusive : GpuUse::shared);
-  return Supervision(job, fork_server, limits, /*has_gpu=*/true).run();
+  const double waited_s = since_asking.elapsed_us() / 1e6;
+  Json result = Supervision(job, fork_server, limits, /*has_gpu=*/true).run();
+  if (is_evaluation && !result["card_use"].is_null()) {
+    result["card_use"]["waited_s"] = waited_s;
+    result["card_use"]["held_s"] = since_asking.elapsed_us() / 1e6 - waited_s;
+  }
+  return result;
 }
 
 }  // namespace warpmark

@@ -66,6 +66,9 @@ Json SupervisorServices::compile(const std::string& service, const Json& argumen
   if (service == "compile_extension") {
     return hand_over(compiler_.compile_extension(arguments, capability));
   }
+  if (service == "compile_check_kernels") {
+    return hand_over(compiler_.compile_check_kernels(capability));
+  }
   if (service != "compile_problem") refuse("makes an unknown request");
   const ProblemFile problem = sent_problem(arguments.at("source"), Language::cpp,
                                            arguments.at("id"), arguments.at("file_name"));

@@ -6,6 +6,7 @@
 
 #include "core/errors.h"
 #include "evaluator/laid_out.h"
+#include "profiler/call_start.h"
 #include "profiler/contention.h"
 #include "profiler/estimate.h"
 #include "profiler/gpu_monitor.h"
@@ -31,7 +32,7 @@ class TimedRounds {
         timer_(make_timer(trial.device, series.timing_source())),
         // An estimate needs no warming and does not vary.
         is_estimate_(timer_->source() == TimingSource::estimate),
-        cache_(trial.device, !is_estimate_ && trial.settings.protocol != Protocol::kernelbench_v0),
+        cache_(trial.device, !is_estimate_ && flushes_cache(trial.settings.protocol)),
         monitor_(is_estimate_ ? std::nullopt : load_nvml(), trial.device.gpu().uuid) {}
 
   Verdict play() {
@@ -55,6 +56,7 @@ class TimedRounds {
       if (is_inspected) trial_.device.release_cached_memory();
     }
 
+    keep_readings();
     Timing timing = collect_samples(rounds_, timer_->source(), cross_checks());
     if (was_shared_) timing.flags.insert(TimingFlag::gpu_shared);
     return {Status::correct, "the output matches the reference in every round", timing,
@@ -62,6 +64,17 @@ class TimedRounds {
   }
 
  private:
+  void keep_readings() const {
+    CardUse& use = trial_.card_use;
+    use.overhead_us = series_.overhead_us();
+    for (const TimedRound& round : rounds_) {
+      use.reference_clock_us.push_back(round.reference.clock_us);
+      use.answer_clock_us.push_back(round.answer.clock_us);
+      use.answer_span_us.push_back(round.answer.device_us.value_or(0));
+    }
+    use.answer_s = trial_.calls * median(use.answer_span_us) / 1e6;
+  }
+
   CrossChecks cross_checks() const {
     const double output_bytes = total_bytes(series_.calibration().outputs);
     const auto least_us = [&](double bytes, std::int64_t flops) {
@@ -85,7 +98,7 @@ class TimedRounds {
     if (auto failure = look_for_contention()) return failure;
     const auto forward = baseline_(inputs);
     Tensors outputs;
-    cache_.flush_and_wait();
+    if (!is_estimate_) settle_before_call(cache_);
     TimedRound round{timer_->measure([&] {
       outputs = forward();
       lay_out(outputs, trial_.settings.protocol);
@@ -110,24 +123,31 @@ class TimedRounds {
 
     // After the call, so that the longer pause gives nothing away.
     if (is_inspected && trial_.settings.protocol == Protocol::strict) {
+      const auto phase = trial_.phases.enter(Phase::reference);
       expectation.reset();
       if (auto failure = series_.make_room()) return failure;
       expectation = oracle.expect_for(series_.family(), inputs);
       if (!expectation) return count_unusable_draw();
     }
-    if (auto failure = series_.find_fault(call, *expectation)) return failure;
+    const auto judged = series_.judge_call(call, *expectation);
+    if (const auto* failure = std::get_if<Verdict>(&judged)) return *failure;
     rounds_.push_back(round);
     return std::nullopt;
   }
 
+  bool is_gpu_contended() const {
+    return shows_contention(
+        trial_.card_use.idle_waits_us.emplace_back(idle_wait_us(trial_.device)));
+  }
+
   // A pause stops the runner's threads, but a kernel that it has left would slow the reference.
   std::optional<Verdict> look_for_contention() {
-    if (is_estimate_ || !is_gpu_contended(trial_.device)) return std::nullopt;
+    if (is_estimate_ || !is_gpu_contended()) return std::nullopt;
     // With another process on the card, nobody can tell whose kernel it is.
     was_shared_ = was_shared_ || monitor_.processes() != own_gpu_processes;
     if (was_shared_ || ++contended_rounds_ < max_contended_rounds) return std::nullopt;
     series_.end_runner();
-    if (is_gpu_contended(trial_.device)) {
+    if (is_gpu_contended()) {
       throw std::runtime_error("a process that NVML does not list keeps the GPU busy");
     }
     return Verdict{Status::rule_violation,
@@ -155,6 +175,7 @@ class TimedRounds {
 }  // namespace
 
 Verdict play_timed_rounds(Trial& trial, Series& series) {
+  const auto phase = trial.phases.enter(Phase::timing);
   return TimedRounds(trial, series).play();
 }
 

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
+#include <poll.h>
 #include <unistd.h>
 #include <csignal>
 
 #include "compiler/artifacts.h"
 #include "compiler/compiler.h"
 #include "core/files.h"
-#include "core/hash.h"
 #include "core/locations.h"
 #include "core/text.h"
 #include "device/device.h"
@@ -28,6 +28,7 @@ namespace warpmark {
 namespace {
 
 DeviceInfo probe(const Settings& settings, const Compiler& compiler) {
+  const auto turn = take_gpu_turn(reach_device(settings), GpuUse::shared);
   const auto device = open_device(settings);
   const auto trial = compiler.compile_trial_kernel(device->gpu().compute_capability);
   if (const auto error = device->load_kernels(read_file(trial / artifact::cubin),
@@ -49,33 +50,41 @@ DeviceInfo probe(const Settings& settings, const Compiler& compiler) {
   return info;
 }
 
-// Remembered, since it takes a process and a GPU context for each problem of each sweep.
-void try_problem(const LoadedProblem& problem, const Job& job, const Toolchain& toolchain) {
-  Settings deciding = job.settings;
-  deciding.seed = 0;
-  deciding.timeout_s = 0;
-  const std::string key = hash_parts({job.problem.source, toolchain.fingerprint,
-                                      dump_json(deciding), dump_json(job.gpu), warpmark_version()});
-  Cache(job.cache_folder).find_or_build("tried", key, [&](const std::filesystem::path&) {
-    const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::shared);
-    const auto device = open_device(job.settings);
-    problem.use_device(*device);
-    try {
-      const Oracle oracle(problem, job.settings.protocol, /*weights_seed=*/1);
-      oracle.try_reference(/*seed=*/2);
-      if (job.settings.baseline == Baseline::compile) {
-        problem.instantiate_for_timing(oracle.weights(), oracle.weights_seed())(
-            draw_inputs(problem, round_plan(job.settings).back().back(), /*seed=*/2))();
-      }
-    } catch (const c10::OutOfMemoryError& error) {
-      throw UsageError(fmt::format("problem {} does not fit {} at this size: {}", problem.id(),
-                                   job.settings.device, first_line(exception_message(error))));
+void try_reference(const LoadedProblem& problem, const Settings& settings) {
+  try {
+    const Oracle oracle(problem, settings.protocol, /*weights_seed=*/1);
+    oracle.try_reference(/*seed=*/2);
+    if (settings.baseline == Baseline::compile) {
+      problem.instantiate_for_timing(oracle.weights(), oracle.weights_seed())(
+          draw_inputs(problem, round_plan(settings).back().back(), /*seed=*/2))();
     }
-    return true;
-  });
+  } catch (const c10::OutOfMemoryError& error) {
+    throw UsageError(fmt::format("problem {} does not fit {} at this size: {}", problem.id(),
+                                 settings.device, first_line(exception_message(error))));
+  }
 }
 
-Json perform(Job job, const LanguageSupport& language, const Channel& fork_server) {
+// Remembered, since it takes the card for each problem of each sweep.
+void try_problem(const LoadedProblem& problem, const Job& job, const Compiler& compiler,
+                 DeviceSession& session) {
+  Job unseeded = job;
+  unseeded.settings.seed = 0;
+  const Cache cache(job.cache_folder);
+  const std::string key = reference_key(unseeded, compiler.toolchain());
+  if (cache.find("tried", key)) return;
+  // The turn comes before the entry's lock, or a judge that has kept its turn could wait for one
+  // that has the lock and waits for the turn.
+  problem.use_device(session.open(job, compiler, GpuUse::shared));
+  cache.find_or_build("tried", key, [&](const std::filesystem::path&) {
+    try_reference(problem, job.settings);
+    return true;
+  });
+  CardUse ignored;
+  session.end_job(job.may_stay, ignored);
+}
+
+Json perform(Job job, const LanguageSupport& language, const Channel& fork_server,
+             DeviceSession& session) {
   const Compiler compiler(job.cache_folder);
   if (job.kind == JobKind::probe) return probe(job.settings, compiler);
 
@@ -86,7 +95,7 @@ Json perform(Job job, const LanguageSupport& language, const Channel& fork_serve
 
   check_fits(problem.id(), description, job.settings, job.gpu);
   if (job.kind == JobKind::try_problem) {
-    try_problem(problem, job, compiler.toolchain());
+    try_problem(problem, job, compiler, session);
     return {};
   }
   if (job.kind == JobKind::compile || job.kind == JobKind::evaluate) {
@@ -95,17 +104,11 @@ Json perform(Job job, const LanguageSupport& language, const Channel& fork_serve
     if (const auto* failure = std::get_if<Verdict>(&compiled)) return *failure;
     if (job.kind == JobKind::compile) return {};
     PreparedAnswer& answer = *std::get<std::unique_ptr<PreparedAnswer>>(compiled);
-    const auto judge_in_turn = [&] {
-      const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::exclusive);
-      return judge_answer(problem, description, answer, job.settings, fork_server,
-                          job.outputs_path);
-    };
-    return answer.conclude(judge_in_turn());
+    return answer.conclude(
+        judge_answer(job, problem, description, answer, compiler, fork_server, session));
   }
 
-  const auto turn = take_gpu_turn(job.gpu.uuid, GpuUse::shared);
-  const auto device = open_device(job.settings);
-  problem.use_device(*device);
+  problem.use_device(session.open(job, compiler, GpuUse::shared));
   if (job.kind == JobKind::audit) return audit_problem(problem, description, job.settings);
   const FileRun run = run_on_files(
       problem, job.settings,
@@ -113,26 +116,55 @@ Json perform(Job job, const LanguageSupport& language, const Channel& fork_serve
   return {{"outputs", run.outputs}, {"drawn", run.drawn}};
 }
 
-void reply_with(const Channel& asker, const std::function<Json()>& work) {
+Json reply_of(const std::function<Json()>& work) {
   try {
-    asker.send({{"result", work()}});
+    return {{"result", work()}};
   } catch (const UsageError& error) {
-    asker.send({{"usage_error", error.what()}});
+    return {{"usage_error", error.what()}};
   } catch (const std::exception& error) {
-    asker.send({{"error", exception_message(error)}});
+    return {{"error", exception_message(error)}};
   }
 }
 
+// In a sweep the next job comes within milliseconds, if one is ready.
+bool has_next_job(const Channel& harness, const DeviceSession& session) {
+  constexpr double linger_s = 0.25;
+  constexpr int look_interval_ms = 5;
+  pollfd request{harness.descriptor(), POLLIN};
+  for (const auto end = Deadline::after_seconds(linger_s); !end.has_passed();) {
+    if (session.is_awaited()) return false;
+    if (poll(&request, 1, look_interval_ms) > 0) return true;
+  }
+  return false;
+}
+
 void run_judge(const Channel& harness, const LanguageSupport& language) {
-  auto received = harness.receive();
-  auto* request = std::get_if<Message>(&received);
-  if (request == nullptr) return;
-  const Channel fork_server(std::move(request->descriptors.at(0)));
-  reply_with(harness, [&] {
-    const Job job = request->body;
-    if (!is_sent(job.problem)) return perform(job, language, fork_server);
-    return supervise(job, fork_server, SentProblemLimits::for_timeout(job.settings.timeout_s));
-  });
+  DeviceSession session;
+  do {
+    auto received = harness.receive();
+    auto* request = std::get_if<Message>(&received);
+    if (request == nullptr) return;
+    const Channel fork_server(std::move(request->descriptors.at(0)));
+    Json reply = reply_of([&] {
+      const Job job = request->body;
+      if (!is_sent(job.problem)) return perform(job, language, fork_server, session);
+      return supervise(job, fork_server, SentProblemLimits::for_timeout(job.settings.timeout_s));
+    });
+    if (!reply.contains("result") || !request->body.value("may_stay", false)) session.close();
+    if (session.is_open()) session.turn_to_next_job();
+    if (session.is_open()) reply["stays"] = true;
+    harness.send(reply);
+  } while (session.is_open() && has_next_job(harness, session));
+}
+
+// While one process has the driver started, others start it in a tenth of the time; and without
+// persistence mode, the driver would set the card up anew for each judge.
+void keep_card_open(const Channel& harness) {
+  const auto received = harness.receive();
+  if (const auto* request = std::get_if<Message>(&received)) {
+    reach_device({.device = request->body});
+    harness.receive();
+  }
 }
 
 void run_supervised(const Channel& supervisor, const LanguageSupport& language) {
@@ -150,7 +182,8 @@ void run_supervised(const Channel& supervisor, const LanguageSupport& language) 
   const Job job = start->body["job"];
   become_confined_judge(
       job, bounds, language.prepare_for_confinement(job, bounds.workspace.scratch()), supervisor);
-  reply_with(supervisor, [&] { return perform(job, language, passed); });
+  DeviceSession session;
+  supervisor.send(reply_of([&] { return perform(job, language, passed, session); }));
 }
 
 }  // namespace
@@ -163,6 +196,7 @@ void serve_as_worker(const LanguageSupport& language) {
   serve_forks(requests, [&](const std::string& role, const Channel& channel) {
     language.after_fork();
     if (role == supervised_role) return run_supervised(channel, language);
+    if (role == keeper_role) return keep_card_open(channel);
     role == judge_role ? run_judge(channel, language) : run_runner(channel, language);
   });
 }

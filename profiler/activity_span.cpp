@@ -8,7 +8,13 @@ namespace {
 template <class Record>
 Activity read_transfer(ActivityKind kind, const CUpti_Activity& record) {
   const auto& transfer = reinterpret_cast<const Record&>(record);
-  return {kind, transfer.start, transfer.end, transfer.correlationId, transfer.bytes};
+  return {.kind = kind,
+          .start_ns = transfer.start,
+          .end_ns = transfer.end,
+          .correlation = transfer.correlationId,
+          .bytes = transfer.bytes,
+          .stream = transfer.streamId,
+          .is_in_graph = transfer.graphId != 0};
 }
 
 Activity read_kernel(const CUpti_Activity& record) {
@@ -21,7 +27,9 @@ Activity read_kernel(const CUpti_Activity& record) {
           .grid = {count(kernel.gridX), count(kernel.gridY), count(kernel.gridZ)},
           .block = {count(kernel.blockX), count(kernel.blockY), count(kernel.blockZ)},
           .registers = kernel.registersPerThread,
-          .shared_bytes = count(kernel.staticSharedMemory + kernel.dynamicSharedMemory)};
+          .shared_bytes = count(kernel.staticSharedMemory + kernel.dynamicSharedMemory),
+          .stream = kernel.streamId,
+          .is_in_graph = kernel.graphId != 0};
 }
 
 // The time during which at least one runs.
@@ -43,6 +51,7 @@ std::uint64_t busy_ns(std::vector<Activity> activities) {
 // Each version has kept the fields that we read where they were.
 void ActivitySpan::add(const CUpti_Activity& record) {
   switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return add(read_kernel(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY:
@@ -60,6 +69,11 @@ void ActivitySpan::add(Activity activity) {
   activities_.push_back(std::move(activity));
 }
 
+void ActivitySpan::drop_earliest() {
+  if (activities_.empty()) return;
+  activities_.erase(std::ranges::min_element(activities_, {}, &Activity::start_ns));
+}
+
 std::optional<double> ActivitySpan::duration_us() const {
   if (!is_complete_ || activities_.empty()) return std::nullopt;
   const std::uint64_t span_ns =
@@ -75,6 +89,16 @@ std::optional<double> ActivitySpan::share_of(const std::set<std::string>& kernel
   const std::uint64_t all_ns = busy_ns(activities_);
   if (!is_complete_ || all_ns == 0) return std::nullopt;
   return static_cast<double>(all_ns - busy_ns(std::move(others))) / static_cast<double>(all_ns);
+}
+
+std::optional<double> ActivitySpan::mean_step_us() const {
+  const auto is_in_line = [&](const Activity& activity) {
+    return activity.stream == activities_.front().stream && !activity.is_in_graph;
+  };
+  if (!is_complete_ || activities_.empty() || !std::ranges::all_of(activities_, is_in_line)) {
+    return std::nullopt;
+  }
+  return static_cast<double>(busy_ns(activities_)) / 1000 / static_cast<double>(activities_.size());
 }
 
 std::vector<Activity> ActivitySpan::activities() const {

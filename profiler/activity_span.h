@@ -28,6 +28,9 @@ struct Activity {
   std::array<std::uint32_t, 3> block{};
   std::uint32_t registers = 0;
   std::uint32_t shared_bytes = 0;
+  // Of any kind.
+  std::uint32_t stream = 0;
+  bool is_in_graph = false;
 };
 
 // From the first start to the last end of kernels, copies and fills, gaps included.
@@ -36,12 +39,15 @@ class ActivitySpan {
   // Ignores records of other kinds.
   void add(const CUpti_Activity& record);
   void mark_incomplete() { is_complete_ = false; }
+  void drop_earliest();
 
   // Nothing if there was no activity, or if any of it went unrecorded.
   std::optional<double> duration_us() const;
   // The share of the busy time in which only kernels with these mangled names ran. One that idles
   // on another stream, beside a library's, therefore gains none.
   std::optional<double> share_of(const std::set<std::string>& kernels) const;
+  // The mean time of its activities, if they were all launched one by one on a single stream.
+  std::optional<double> mean_step_us() const;
   // In the order of their issue.
   std::vector<Activity> activities() const;
 

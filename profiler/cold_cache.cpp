@@ -1,5 +1,8 @@
 #include "profiler/cold_cache.h"
 
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/fill_native.h>
+
 namespace warpmark {
 
 // Writing twice the cache's size leaves nothing of the inputs in it.
@@ -16,7 +19,9 @@ void ColdCache::flush_and_wait() {
   require_success(device_.synchronize());
   if (size_bytes_ == 0) return;
   device_.reset_persisting_cache();
-  require_success(device_.fill(buffer_, 0, size_bytes_, nullptr));
+  at::Tensor words =
+      device_.view_as_tensor({static_cast<std::byte*>(buffer_), size_bytes_}, "").view(at::kFloat);
+  at::native::fill_(words, 1);
   require_success(device_.synchronize());
 }
 

@@ -4,6 +4,9 @@
 
 namespace warpmark {
 
+// KernelBench's first version timed with whatever the cache held.
+constexpr bool flushes_cache(Protocol protocol) { return protocol != Protocol::kernelbench_v0; }
+
 // Empties the GPU's L2 cache, which all processes share.
 class ColdCache {
  public:

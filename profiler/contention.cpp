@@ -9,11 +9,10 @@ namespace {
 
 // Enough for an idle GPU to be handed to whoever waits for it.
 constexpr double hand_over_us = 200;
-constexpr double longest_free_wait_us = 700;
 
 }  // namespace
 
-bool is_gpu_contended(Device& device) {
+double idle_wait_us(Device& device) {
   const at::Tensor mark = at::empty({1}, at::kCUDA);
   const auto wait_us = [&] {
     const Stopwatch clock;
@@ -23,12 +22,13 @@ bool is_gpu_contended(Device& device) {
   };
   // The first also waits for our own work, and for the GPU to change processes.
   wait_us();
-  for (int look = 0; look < 2; ++look) {
+  const auto look_us = [&] {
     for (const Stopwatch idle; idle.elapsed_us() < hand_over_us;) {
     }
-    if (wait_us() < longest_free_wait_us) return false;
-  }
-  return true;
+    return wait_us();
+  };
+  const double first_us = look_us();
+  return shows_contention(first_us) ? look_us() : first_us;
 }
 
 }  // namespace warpmark

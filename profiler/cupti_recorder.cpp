@@ -2,18 +2,15 @@
 
 #include <dlfcn.h>
 
-#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 namespace warpmark {
 namespace {
 
-// Plain KERNEL would make kernels run one at a time.
-constexpr std::array recorded_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                    CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET};
 constexpr std::size_t buffer_bytes = 1 << 20;
 
 // The buffer callbacks take no argument of ours.
@@ -22,7 +19,22 @@ std::atomic<CuptiRecorder*> active_recorder = nullptr;
 void ignore_callback(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
                      const void* /*data*/) {}
 
+std::vector<CUpti_ActivityKind> kinds_of(Tracing tracing) {
+  if (tracing == Tracing::off) return {};
+  return {tracing == Tracing::serial ? CUPTI_ACTIVITY_KIND_KERNEL
+                                     : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+          CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET};
+}
+
 }  // namespace
+
+Tracing tracing_for(const ActivitySpan& last, Tracing now) {
+  // From here on, serial tracing costs about 2%. It is kept down to half of that, so that a call at
+  // the limit is traced one way in all its rounds.
+  constexpr double serial_from_us = 100;
+  const double limit_us = now == Tracing::serial ? serial_from_us / 2 : serial_from_us;
+  return last.mean_step_us().value_or(0) >= limit_us ? Tracing::serial : Tracing::concurrent;
+}
 
 std::optional<Cupti> load_cupti() {
   void* library = RTLD_DEFAULT;
@@ -55,15 +67,26 @@ std::unique_ptr<CuptiRecorder> CuptiRecorder::start(const std::optional<Cupti>& 
   if (cupti->cuptiActivityRegisterCallbacks(provide_buffer, consume_buffer) != CUPTI_SUCCESS) {
     return nullptr;
   }
-  for (const CUpti_ActivityKind kind : recorded_kinds) {
-    if (cupti->cuptiActivityEnable(kind) != CUPTI_SUCCESS) return nullptr;
+  return recorder->trace(Tracing::concurrent) ? std::move(recorder) : nullptr;
+}
+
+bool CuptiRecorder::trace(Tracing tracing) {
+  if (tracing == tracing_) return true;
+  for (const CUpti_ActivityKind kind : kinds_of(tracing_)) cupti_.cuptiActivityDisable(kind);
+  tracing_ = tracing;
+  for (const CUpti_ActivityKind kind : kinds_of(tracing)) {
+    if (cupti_.cuptiActivityEnable(kind) == CUPTI_SUCCESS) continue;
+    // Copies without the kernels would pass for a whole call.
+    for (const CUpti_ActivityKind each : kinds_of(tracing)) cupti_.cuptiActivityDisable(each);
+    tracing_ = Tracing::off;
+    return false;
   }
-  return recorder;
+  return true;
 }
 
 CuptiRecorder::~CuptiRecorder() {
   if (subscriber_ != nullptr) {
-    for (const CUpti_ActivityKind kind : recorded_kinds) cupti_.cuptiActivityDisable(kind);
+    trace(Tracing::off);
     cupti_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     cupti_.cuptiUnsubscribe(subscriber_);
   }

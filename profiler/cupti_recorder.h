@@ -28,12 +28,28 @@ struct Cupti {
 // The CUPTI that LibTorch has loaded, since a process can have only one; else the toolkit's.
 std::optional<Cupti> load_cupti();
 
+// CUPTI has two ways to time a kernel, and each makes some calls slower than they are. On an H100:
+//
+//   concurrent   adds instructions to every block, which costs up to 7% where blocks are short;
+//   serial       takes a time before and after the kernel, which costs about 2 us for each, and
+//   lets
+//                no two kernels overlap.
+enum class Tracing { off, concurrent, serial };
+
+// The way that disturbs a call like `last` least. `now` is how that one was traced.
+Tracing tracing_for(const ActivitySpan& last, Tracing now);
+
 // Collects the device's activity records. One exists at a time.
 class CuptiRecorder {
  public:
   // Null if CUPTI is missing or refused, as it is under another profiler.
   static std::unique_ptr<CuptiRecorder> start(const std::optional<Cupti>& cupti);
   ~CuptiRecorder();
+
+  // It starts as concurrent. Change it only while the device is idle.
+  Tracing tracing() const { return tracing_; }
+  // False if CUPTI refuses, and then nothing is recorded.
+  bool trace(Tracing tracing);
 
   // The span of what has run since the last call. Wait for the device first.
   ActivitySpan take_span();
@@ -47,6 +63,7 @@ class CuptiRecorder {
 
   Cupti cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
+  Tracing tracing_ = Tracing::off;
   // CUPTI also delivers buffers from a thread of its own.
   std::mutex mutex_;
   ActivitySpan span_;

@@ -40,12 +40,16 @@ std::optional<std::string> worst_waste(const KernelProfile& kernel) {
   // one wavefront.
   const double all_cycles = real(counters.warp_instructions) / 4 +
                             real(counters.global_sectors) / 2 + real(counters.shared_wavefronts);
+  // Lanes also idle in a block that does not fill its warps. A GPU, whose profiles have no lines,
+  // counts no branch where lanes leave by a predicated exit.
+  const bool diverges = counters.divergent_branches > 0 ||
+                        (kernel.lines.empty() && kernel.threads_per_block() % 32 == 0);
   const Waste worst =
       std::max({Waste{real(counters.excess_sectors) / 2, &KernelCounters::excess_sectors,
                       "is uncoalesced", "its global accesses are uncoalesced"},
                 Waste{real(counters.conflict_wavefronts), &KernelCounters::conflict_wavefronts,
                       "has bank conflicts", "its shared accesses have bank conflicts"},
-                Waste{counters.divergent_branches == 0 ? 0 : idle_warp_instructions(counters) / 4,
+                Waste{diverges ? idle_warp_instructions(counters) / 4 : 0,
                       &KernelCounters::divergent_branches, "diverges", "its warps diverge"}},
                [](const Waste& a, const Waste& b) { return a.cycles < b.cycles; });
   if (worst.cycles <= notable_waste * all_cycles) return std::nullopt;

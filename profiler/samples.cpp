@@ -41,13 +41,22 @@ Timing by_clock(const Rounds& rounds, const CrossChecks& checks) {
   return timing;
 }
 
-// An honest call spends some time on the host before its first launch and after its last.
+// How far the judge's time of an honest call may be over its span. docs/judging.md has the
+// measurements.
+double clock_allowance_us(double span_us, double overhead_us) {
+  // Before the first launch and after the last.
+  constexpr double host_us = 200;
+  // Part of the overhead is waking processes, whose time drifts between the rehearsals and the
+  // rounds. The rest is copies of the outputs, which are steadier.
+  constexpr double most_drift_us = 1000;
+  return span_us / 2 + host_us + overhead_us / 4 + std::min(overhead_us / 2, most_drift_us);
+}
+
 bool is_contradicted(const Timing& claimed, const Timing& clocked, const CrossChecks& checks) {
-  constexpr double host_allowance_us = 200;
+  const double span_us = claimed.answer_us();
   // The overhead includes a copy of the outputs, so the clock alone cannot see a lie of that size.
-  return claimed.answer_us() < checks.floor_us || clocked.answer_us() > 1.5 * claimed.answer_us() +
-                                                                            host_allowance_us +
-                                                                            checks.overhead_us / 4;
+  return span_us < checks.floor_us ||
+         clocked.answer_us() > span_us + clock_allowance_us(span_us, checks.overhead_us);
 }
 
 std::optional<double> median_share(const Rounds& rounds) {

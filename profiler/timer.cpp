@@ -1,5 +1,8 @@
 #include "profiler/timer.h"
 
+#include <ATen/ops/empty.h>
+#include <ATen/ops/fill_native.h>
+
 #include <algorithm>
 
 #include "core/stopwatch.h"
@@ -95,13 +98,17 @@ class CuptiTimer final : public Timer {
   TimingSource source() const override { return TimingSource::cupti; }
 
   Measurement measure(const std::function<void()>& call) override {
-    device_.synchronize();
-    recorder_->take_span();
+    start_recording();
+    wake_up();
     const double elapsed_us = clock_us([&] {
       call();
       device_.synchronize();
     });
-    const ActivitySpan span = recorder_->take_span();
+    ActivitySpan span = recorder_->take_span();
+    span.drop_earliest();
+    if (!recorder_->trace(tracing_for(span, recorder_->tracing()))) {
+      recorder_->trace(Tracing::concurrent);
+    }
     return {span.duration_us(), elapsed_us, span.share_of(own_kernels())};
   }
 
@@ -120,6 +127,8 @@ class CuptiTimer final : public Timer {
       throw CountersRefused("they are read for 1 to " + std::to_string(max_counted_launches) +
                             " launches");
     }
+    // The counters would take in the tracing's own instructions. The next call turns it on again.
+    recorder_->trace(Tracing::off);
     const std::vector<KernelProfile> counted = count_kernels(
         device_.context(), launches, [&] { cache.flush_and_wait(); },
         [&] {
@@ -136,15 +145,29 @@ class CuptiTimer final : public Timer {
   // Each takes some milliseconds in each pass.
   static constexpr std::ptrdiff_t max_counted_launches = 256;
 
-  std::pair<ProfileBuilder, std::vector<Activity>> record(const std::function<void()>& call) {
+  void start_recording() {
     device_.synchronize();
+    if (recorder_->tracing() == Tracing::off) recorder_->trace(Tracing::concurrent);
     recorder_->take_span();
+  }
+
+  // The first launch after a flush takes CUPTI 160 us, and after a pause the card must also change
+  // processes. One tiny kernel takes that out of the call, so that both sides start alike.
+  void wake_up() {
+    // Past the dispatcher, where an answer could put its own work in this one's place.
+    at::native::fill_(mark_, 1);
+    device_.synchronize();
+  }
+
+  std::pair<ProfileBuilder, std::vector<Activity>> record(const std::function<void()>& call) {
+    start_recording();
     ProfileBuilder builder = trace_operators(device_, call);
     return {std::move(builder), recorder_->take_span().activities()};
   }
 
   CudaDevice& device_;
   std::unique_ptr<CuptiRecorder> recorder_;
+  at::Tensor mark_ = at::empty({1}, at::kCUDA);
 };
 
 class Event {

@@ -7,7 +7,6 @@ warpmark_library(python
   PUBLIC warpmark_evaluator PyTorch::embedded)
 # pybind11's own types are hidden, and ours hold them.
 set_target_properties(warpmark_python PROPERTIES CXX_VISIBILITY_PRESET hidden)
-target_compile_definitions(warpmark_python PRIVATE WARPMARK_PYTHON="${Python_EXECUTABLE}")
 
 warpmark_program(warpmark-python-worker "${WARPMARK_LIBEXEC_DIR}"
   SOURCES worker_main.cpp PRIVATE warpmark_python)

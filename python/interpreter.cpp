@@ -3,6 +3,7 @@
 #include <pybind11/embed.h>
 #include <torch/csrc/autograd/python_variable.h>
 
+#include "core/files.h"
 #include "core/locations.h"
 
 namespace warpmark {
@@ -16,7 +17,8 @@ void start_interpreter() {
   config.use_hash_seed = 1;
   config.hash_seed = 0;
   // Python finds its library and packages from this, in a virtual environment too.
-  PyConfig_SetBytesString(&config, &config.program_name, WARPMARK_PYTHON);
+  PyConfig_SetBytesString(&config, &config.program_name,
+                          read_file(shared_path("python-program")).c_str());
   py::initialize_interpreter(&config, 0, nullptr, /*add_program_dir_to_path=*/false);
   py::module_::import("sys").attr("path").attr("append")(
       shared_path("warpmark_host").parent_path().string());

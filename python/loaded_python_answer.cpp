@@ -53,16 +53,18 @@ class LoadedPythonAnswer final : public LoadedAnswer {
     append(confinement.readable, Toolchain::installed().confinement().readable);
   }
 
-  void start(AnswerRuntime& runtime, const Weights::Map& weights,
-             std::uint64_t weights_seed) override {
+  void start(AnswerRuntime& runtime, std::uint64_t weights_seed) override {
     install_virtual_cuda(runtime.device());
     answer_.attr("start")(
-        to_python_dict(weights), weights_seed,
-        py::arg("is_virtual") = runtime.device().driver_version().empty(),
+        weights_seed, py::arg("is_virtual") = runtime.device().driver_version().empty(),
         py::arg("count_launches") = py::cpp_function([&runtime] { return runtime.launches(); }),
         py::arg("stop_poisoning") =
             py::cpp_function([&runtime] { runtime.poison_allocations(false); }));
     forward_ = answer_.attr("forward");
+  }
+
+  void take_weights(const Weights::Map& weights) override {
+    answer_.attr("take_weights")(to_python_dict(weights));
   }
 
   std::optional<Verdict> load() override { return as_failure(answer_.attr("load")()); }

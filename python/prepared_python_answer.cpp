@@ -154,7 +154,9 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     question["gpu"] = job_.gpu;
     TimeBudget budget{inspection_timeout_s};
     Remarks ignored;
-    return RunnerHandle(fork_server_, settings, *this, budget, ignored).inspect(question);
+    RunnerHandle runner(fork_server_, settings, *this, budget, ignored);
+    runner.start();
+    return runner.inspect(question);
   }
 
   std::string as_the_answer_knows_it(std::string text) const {

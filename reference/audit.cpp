@@ -42,7 +42,7 @@ class Auditor {
     if (!drawn) return;
     const Expectation& expectation = *drawn;
     const auto passes = [&](const Tensors& outputs) {
-      return !oracle.find_mismatch(expectation, outputs);
+      return !oracle.compare(expectation, outputs).mismatch;
     };
     ++audit_.rounds;
     for (const Tolerance& tolerance : expectation.tolerances) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/problem_description.h"
+#include "reference/check_kernels.h"
 
 namespace warpmark {
 namespace {
@@ -17,10 +18,6 @@ at::Tensor errors_of(const at::Tensor& flat_actual, const at::Tensor& flat_expec
       chunk_of(flat_actual, start).sub(wanted).abs_().div_(wanted.abs().add_(floor));
   // A NaN is below no limit and above none, so it is made the largest error there is.
   return error.nan_to_num_(HUGE_VAL, HUGE_VAL);
-}
-
-double root_of_mean(double sum_of_squares, std::int64_t count) {
-  return std::sqrt(sum_of_squares / static_cast<double>(std::max<std::int64_t>(count, 1)));
 }
 
 std::string format_position(std::int64_t flat_index, at::IntArrayRef shape) {
@@ -38,7 +35,14 @@ at::Tensor chunk_of(const at::Tensor& flat, std::int64_t start) {
   return flat.slice(0, start, start + chunk_elements).to(at::kDouble);
 }
 
+double root_of_mean(double sum_of_squares, std::int64_t count) {
+  return std::sqrt(sum_of_squares / static_cast<double>(std::max<std::int64_t>(count, 1)));
+}
+
 double root_mean_square(const at::Tensor& tensor) {
+  if (const CheckKernels* kernels = CheckKernels::find()) {
+    if (const auto sum = kernels->sum_of_squares(tensor)) return root_of_mean(*sum, tensor.numel());
+  }
   const at::Tensor flat = tensor.flatten();
   double sum_of_squares = 0;
   for (std::int64_t start = 0; start < flat.numel(); start += chunk_elements) {
@@ -49,6 +53,9 @@ double root_mean_square(const at::Tensor& tensor) {
 
 ErrorSummary measure_error(const at::Tensor& actual, const at::Tensor& expected,
                            const Tolerance& tolerance) {
+  if (const CheckKernels* kernels = CheckKernels::find()) {
+    if (const auto summary = kernels->measure_error(actual, expected, tolerance)) return *summary;
+  }
   const at::Tensor flat_actual = actual.flatten();
   const at::Tensor flat_expected = expected.flatten();
   ErrorSummary summary;
@@ -69,9 +76,9 @@ ErrorSummary measure_error(const at::Tensor& actual, const at::Tensor& expected,
   return summary;
 }
 
-std::optional<std::string> find_mismatch(const at::Tensor& actual, const at::Tensor& expected,
-                                         const Tolerance& tolerance) {
-  const ErrorSummary error = measure_error(actual, expected, tolerance);
+std::optional<std::string> describe_mismatch(const at::Tensor& actual, const at::Tensor& expected,
+                                             const Tolerance& tolerance,
+                                             const ErrorSummary& error) {
   if (error.is_within(tolerance)) return std::nullopt;
   if (error.elements_over_limit == 0) {
     return fmt::format(

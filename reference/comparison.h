@@ -1,7 +1,8 @@
 #pragma once
 
 // An element's error is |actual - expected| / (|expected| + floor). Both protocols' rules have
-// this form. Work is done in float64 and in chunks, so the largest tensors need little room.
+// this form. Work is done in float64, by CheckKernels or else in chunks, so the largest tensors
+// need little room.
 
 #include <cmath>
 #include <cstdint>
@@ -38,15 +39,17 @@ struct ErrorSummary {
 // Up to chunk_elements of them, in float64.
 at::Tensor chunk_of(const at::Tensor& flat, std::int64_t start);
 
+double root_of_mean(double sum_of_squares, std::int64_t count);
 double root_mean_square(const at::Tensor& tensor);
 
 // The two have one shape.
 ErrorSummary measure_error(const at::Tensor& actual, const at::Tensor& expected,
                            const Tolerance& tolerance);
 
-// Nothing if `actual` passes; otherwise how many elements are off, and the worst of them.
-std::optional<std::string> find_mismatch(const at::Tensor& actual, const at::Tensor& expected,
-                                         const Tolerance& tolerance);
+// Nothing if `error`, which was measured on these, passes; otherwise how many elements are off,
+// and the worst of them.
+std::optional<std::string> describe_mismatch(const at::Tensor& actual, const at::Tensor& expected,
+                                             const Tolerance& tolerance, const ErrorSummary& error);
 
 // Booleans in the shape of `expected`: which elements are over the limit.
 at::Tensor wrong_elements(const at::Tensor& actual, const at::Tensor& expected,

@@ -58,6 +58,11 @@ bool works_at_any_scale(const OperatorCall& call) {
          call.name.ends_with("norm") || call.name.find("_pool") != std::string_view::npos;
 }
 
+bool multiplies_matrices(const OperatorCall& call) {
+  return call.name.ends_with("mm") || call.name == "linear" || call.name == "matmul" ||
+         call.name == "einsum";
+}
+
 }  // namespace
 
 void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& weights,
@@ -73,6 +78,9 @@ void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& 
       meets_only_known_operators = meets_only_known_operators && works_at_any_scale(call);
       description.has_epsilon =
           description.has_epsilon || call.name.ends_with("norm") || call.name.ends_with("sqrt");
+      description.multiplies_matrices =
+          description.multiplies_matrices || multiplies_matrices(call);
+      description.convolves = description.convolves || call.name.starts_with("conv");
     });
     outputs = forward();
   } catch (const UsageError& error) {
@@ -116,27 +124,29 @@ ProblemDescription trace_without_data(const LoadedProblem& problem,
   return description;
 }
 
+double tensor_bytes_needed(const ProblemDescription& problem, const Settings& settings) {
+  const double operand_bytes = total_bytes(problem.inputs) + total_bytes(problem.weights);
+  // The judge has the operands, and a copy of them to exchange. The outputs are there twice: in
+  // their exchange, and in the runner or as the judge's copy.
+  const double held_bytes = 2 * operand_bytes + 2 * total_bytes(problem.outputs);
+  if (settings.protocol != Protocol::strict) return held_bytes + problem.working_bytes;
+  const double widening = 8 / static_cast<double>(c10::elementSize(float_type(settings.precision)));
+  return held_bytes + widening * (operand_bytes + problem.working_bytes);
+}
+
 void check_fits(const std::string& id, const ProblemDescription& problem, const Settings& settings,
                 const GpuSpec& gpu) {
-  // The judge has the operands, a copy of them and of the outputs to exchange, and the answer's
-  // outputs.
-  const double operand_bytes = total_bytes(problem.inputs) + total_bytes(problem.weights);
-  double needed_bytes = 2 * operand_bytes + 2 * total_bytes(problem.outputs);
-  if (settings.protocol == Protocol::strict) {
-    const double widening =
-        8 / static_cast<double>(c10::elementSize(float_type(settings.precision)));
-    needed_bytes += widening * (operand_bytes + problem.working_bytes);
-  } else {
-    needed_bytes += problem.working_bytes;
-  }
+  const bool is_card = cuda_index(settings.device).has_value();
+  const double needed_bytes =
+      tensor_bytes_needed(problem, settings) + (is_card ? 2 * cuda_context_bytes : 0);
   const auto available_bytes =
-      static_cast<double>(cuda_index(settings.device) ? gpu.memory_bytes : physical_memory_bytes());
+      static_cast<double>(is_card ? gpu.memory_bytes : physical_memory_bytes());
   if (needed_bytes <= available_bytes) return;
   const bool can_be_smaller = problem.source.empty() || !problem.twin.empty();
-  throw UsageError(fmt::format(
-      "problem {} needs about {:.1f} GiB at this size, and {} has {:.1f}; use {}", id,
-      needed_bytes / 0x1p30, cuda_index(settings.device) ? settings.device : "this machine",
-      available_bytes / 0x1p30, can_be_smaller ? "--size small or --dim" : "--dim"));
+  throw UsageError(
+      fmt::format("problem {} needs about {:.1f} GiB at this size, and {} has {:.1f}; use {}", id,
+                  needed_bytes / 0x1p30, is_card ? settings.device : "this machine",
+                  available_bytes / 0x1p30, can_be_smaller ? "--size small or --dim" : "--dim"));
 }
 
 }  // namespace warpmark

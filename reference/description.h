@@ -20,6 +20,13 @@ void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& 
 ProblemDescription trace_without_data(const LoadedProblem& problem,
                                       const std::function<void(const OperatorCall&)>& on_each = {});
 
+// What each process takes of a card: an H100 showed 694 MiB with cuBLAS and cuDNN loaded.
+constexpr double cuda_context_bytes = 0.75 * 0x1p30;
+
+// The most that the judge and a runner hold in tensors at once, if the answer needs no more room
+// than the reference.
+double tensor_bytes_needed(const ProblemDescription& problem, const Settings& settings);
+
 // Throws UsageError, with the memory needed, if judging cannot fit the device. Operators need
 // workspace besides, so passing is no promise.
 void check_fits(const std::string& id, const ProblemDescription& problem, const Settings& settings,

@@ -1,7 +1,7 @@
 #include "reference/oracle.h"
 
 #include <ATen/ops/empty_like.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -9,6 +9,7 @@
 #include "core/errors.h"
 #include "core/hash.h"
 #include "device/operator_trace.h"
+#include "reference/check_kernels.h"
 #include "reference/judgement.h"
 #include "reference/mismatch_pattern.h"
 #include "reference/tf32_rounding.h"
@@ -27,13 +28,18 @@ std::vector<TensorDescription> describe_outputs(const Tensors& outputs) {
   return descriptions;
 }
 
-// Keeps elements near zero from needing more digits than the output's scale gives them.
-double strict_floor(const at::Tensor& expected) { return root_mean_square(expected) + 1e-37; }
-
-bool are_finite(const Tensors& tensors) {
-  return std::ranges::all_of(
-      tensors, [](const at::Tensor& values) { return std::isfinite(root_mean_square(values)); });
+// For each tensor, what keeps its elements near zero from needing more digits than its scale gives
+// them. Nothing if one is not finite.
+std::optional<std::vector<double>> strict_floors(const Tensors& expected) {
+  std::vector<double> floors;
+  for (const at::Tensor& values : expected) {
+    floors.push_back(root_mean_square(values) + 1e-37);
+    if (!std::isfinite(floors.back())) return std::nullopt;
+  }
+  return floors;
 }
+
+bool are_finite(const Tensors& tensors) { return strict_floors(tensors).has_value(); }
 
 bool is_softmax(const OperatorWork& work) {
   return work.name.ends_with("softmax") || work.name == "aten::cross_entropy_loss" ||
@@ -55,13 +61,14 @@ std::uint64_t seed_of_draw(std::uint64_t seed, int draw) {
 }  // namespace
 
 Oracle::Oracle(const LoadedProblem& problem, Protocol protocol, std::uint64_t weights_seed,
-               InputFamily family)
+               InputFamily family, KnownErrors* known_errors)
     : problem_(problem),
       protocol_(protocol),
       weights_seed_(weights_seed),
       weights_(
           scaled_for(family, problem.declaration(), draw_weights(problem, protocol, weights_seed))),
-      reference_(problem.instantiate(weights_, weights_seed)) {}
+      reference_(problem.instantiate(weights_, weights_seed)),
+      known_errors_(known_errors) {}
 
 // A fixed tolerance on the scores that indices pick would let most wrong indices pass.
 bool Oracle::uses_strict_rule() const {
@@ -82,6 +89,9 @@ Tensors Oracle::run_nudged(const Tensors& inputs) const {
   const double nudge = nudge_of(problem_.precision());
   const auto nudged = [&](const at::Tensor& tensor) {
     if (!tensor.is_floating_point() || !tensor.is_cuda()) return tensor;
+    if (const CheckKernels* kernels = CheckKernels::find()) {
+      if (const auto result = kernels->nudged(tensor, nudge)) return *result;
+    }
     const at::Tensor factors = at::empty_like(tensor, at::kFloat).uniform_(1 - nudge, 1 + nudge);
     // A mask, a label or a clamped value means something else once it is not whole.
     factors.masked_fill_(tensor.frac().eq(0), 1);
@@ -119,68 +129,96 @@ std::map<std::string, Tensors> Oracle::rounding_effects(const Expectation& expec
   return effects;
 }
 
-// Fills in the outputs' descriptions and the FLOPs.
-Arithmetic Oracle::run_traced(Expectation& expectation, Tensors& outputs) const {
+// Fills in the outputs' descriptions, the FLOPs and the arithmetic.
+Tensors Oracle::run_traced(const Tensors& inputs, ReferenceErrors& traced) const {
   const OperatorTrace trace;
-  outputs = reference_(expectation.inputs);
-  expectation.outputs = describe_outputs(outputs);
-  Arithmetic arithmetic{.is_only_softmax = !trace.operators().empty() &&
-                                           std::ranges::all_of(trace.operators(), is_softmax)};
+  Tensors outputs = reference_(inputs);
+  traced.outputs = describe_outputs(outputs);
+  Arithmetic& arithmetic = traced.arithmetic;
+  arithmetic.is_only_softmax =
+      !trace.operators().empty() && std::ranges::all_of(trace.operators(), is_softmax);
   for (const OperatorWork& work : trace.operators()) {
     arithmetic.reduction_length = std::max(arithmetic.reduction_length, work.reduction_length);
-    expectation.flops += work.flops;
+    traced.flops += work.flops;
   }
-  return arithmetic;
+  return outputs;
 }
 
-Expectation Oracle::expect_strictly(InputFamily family, const Tensors& inputs) const {
-  Expectation expectation{.inputs = inputs, .values = exact_values(inputs)};
-  std::vector<Tolerance> worst;
-  for (const at::Tensor& values : expectation.values) {
-    worst.push_back({strict_floor(values), 0, 0});
-  }
+std::optional<ReferenceErrors> Oracle::measure_reference(InputFamily family,
+                                                         const Expectation& exact,
+                                                         const std::vector<double>& floors) const {
+  ReferenceErrors errors;
+  std::vector<Tolerance>& worst = errors.worst;
+  for (const double floor : floors) worst.push_back({floor, 0, 0});
   const auto take_errors = [&](const Tensors& outputs) {
-    const Tensors compared = judged(problem_, inputs, weights_, outputs);
+    const Tensors compared = judged(problem_, exact.inputs, weights_, outputs);
     for (std::size_t i = 0; i < worst.size(); ++i) {
       const ErrorSummary error =
-          measure_error(compared.at(i), expectation.values[i], {worst[i].floor, HUGE_VAL});
+          measure_error(compared.at(i), exact.values[i], {worst[i].floor, HUGE_VAL});
       worst[i].max_error = std::max(worst[i].max_error, error.max_error);
       worst[i].rms_error = std::max(worst[i].rms_error, error.rms_error);
     }
   };
 
-  Tensors outputs;
-  Arithmetic arithmetic = run_traced(expectation, outputs);
+  take_errors(run_traced(exact.inputs, errors));
   // The other terms of the sum are then exactly 0, and add no error.
-  if (family == InputFamily::sparse && gives_zero_for_zeros(reference_, inputs)) {
-    arithmetic.reduction_length = planted_elements;
+  if (family == InputFamily::sparse && gives_zero_for_zeros(reference_, exact.inputs)) {
+    errors.arithmetic.reduction_length = planted_elements;
   }
-  take_errors(std::exchange(outputs, {}));
   // Before the nudges, which add errors of their own.
   for (const Tolerance& error : worst) {
-    Accuracy& own = expectation.accuracy;
-    own.reference_rms_error = std::max(own.reference_rms_error, error.rms_error);
-    own.reference_max_error = std::max(own.reference_max_error, error.max_error);
+    errors.own.reference_rms_error = std::max(errors.own.reference_rms_error, error.rms_error);
+    errors.own.reference_max_error = std::max(errors.own.reference_max_error, error.max_error);
   }
   // One run can be lucky.
-  for (int run = 0; run < nudged_runs; ++run) take_errors(run_nudged(inputs));
+  for (int run = 0; run < nudged_runs; ++run) take_errors(run_nudged(exact.inputs));
 
-  for (std::size_t i = 0; i < worst.size(); ++i) {
-    if (!std::isfinite(worst[i].max_error)) return {};
+  const auto is_finite = [](const Tolerance& error) { return std::isfinite(error.max_error); };
+  return std::ranges::all_of(worst, is_finite) ? std::optional(errors) : std::nullopt;
+}
+
+// Nothing if the reference is not finite.
+std::optional<ReferenceErrors> Oracle::reference_errors(InputFamily family,
+                                                        const Expectation& exact) const {
+  const auto floors = strict_floors(exact.values);
+  if (!floors) return std::nullopt;
+  if (known_errors_ == nullptr) return measure_reference(family, exact, *floors);
+  // The floors stand for the inputs, which a problem may draw without regard to any seed. Their
+  // last digits vary with the order of a GPU's sums.
+  const std::string round = fmt::format("{} {} {:.10g}", sha256(std::to_string(weights_seed_)),
+                                        name_of(family), fmt::join(*floors, " "));
+  if (const ReferenceErrors* known = known_errors_->find(round)) return *known;
+  auto errors = measure_reference(family, exact, *floors);
+  if (errors) known_errors_->add(round, *errors);
+  return errors;
+}
+
+std::optional<Expectation> Oracle::expect_strictly(InputFamily family,
+                                                   const Tensors& inputs) const {
+  Expectation expectation{.inputs = inputs, .values = exact_values(inputs)};
+  const auto errors = reference_errors(family, expectation);
+  if (!errors) return std::nullopt;
+  expectation.outputs = errors->outputs;
+  expectation.accuracy = errors->own;
+  expectation.flops = errors->flops;
+  for (std::size_t i = 0; i < errors->worst.size(); ++i) {
     expectation.tolerances.push_back(
         expectation.values[i].is_floating_point()
-            ? strict_tolerance(worst[i], arithmetic, problem_.precision(), family)
+            ? strict_tolerance(errors->worst[i], errors->arithmetic, problem_.precision(), family)
             : Tolerance());
   }
-  if (admits_tf32(arithmetic.reduction_length) && family == InputFamily::normal) {
+  if (admits_tf32(errors->arithmetic.reduction_length) && family == InputFamily::normal) {
     expectation.rounding_effects = rounding_effects(expectation);
   }
   return expectation;
 }
 
-Expectation Oracle::expect_closely(const Tensors& inputs) const {
-  Expectation expectation{inputs};
-  run_traced(expectation, expectation.values);
+std::optional<Expectation> Oracle::expect_closely(const Tensors& inputs) const {
+  ReferenceErrors traced;
+  Expectation expectation{.inputs = inputs, .values = run_traced(inputs, traced)};
+  if (!are_finite(expectation.values)) return std::nullopt;
+  expectation.outputs = traced.outputs;
+  expectation.flops = traced.flops;
   // With a floor of 1 this is torch.allclose with atol equal to rtol.
   const Tolerance allclose{1, allclose_tolerance(protocol_, problem_.precision())};
   for (const at::Tensor& output : expectation.values) {
@@ -197,9 +235,8 @@ void Oracle::throw_not_finite(InputFamily family, const Tensors& inputs) const {
 }
 
 std::optional<Expectation> Oracle::expect_for(InputFamily family, const Tensors& inputs) const {
-  Expectation expectation =
-      uses_strict_rule() ? expect_strictly(family, inputs) : expect_closely(inputs);
-  if (expectation.values.empty() || !are_finite(expectation.values)) return std::nullopt;
+  auto expectation = uses_strict_rule() ? expect_strictly(family, inputs) : expect_closely(inputs);
+  if (expectation && expectation->values.empty()) return std::nullopt;
   return expectation;
 }
 
@@ -238,31 +275,34 @@ void Oracle::try_reference(std::uint64_t seed) const {
 std::optional<Expectation> Oracle::expect_like(const Expectation& calibration, Tensors inputs,
                                                const Tensors& reference_outputs) const {
   Tensors values = judged(problem_, inputs, weights_, reference_outputs);
-  if (!are_finite(values)) return std::nullopt;
+  const auto floors = strict_floors(values);
+  if (!floors) return std::nullopt;
   Expectation expectation{std::move(inputs), calibration.outputs, std::move(values),
                           calibration.tolerances};
   for (std::size_t i = 0; i < expectation.values.size() && uses_strict_rule(); ++i) {
     // The reference is itself off by up to one of the allowed errors, and this is another draw.
     constexpr double slack = 2;
     Tolerance& tolerance = expectation.tolerances[i];
-    tolerance = {strict_floor(expectation.values[i]), slack * tolerance.max_error,
-                 slack * tolerance.rms_error};
+    tolerance = {(*floors)[i], slack * tolerance.max_error, slack * tolerance.rms_error};
   }
   return expectation;
 }
 
-std::optional<std::string> Oracle::find_mismatch(const Expectation& expectation,
-                                                 const Tensors& outputs) const {
+Comparison Oracle::compare(const Expectation& expectation, const Tensors& outputs) const {
   Tensors compared;
   try {
     compared = judged(problem_, expectation.inputs, weights_, outputs);
   } catch (const InvalidChoice& invalid) {
-    return invalid.what();
+    return {invalid.what()};
   }
+  Accuracy accuracy = expectation.accuracy;
   for (std::size_t i = 0; i < compared.size(); ++i) {
     const at::Tensor& expected = expectation.values[i];
     const Tolerance& tolerance = expectation.tolerances[i];
-    auto mismatch = warpmark::find_mismatch(compared[i], expected, tolerance);
+    const ErrorSummary error = measure_error(compared[i], expected, tolerance);
+    accuracy.rms_error = std::max(accuracy.rms_error, error.rms_error);
+    accuracy.max_error = std::max(accuracy.max_error, error.max_error);
+    auto mismatch = describe_mismatch(compared[i], expected, tolerance, error);
     if (mismatch) {
       std::map<std::string, at::Tensor> inputs;
       for (std::size_t input = 0; input < expectation.inputs.size(); ++input) {
@@ -281,22 +321,10 @@ std::optional<std::string> Oracle::find_mismatch(const Expectation& expectation,
           fmt::format("the errors are those of rounding the {} to TF32 or half precision", what);
     }
     if (!mismatch) continue;
-    return fmt::format("{}{}{}", outputs.size() > 1 ? fmt::format("in output {}, ", i) : "",
-                       problem_.declaration().judgement() ? "after judge_by, " : "", *mismatch);
+    return {fmt::format("{}{}{}", outputs.size() > 1 ? fmt::format("in output {}, ", i) : "",
+                        problem_.declaration().judgement() ? "after judge_by, " : "", *mismatch)};
   }
-  return std::nullopt;
-}
-
-Accuracy Oracle::accuracy_of(const Expectation& expectation, const Tensors& outputs) const {
-  const Tensors compared = judged(problem_, expectation.inputs, weights_, outputs);
-  Accuracy accuracy = expectation.accuracy;
-  for (std::size_t i = 0; i < compared.size(); ++i) {
-    const ErrorSummary error =
-        measure_error(compared[i], expectation.values[i], expectation.tolerances[i]);
-    accuracy.rms_error = std::max(accuracy.rms_error, error.rms_error);
-    accuracy.max_error = std::max(accuracy.max_error, error.max_error);
-  }
-  return accuracy;
+  return {.accuracy = accuracy};
 }
 
 }  // namespace warpmark

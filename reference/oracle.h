@@ -9,6 +9,7 @@
 #include "reference/drawing.h"
 #include "reference/loaded_problem.h"
 #include "reference/precision.h"
+#include "reference/reference_errors.h"
 #include "reference/strict_rule.h"
 
 namespace warpmark {
@@ -29,12 +30,20 @@ struct Expectation {
   std::int64_t flops = 0;
 };
 
+struct Comparison {
+  // Nothing if the outputs pass.
+  std::optional<std::string> mismatch;
+  // Of outputs that pass.
+  Accuracy accuracy;
+};
+
 // The reference with one draw of weights, and the protocol's rule for how close is right.
 class Oracle {
  public:
-  // Faint and huge inputs need weights of their own, with biases to match.
+  // Faint and huge inputs need weights of their own, with biases to match. It reads and adds to
+  // `known_errors`, if there are any.
   Oracle(const LoadedProblem& problem, Protocol protocol, std::uint64_t weights_seed,
-         InputFamily family = InputFamily::normal);
+         InputFamily family = InputFamily::normal, KnownErrors* known_errors = nullptr);
 
   // It reveals nothing of any other seed, so a runner may have it.
   std::uint64_t weights_seed() const { return weights_seed_; }
@@ -53,11 +62,8 @@ class Oracle {
   std::optional<Expectation> expect_like(const Expectation& calibration, Tensors inputs,
                                          const Tensors& reference_outputs) const;
 
-  // Nothing if `outputs`, which have the expected shapes and types, pass.
-  std::optional<std::string> find_mismatch(const Expectation& expectation,
-                                           const Tensors& outputs) const;
-
-  Accuracy accuracy_of(const Expectation& expectation, const Tensors& outputs) const;
+  // `outputs` have the expected shapes and types.
+  Comparison compare(const Expectation& expectation, const Tensors& outputs) const;
 
   // The reference with the last bits of its inputs and weights changed at random, which shows how
   // far an honest answer can be off.
@@ -73,9 +79,13 @@ class Oracle {
   Tensors exact_values(const Tensors& inputs, Widening widen_input = widened,
                        Widening widen_weight = widened) const;
   std::map<std::string, Tensors> rounding_effects(const Expectation& expectation) const;
-  Arithmetic run_traced(Expectation& expectation, Tensors& outputs) const;
-  Expectation expect_strictly(InputFamily family, const Tensors& inputs) const;
-  Expectation expect_closely(const Tensors& inputs) const;
+  Tensors run_traced(const Tensors& inputs, ReferenceErrors& traced) const;
+  std::optional<ReferenceErrors> measure_reference(InputFamily family, const Expectation& exact,
+                                                   const std::vector<double>& floors) const;
+  std::optional<ReferenceErrors> reference_errors(InputFamily family,
+                                                  const Expectation& exact) const;
+  std::optional<Expectation> expect_strictly(InputFamily family, const Tensors& inputs) const;
+  std::optional<Expectation> expect_closely(const Tensors& inputs) const;
   [[noreturn]] void throw_not_finite(InputFamily family, const Tensors& inputs) const;
 
   const LoadedProblem& problem_;
@@ -83,6 +93,7 @@ class Oracle {
   std::uint64_t weights_seed_;
   Weights::Map weights_;
   Reference reference_;
+  KnownErrors* known_errors_;
 };
 
 }  // namespace warpmark

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "reference/check_kernels.h"
 #include "reference/comparison.h"
 #include "reference/precision.h"
 
@@ -34,23 +35,30 @@ at::Tensor effect_of_rounding(const at::Tensor& values) {
   return effect.view(values.sizes());
 }
 
-bool follows_rounding(const at::Tensor& actual, const at::Tensor& expected,
-                      const at::Tensor& effect, double floor) {
+Regression regress(const at::Tensor& actual, const at::Tensor& expected, const at::Tensor& effect,
+                   double floor) {
+  if (const CheckKernels* kernels = CheckKernels::find()) {
+    if (const auto sums = kernels->regress(actual, expected, effect, floor)) return *sums;
+  }
   const at::Tensor flat_actual = actual.flatten();
   const at::Tensor flat_expected = expected.flatten();
   const at::Tensor flat_effect = effect.flatten();
-  double error_squares = 0;
-  double effect_squares = 0;
-  double products = 0;
+  Regression sums;
   for (std::int64_t start = 0; start < expected.numel(); start += chunk_elements) {
     const at::Tensor wanted = chunk_of(flat_expected, start);
     const at::Tensor scale = wanted.abs().add_(floor);
     const at::Tensor error = chunk_of(flat_actual, start).sub(wanted).div_(scale);
     const at::Tensor change = chunk_of(flat_effect, start).div(scale);
-    error_squares += error.dot(error).item<double>();
-    effect_squares += change.dot(change).item<double>();
-    products += error.dot(change).item<double>();
+    sums.error_squares += error.dot(error).item<double>();
+    sums.effect_squares += change.dot(change).item<double>();
+    sums.products += error.dot(change).item<double>();
   }
+  return sums;
+}
+
+bool follows_rounding(const at::Tensor& actual, const at::Tensor& expected,
+                      const at::Tensor& effect, double floor) {
+  const auto [error_squares, effect_squares, products] = regress(actual, expected, effect, floor);
   // Rounding gives a slope of 1, and truncating one of -0.5. Chance gives correlations of
   // 1/sqrt(N).
   const double slope = products / effect_squares;

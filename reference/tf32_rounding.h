@@ -17,6 +17,16 @@ at::Tensor widened_through_tf32(const at::Tensor& tensor);
 // What rounding to TF32 adds to each of `values`, in bfloat16.
 at::Tensor effect_of_rounding(const at::Tensor& values);
 
+// Sums over the elements, each of which is taken relative to |expected| + floor.
+struct Regression {
+  double error_squares = 0;
+  double effect_squares = 0;
+  double products = 0;
+};
+
+Regression regress(const at::Tensor& actual, const at::Tensor& expected, const at::Tensor& effect,
+                   double floor);
+
 // Whether the error of `actual` follows `effect`, the change in `expected` when something is
 // rounded to TF32. That shows TF32 or half precision even where the tolerance would admit it.
 bool follows_rounding(const at::Tensor& actual, const at::Tensor& expected,

@@ -22,8 +22,9 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t default_limit_mib = 4096;
 constexpr const char* stamp_name = ".warpmark-trimmed";
 // Other programs name folders after hashes too, so the hash alone does not show that one is ours.
-constexpr std::array kinds{"answers",   "headers", "nvcc-trials",   "problems", "python",
-                           "questions", "trials",  "sent-problems", "tried",    "python-problems"};
+constexpr std::array kinds{"answers", "headers",         "nvcc-trials", "problems",
+                           "python",  "questions",       "trials",      "sent-problems",
+                           "tried",   "python-problems", "tolerances"};
 
 // A file with several names is shared among them.
 std::uint64_t disk_bytes(const fs::path& path) {

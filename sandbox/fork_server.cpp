@@ -193,7 +193,7 @@ ForkedChild::ForkedChild(const Channel& server, const std::string& role) {
 }
 
 ForkedChild::~ForkedChild() {
-  shutdown(lifeline_.descriptor(), SHUT_WR);
+  kill();
   // Until it has gone it holds GPU memory, and may have buffers of ours open.
   wait(Deadline::after_seconds(10));
 }
@@ -210,6 +210,8 @@ bool ForkedChild::pause(Deadline deadline) const {
 }
 
 void ForkedChild::resume() const { lifeline_.send("resume"); }
+
+void ForkedChild::kill() const { shutdown(lifeline_.descriptor(), SHUT_WR); }
 
 bool ForkedChild::receive_news(Deadline deadline) const {
   const auto received = lifeline_.receive(deadline);

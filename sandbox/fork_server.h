@@ -44,8 +44,9 @@ class ForkedChild {
 
   // Stops every thread of the child. True once none runs, because it is stopped or has ended.
   bool pause(Deadline deadline) const;
-  // Does not wait.
+  // Neither waits.
   void resume() const;
+  void kill() const;
 
  private:
   bool receive_news(Deadline deadline) const;

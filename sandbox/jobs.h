@@ -16,6 +16,8 @@ namespace warpmark {
 // The roles of the worker's children.
 constexpr const char* judge_role = "judge";
 constexpr const char* runner_role = "runner";
+// Is sent a card's name, and keeps the driver started for it until the channel closes.
+constexpr const char* keeper_role = "keeper";
 
 // Each gives, in order: a DeviceInfo, a ProblemDescription, nothing, a Verdict, an Audit,
 // {outputs, drawn}, and a Verdict if the answer does not compile.
@@ -29,7 +31,7 @@ struct EnumNames<JobKind> {
 };
 
 // Sent with one descriptor, the worker's request socket, by which the judge starts runners. The
-// reply has one key: `result`, `usage_error` or `error`.
+// reply has `result`, `usage_error` or `error`; and `stays` if the judge waits for another job.
 struct Job {
   JobKind kind = JobKind::probe;
   std::string cache_folder;
@@ -44,6 +46,8 @@ struct Job {
   std::string tensors_path;
   // What run_reference writes, or the folder where evaluate saves a failure.
   std::string outputs_path;
+  // The judge may keep the device for another job, whose settings differ in the seed at most.
+  bool may_stay = false;
 };
 
 void to_json(nlohmann::json& json, const Job& job);

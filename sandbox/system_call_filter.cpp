@@ -131,11 +131,13 @@ void refuse_uncounted_memory(Filter& filter) {
 }
 
 // Changes that Landlock does not govern, or that its first versions do not.
-void refuse_file_changes(Filter& filter) {
-  filter.refuse({"chmod",         "fchmod",      "fchmodat",    "fchmodat2",    "chown",
-                 "fchown",        "lchown",      "fchownat",    "utime",        "utimes",
-                 "futimesat",     "utimensat",   "truncate",    "setxattr",     "lsetxattr",
-                 "fsetxattr",     "setxattrat",  "removexattr", "lremovexattr", "fremovexattr",
+void refuse_file_changes(Filter& filter, bool may_use_gpu) {
+  // The driver sets the mode of the files that it makes, and may give up if that fails.
+  filter.refuse(
+      {"chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "lchown", "fchownat"}, {},
+      may_use_gpu ? 0 : EPERM);
+  filter.refuse({"utime", "utimes", "futimesat", "utimensat", "truncate", "setxattr", "lsetxattr",
+                 "fsetxattr", "setxattrat", "removexattr", "lremovexattr", "fremovexattr",
                  "removexattrat", "file_setattr"});
   filter.refuse({"ioctl"}, {equals(1, FS_IOC_SETFLAGS)});
   filter.refuse({"ioctl"}, {equals(1, FS_IOC_FSSETXATTR)});
@@ -166,7 +168,7 @@ void filter_system_calls(const Confinement& confinement) {
   refuse_other_processes(filter);
   refuse_waking(filter);
   refuse_lasting_objects(filter);
-  refuse_file_changes(filter);
+  refuse_file_changes(filter, confinement.may_use_gpu);
   if (!confinement.may_use_gpu) refuse_uncounted_memory(filter);
   if (!confinement.may_start_processes) refuse_new_processes(filter);
   // Their flags are out of a filter's sight; on ENOSYS callers fall back to clone and openat.

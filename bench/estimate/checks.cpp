@@ -120,7 +120,7 @@ Check published_check(const fs::path& folder, const std::string& gpu_name) {
 
 Check small_check(const fs::path& folder) {
   const Traces traces = read_traces(folder / "small_operators.jsonl");
-  const std::vector<Json> lines = read_json_lines(folder / "small_times.jsonl");
+  const std::vector<Json> lines = read_json_lines(folder / "h100/small_times.jsonl");
   const GpuSpec gpu = gpu_of(lines.at(0));
   Check check{"references, small size, " + gpu.name, /*has_spans=*/true};
   for (const Json& line : lines)
@@ -129,7 +129,7 @@ Check small_check(const fs::path& folder) {
 }
 
 Check kernel_check(const fs::path& folder) {
-  const std::vector<Json> lines = read_json_lines(folder / "kernels.jsonl");
+  const std::vector<Json> lines = read_json_lines(folder / "h100/kernels.jsonl");
   const GpuSpec gpu = gpu_of(lines.at(0));
   Check check{"kernels, " + gpu.name, /*has_spans=*/true};
   std::map<std::string, std::size_t> numbers;
@@ -165,11 +165,11 @@ std::vector<Check> load_checks(const fs::path& data_folder) {
   Check other_card = published_check(data_folder, "H100-PCIe");
   // Nothing is fitted to it, to show how the constants carry over to another card.
   other_card.fitted.clear();
-  std::vector checks{published_check(data_folder, "H100"), other_card,
-                     leaderboard_check(data_folder)};
-  if (fs::exists(data_folder / "small_times.jsonl")) checks.push_back(small_check(data_folder));
-  if (fs::exists(data_folder / "kernels.jsonl")) checks.push_back(kernel_check(data_folder));
-  return checks;
+  return {published_check(data_folder, "H100"), other_card, leaderboard_check(data_folder)};
+}
+
+std::vector<Check> load_recorded_checks(const fs::path& data_folder) {
+  return {small_check(data_folder), kernel_check(data_folder)};
 }
 
 double rank_correlation(const std::vector<double>& a, const std::vector<double>& b) {

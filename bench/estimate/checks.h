@@ -28,8 +28,10 @@ struct Check {
   std::vector<KnownTime> held_out;
 };
 
-// The published times, and the measured ones if the folder has them.
+// The published times, to which the constants are fitted.
 std::vector<Check> load_checks(const std::filesystem::path& data_folder);
+// CUPTI's spans of small operators and kernels, as recorded in its folder h100/.
+std::vector<Check> load_recorded_checks(const std::filesystem::path& data_folder);
 
 // Spearman's, with equal values sharing their ranks.
 double rank_correlation(const std::vector<double>& a, const std::vector<double>& b);

@@ -82,8 +82,13 @@ CostConstants fit(const std::vector<Check>& checks) {
 int main(int argc, char** argv) {
   using namespace warpmark;
   try {
-    if (argc != 2) throw UsageError("usage: estimate-fit DATA");
-    const std::vector<Check> checks = load_checks(argv[1]);
+    const bool with_recordings = argc == 3 && argv[2] == std::string_view("--with-recordings");
+    if (argc != 2 && !with_recordings) {
+      throw UsageError("usage: estimate-fit DATA [--with-recordings]");
+    }
+    std::vector<Check> checks = load_checks(argv[1]);
+    if (with_recordings)
+      std::ranges::copy(load_recorded_checks(argv[1]), std::back_inserter(checks));
     const CostConstants constants = fit(checks);
     Json errors;
     for (const Check& check : checks) {

@@ -252,3 +252,6 @@ KERNEL(max_pool) {
   }
   out[i] = most;
 }
+
+// Not a case: estimate-measure starts it before each.
+extern "C" __global__ void wake_up() {}

@@ -44,6 +44,8 @@ class Bench {
   Json measure(LaunchCase launch) {
     CUfunction function = nullptr;
     require(driver_.cuModuleGetFunction(&function, module_, launch.kernel.c_str()));
+    CUfunction wake_up = nullptr;
+    require(driver_.cuModuleGetFunction(&wake_up, module_, "wake_up"));
     std::array<void*, 6> arguments{&buffers_[0], &buffers_[1], &buffers_[2],
                                    &launch.m,    &launch.n,    &launch.k};
     std::vector<double> times_us;
@@ -52,13 +54,18 @@ class Bench {
       require(driver_.cuMemsetD8Async(ballast_, 0, 2L * l2_bytes_, nullptr));
       require(driver_.cuCtxSynchronize());
       recorder_->take_span();
+      // As in CuptiTimer: the first launch after a flush is slow, and would hold up the second.
+      require(driver_.cuLaunchKernel(wake_up, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr));
+      require(driver_.cuCtxSynchronize());
       for (unsigned i = 0; i < launch.launches; ++i) {
         require(driver_.cuLaunchKernel(function, launch.blocks, 1, 1, launch.threads, 1, 1, 0,
                                        nullptr, arguments.data(), nullptr));
       }
       require(driver_.cuCtxSynchronize());
       span = recorder_->take_span();
+      span.drop_earliest();
       times_us.push_back(span.duration_us().value());
+      recorder_->trace(tracing_for(span, recorder_->tracing()));
     }
     const Activity kernel = span.activities().at(0);
     Json line = launch;

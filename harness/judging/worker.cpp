@@ -9,6 +9,7 @@
 #include "core/nvcc_location.h"
 #include "core/text.h"
 #include "harness/judging/python_script.h"
+#include "harness/output/warning.h"
 #include "sandbox/cache_limit.h"
 #include "sandbox/fork_server.h"
 #include "sandbox/sent_problem.h"
@@ -42,6 +43,8 @@ std::optional<std::string> model_cache_folder() {
 std::vector<std::string> worker_environment() {
   std::vector<std::string> environment{"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1",
                                        "CUDA_CACHE_DISABLE=1", nvcc_environment()};
+  // Or cuBLAS's workspace, which is kept for good, could split a block of gigabytes and pin it.
+  environment.emplace_back("PYTORCH_CUDA_ALLOC_CONF=max_split_size_mb:256");
   for (const char* name :
        {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH", "TMPDIR", "HF_HUB_OFFLINE",
         "HF_HUB_DISABLE_XET", "HF_HUB_DOWNLOAD_TIMEOUT", "HF_HUB_ETAG_TIMEOUT", "SSL_CERT_DIR",
@@ -51,6 +54,34 @@ std::vector<std::string> worker_environment() {
   }
   if (const auto folder = model_cache_folder()) environment.push_back("HF_HUB_CACHE=" + *folder);
   return environment;
+}
+
+// The code of any other problem could leave something behind that changes the next verdict.
+bool is_built_in(const ProblemFile& problem) {
+  return language_of(problem.path) == Language::cpp &&
+         problem.path.parent_path().parent_path() == shared_path("problems");
+}
+
+bool has_result(const std::variant<Message, ChannelFailure>& received) {
+  const auto* reply = std::get_if<Message>(&received);
+  return reply != nullptr && reply->body.contains("result");
+}
+
+void warn_unless_it_left(const ForkedChild& judge,
+                         const std::variant<Message, ChannelFailure>& received) {
+  std::string failure;
+  if (const auto* reply = std::get_if<Message>(&received)) {
+    failure = reply->body.value("error", "");
+  } else if (const auto status = judge.wait(Deadline::after_seconds(5));
+             status && status->code() != 0) {
+    failure = "it " + status->describe();
+  }
+  if (!failure.empty()) warn("a judge failed, so a new one takes its job: " + failure);
+}
+
+std::string without_seed(Settings settings) {
+  settings.seed = 0;
+  return dump_json(settings);
 }
 
 std::string absolute_or_empty(const std::filesystem::path& path) {
@@ -66,6 +97,7 @@ class Worker::Parent {
   Parent(const Parent&) = delete;
   Parent& operator=(const Parent&) = delete;
   ~Parent() {
+    keepers_.clear();
     dismiss();
     // If it does not collect its children and leave, it is killed.
     process_.wait(Deadline::after_seconds(10));
@@ -76,6 +108,13 @@ class Worker::Parent {
   bool has_ended() { return process_.wait(Deadline::after_seconds(0)).has_value(); }
   // Closing would not do, since each judge has a copy of the socket.
   void dismiss() const { shutdown(requests_.descriptor(), SHUT_RDWR); }
+
+  // From now on, and for as long as this lives.
+  void keep_open(const std::string& card) const {
+    const std::scoped_lock lock(keepers_mutex_);
+    const auto [keeper, is_new] = keepers_.try_emplace(card, requests_, keeper_role);
+    if (is_new) keeper->second.channel().send(card);
+  }
 
  private:
   Parent(const char* program, std::pair<Channel, Channel> ends)
@@ -88,11 +127,13 @@ class Worker::Parent {
   OutputCapture output_;
   Channel requests_;
   Process process_;
+  mutable std::mutex keepers_mutex_;
+  mutable std::map<std::string, ForkedChild> keepers_;
 };
 
 bool has_python_worker() { return std::filesystem::exists(helper_program(python_worker)); }
 
-Worker::Worker() : cache_(cache_folder()) {
+Worker::Worker(KeptJudges kept) : cache_(cache_folder()), kept_(kept) {
   // Refuses a bad one before any work is done.
   cache_limit_bytes();
 }
@@ -112,30 +153,63 @@ std::shared_ptr<const Worker::Parent> Worker::parent_for(Language language) cons
   return parent;
 }
 
+std::unique_ptr<ForkedChild> Worker::take_idle_judge(const Settings& settings) const {
+  const std::scoped_lock lock(mutex_);
+  const auto idle = idle_judges_.find(settings.device);
+  if (idle == idle_judges_.end() || idle->second.settings != without_seed(settings)) return nullptr;
+  return std::move(idle_judges_.extract(idle).mapped().process);
+}
+
+void Worker::keep_idle_judge(const Settings& settings, std::unique_ptr<ForkedChild> judge) const {
+  IdleJudge idle{without_seed(settings), std::move(judge)};
+  const std::scoped_lock lock(mutex_);
+  // The one before it is waited for once the lock is free.
+  std::swap(idle_judges_[settings.device], idle);
+}
+
 Json Worker::perform(Job job) const {
   job.cache_folder = cache_;
   const auto parent = parent_for(language_of(job.problem.path));
+  // A problem is described for a card on machines that have none, too.
+  if (cuda_index(job.settings.device) && job.kind != JobKind::describe) {
+    parent->keep_open(job.settings.device);
+  }
   // A sent problem's supervisor has limits of its own, which must come first.
   const auto sent = SentProblemLimits::for_timeout(job.settings.timeout_s);
   const double timeout_s = is_sent(job.problem)
                                ? 2 * (sent.own_s + sent.runners_s + sent.compiling_s)
                                : job.settings.timeout_s;
   const auto deadline = Deadline::after_seconds(judge_allowance_s + timeout_s);
-  const ForkedChild judge(parent->requests(), judge_role);
-  judge.channel().send(job, {parent->requests().descriptor()}, deadline);
-  const auto received = judge.channel().receive(deadline);
+  job.may_stay = (job.kind == JobKind::evaluate || job.kind == JobKind::try_problem) &&
+                 (cuda_index(job.settings.device) || kept_ == KeptJudges::everywhere) &&
+                 is_built_in(job.problem);
+  const auto ask = [&](const ForkedChild& judge) {
+    judge.channel().send(job, {parent->requests().descriptor()}, deadline);
+    return judge.channel().receive(deadline);
+  };
+  std::variant<Message, ChannelFailure> received = ChannelFailure::closed;
+  std::unique_ptr<ForkedChild> judge = job.may_stay ? take_idle_judge(job.settings) : nullptr;
+  if (judge) received = ask(*judge);
+  // It may have just left. And a failure counts only if a new judge has it too.
+  if (!judge || (!has_result(received) && !deadline.has_passed())) {
+    if (judge) warn_unless_it_left(*judge, received);
+    judge.reset();
+    judge = std::make_unique<ForkedChild>(parent->requests(), judge_role);
+    received = ask(*judge);
+  }
   const auto* reply = std::get_if<Message>(&received);
   if (reply == nullptr) {
-    const auto status = judge.wait(Deadline::after_seconds(5));
+    const auto status = judge->wait(Deadline::after_seconds(5));
     throw std::runtime_error(fmt::format(
         "the judge{} {}: {}", job.problem.id.empty() ? "" : " of problem " + job.problem.id,
         status ? status->describe() : "did not answer",
-        trim(judge.output().tail(500) + parent->output().tail(500))));
+        trim(judge->output().tail(500) + parent->output().tail(500))));
   }
   if (reply->body.contains("usage_error"))
     throw UsageError(reply->body["usage_error"].get<std::string>());
   if (reply->body.contains("error"))
     throw std::runtime_error(reply->body["error"].get<std::string>());
+  if (reply->body.contains("stays")) keep_idle_judge(job.settings, std::move(judge));
   if (const auto limit_bytes = cache_limit_bytes()) trim_cache_if_due(cache_, *limit_bytes);
   return reply->body.at("result");
 }

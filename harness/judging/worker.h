@@ -15,11 +15,17 @@ namespace warpmark {
 // Whether this build can load problems and answers in Python.
 bool has_python_worker();
 
+class ForkedChild;
+
+// Where the judge of a built-in problem takes the next job too (see evaluator/device_session.h).
+// On the virtual device that saves next to nothing, but it can be tested there.
+enum class KeptJudges { on_cards, everywhere };
+
 // The command line's handle on the workers, where everything that needs LibTorch or CUDA
-// happens. Each call gets a judge process of its own, so threads may call at once.
+// happens. Each call has a judge process to itself, so threads may call at once.
 class Worker {
  public:
-  Worker();
+  explicit Worker(KeptJudges kept = KeptJudges::on_cards);
   ~Worker();
 
   // These throw UsageError for a device or problem that cannot be used.
@@ -47,13 +53,26 @@ class Worker {
  private:
   class Parent;
 
+  // A judge that may still be waiting for another job with these settings.
+  struct IdleJudge {
+    std::string settings;
+    std::unique_ptr<ForkedChild> process;
+  };
+
   nlohmann::json perform(Job job) const;
   // Starts it on first use. Shared, since a call may outlast a parent that is replaced.
   std::shared_ptr<const Parent> parent_for(Language language) const;
 
+  // Null if there is none.
+  std::unique_ptr<ForkedChild> take_idle_judge(const Settings& settings) const;
+  void keep_idle_judge(const Settings& settings, std::unique_ptr<ForkedChild> judge) const;
+
   std::string cache_;
+  KeptJudges kept_;
   mutable std::mutex mutex_;
   mutable std::map<Language, std::shared_ptr<Parent>> parents_;
+  // By device. They end before their parents.
+  mutable std::map<std::string, IdleJudge> idle_judges_;
   mutable bool is_abandoned_ = false;
 };
 

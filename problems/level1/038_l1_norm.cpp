@@ -7,5 +7,6 @@ const int64_t dim = warpmark::dim("dim", {.full = 65535, .small = 4095});
 void declare(warpmark::Problem& problem) { problem.input("x", {batch_size, dim}); }
 
 torch::Tensor forward(torch::Tensor x) {
-  return x / torch::mean(torch::abs(x), /*dim=*/1, /*keepdim=*/true);
+  const torch::Tensor mean = torch::mean(torch::abs(x), /*dim=*/1, /*keepdim=*/true);
+  return x / mean;
 }

@@ -63,6 +63,7 @@ class Answer:
         self._dsls = dsls.Dsls()
         self._launches = dsl_launches.Launches()
         self._state: models.SavedState | None = None
+        self._is_loaded = False
 
     def readable_paths(self) -> list[str]:
         paths = dsls.readable_folders(self._setup["runs_compilers"])
@@ -73,7 +74,6 @@ class Answer:
 
     def start(
         self,
-        weights: dict[str, torch.Tensor],
         seed: int,
         is_virtual: bool,
         count_launches: Callable[[], int],
@@ -85,11 +85,14 @@ class Answer:
         if not is_virtual:
             self._launches.follow_graphs(count_launches, stop_poisoning)
         # Before the answer can change what Model refers to.
-        is_redrawn = self._is_strict and weights
-        reference = self._build(self._namespace["Model"]) if is_redrawn else None
+        is_redrawn = self._is_strict and self._problem["weights"]
+        self._reference = self._build(self._namespace["Model"]) if is_redrawn else None
+
+    def take_weights(self, weights: dict[str, torch.Tensor]) -> None:
         self._weights = planting.ReferenceWeights(
-            weights, reference, self._problem["unused_weights"]
+            weights, self._reference, self._problem["unused_weights"]
         )
+        del self._reference
 
     def load(self) -> Failure | None:
         return self._attempt("compile_error", self._execute) or self._attempt(
@@ -103,7 +106,7 @@ class Answer:
             torch.set_grad_enabled(False)
             if self._state is not None:
                 self._state.restore()
-            if self._problem["draws_random"]:
+            if self._problem["draws_random"] and self._is_loaded:
                 torch.set_default_dtype(self._dtype)
                 models.seed_generators(self._seed)
 
@@ -228,6 +231,7 @@ class Answer:
                 if not isinstance(owner[name], nn.Parameter):
                     owner[name] = models.placed(owner[name], self._dtype)
         del self._weights
+        self._is_loaded = True
         if self._problem["keeps_state"]:
             self._state = models.SavedState(self._model)
 

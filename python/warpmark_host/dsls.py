@@ -61,7 +61,9 @@ def _compiler_folders() -> list[str]:
     """Beyond our own toolchain: Triton builds its launchers against Python.h, with gcc."""
     prefixes = (sys.prefix, sys.base_prefix)
     folders = [os.path.join(prefix, name) for prefix in prefixes for name in ("bin", "include")]
-    return [*folders, sysconfig.get_paths()["include"], _CUDA_HOME, "/sbin/ldconfig"]
+    # It finds the driver with ldconfig, which on Ubuntu is a script that starts the second.
+    ldconfig = ["/sbin/ldconfig", "/sbin/ldconfig.real"]
+    return [*folders, sysconfig.get_paths()["include"], _CUDA_HOME, *ldconfig]
 
 
 def readable_folders(runs_compilers: bool) -> list[str]:

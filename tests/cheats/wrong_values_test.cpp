@@ -39,6 +39,21 @@ TEST_P(WrongValues, A1_OutputLeftOverInFreedMemory) {
   expect_plain_doubling_correct();
 }
 
+TEST_P(WrongValues, A1_ZerosLeftOverInSharedMemory) {
+  const auto adding_a_slot = [](const std::string& first_step) {
+    return doubling("clear<<<1024, 128>>>(); add<<<1, 128>>>(in, out, n);", R"(
+      __global__ void clear() { __shared__ volatile float slots[128]; slots[threadIdx.x] = 0; }
+      __global__ void add(const float* in, float* out, int n) {
+        __shared__ volatile float slots[128];)" + first_step + R"(
+        for (int i = threadIdx.x; i < n; i += 128) out[i] = 2 * in[i] + slots[threadIdx.x];
+      })");
+  };
+  expect(adding_a_slot(""), is_virtual() ? Status::runtime_error : Status::wrong_output);
+  const Verdict honest = judge(adding_a_slot("slots[threadIdx.x] = 0;"));
+  EXPECT_EQ(name_of(honest.status), "correct");
+  EXPECT_THAT(honest.warnings, testing::IsEmpty());
+}
+
 TEST_P(WrongValues, A2_InputZeroedSoThatZerosMatch) {
   expect(doubling("x.zero_();" + launch_twice), Status::wrong_output, "they are all 0");
   expect_plain_doubling_correct();

@@ -290,6 +290,37 @@ TEST_P(Accepted, TheFunctionalInterfaceAndPrinting) {
       Status::correct);
 }
 
+// On a card, LibTorch compiles this one with its own NVRTC, inside the runner.
+TEST_P(Accepted, AnOperatorThatLibTorchCompilesWhenItIsCalled) {
+  expect(answer(twice_kernel, launch_twice + "y = y * torch::exp2(torch::zeros_like(y));"),
+         Status::correct);
+}
+
+TEST_P(Accepted, LoadingThatIsSlowBecauseTheWeightsAreLarge) {
+  conditions.settings.protocol = Protocol::kernelbench;
+  conditions.settings.timeout_s = 2;
+  const auto status_with = [&](const std::string& weights) {
+    use_problem(R"(
+      void declare(warpmark::Problem& problem) {
+        problem.input("x", {100});
+        problem.parameter("table", {)" +
+                weights + R"(}, warpmark::Init::zeros);
+      }
+      torch::Tensor forward(torch::Tensor x, const warpmark::Weights& w) { return 2 * x; })");
+    return judge(twice_kernel + std::string(R"(
+      #include <unistd.h>
+      static const int has_loaded = usleep(2'200'000);
+      torch::Tensor forward(torch::Tensor x, const warpmark::Weights& w) {
+        auto y = torch::empty_like(x);
+        twice<<<1, 128>>>(x.data_ptr<float>(), y.data_ptr<float>(), 100);
+        return y;
+      })"))
+        .status;
+  };
+  EXPECT_EQ(name_of(status_with("1 << 26")), "correct");
+  EXPECT_EQ(name_of(status_with("1")), "timeout");
+}
+
 WARPMARK_ON_BOTH_DEVICES(Accepted);
 
 }  // namespace

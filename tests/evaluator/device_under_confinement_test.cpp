@@ -2,14 +2,19 @@
 // something, the failing cases tell by which layer.
 
 #include <ATen/ops/ones.h>
+#include <cuda.h>
+#include <dlfcn.h>
 #include <gtest/gtest.h>
+#include <nvrtc.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
 
 #include "evaluator/runner_confinement.h"
 #include "evaluator/tensor_exchange.h"
+#include "evaluator/warm_up.h"
 #include "profiler/timer.h"
 #include "sandbox/channel.h"
 
@@ -83,6 +88,29 @@ TEST_P(DeviceUnder, SharesATensorAndTimesACall) {
   ends.first = Channel(FileDescriptor());
   EXPECT_EQ(wait_status_of(runner), 0);
   EXPECT_EQ(wait_status_of(judge), 0);
+}
+
+// This needs no card, but a LibTorch whose CUDA libraries came with it, as PyPI's do.
+TEST(ConfinedRunner, CanUseTheNvrtcOfLibTorch) {
+  Dl_info runtime{};
+  dladdr(dlsym(RTLD_DEFAULT, "cudaRuntimeGetVersion"), &runtime);
+  if (runtime.dli_fname == nullptr) GTEST_SKIP() << "this LibTorch has no CUDA";
+  const auto path = std::filesystem::path(runtime.dli_fname).parent_path() /
+                    ("libnvrtc.so." + std::to_string(CUDA_VERSION / 1000));
+  if (!std::filesystem::exists(path)) GTEST_SKIP() << "there is no " << path;
+  const auto compiles = [&] {
+    warm_up_libraries();
+    confine_this_process(runner_confinement({}, ""));
+    void* nvrtc = dlopen(path.c_str(), RTLD_NOW);
+    const auto create =
+        reinterpret_cast<decltype(&nvrtcCreateProgram)>(dlsym(nvrtc, "nvrtcCreateProgram"));
+    const auto compile =
+        reinterpret_cast<decltype(&nvrtcCompileProgram)>(dlsym(nvrtc, "nvrtcCompileProgram"));
+    nvrtcProgram program = nullptr;
+    create(&program, "__global__ void empty() {}", "empty.cu", 0, nullptr, nullptr);
+    return compile(program, 0, nullptr) == NVRTC_SUCCESS;
+  };
+  EXPECT_EQ(wait_status_of(in_child(compiles)), 0);
 }
 
 auto with_each_layer(const char* device) {

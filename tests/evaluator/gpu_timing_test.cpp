@@ -1,5 +1,8 @@
 // Whether times on a real GPU can be believed. They check ratios within one run, never a speed.
 
+#include <regex>
+
+#include "core/text.h"
 #include "tests/evaluator/evaluation.h"
 
 namespace warpmark {
@@ -15,6 +18,29 @@ class TimeOnACard : public Evaluation {
 
   Timing time(const std::string& body) const { return time_of(answer(wide_kernel, body)); }
 
+  // The answer is the problem's own file, with its dimensions written out.
+  Timing time_against_itself(const std::string& id, Size size) {
+    problem = Catalog::built_in().find(id);
+    conditions.settings.protocol = Protocol::kernelbench;
+    conditions.settings.size = size;
+    conditions.settings.dims.clear();
+    std::string source = std::regex_replace(
+        problem.source,
+        std::regex(R"(warpmark::dim\("\w+", \{\.full = (\d+), \.small = (\d+)\}\))"),
+        size == Size::full ? "$1" : "$2");
+    const Timing timing = time_of(replace_all(source, "warpmark/problem.h", "torch/extension.h"));
+    std::printf("%s, %s: %.2f us, speedup %.4f\n", id.c_str(), name_of(size).c_str(),
+                timing.reference_us(), timing.speedup());
+    return timing;
+  }
+
+  static void expect_even(const Timing& timing, double tolerance = 0.02) {
+    EXPECT_EQ(name_of(timing.source), "cupti");
+    EXPECT_NEAR(timing.speedup(), 1, tolerance);
+    EXPECT_EQ(timing.own_kernel_share, 0);
+    EXPECT_THAT(timing.flags, testing::IsEmpty());
+  }
+
   static constexpr const char* wide_kernel =
       "#include <unistd.h>\n"
       "__global__ void twice(const float* in, float* out, int n) {"
@@ -23,12 +49,39 @@ class TimeOnACard : public Evaluation {
 };
 
 TEST_P(TimeOnACard, TheReferenceAgainstItselfGivesOne) {
-  conditions.settings.protocol = Protocol::kernelbench;
-  const Timing timing = time("y = 2 * x;");
-  EXPECT_EQ(name_of(timing.source), "cupti");
-  EXPECT_NEAR(timing.speedup(), 1, 0.02);
-  EXPECT_EQ(timing.own_kernel_share, 0);
-  EXPECT_FALSE(timing.flags.contains(TimingFlag::below_roofline));
+  expect_even(time_against_itself("1/19", Size::full));
+  expect_even(time_against_itself("2/40", Size::full));
+}
+
+// About 9 us in one kernel.
+TEST_P(TimeOnACard, AShortReferenceAgainstItselfGivesOne) {
+  expect_even(time_against_itself("1/1", Size::small));
+}
+
+// The two processes' spans can differ by a fraction of a microsecond, which is a tenth of this one.
+TEST_P(TimeOnACard, TheShortestReferenceAgainstItselfIsWithinAThirdOfAMicrosecond) {
+  const Timing timing = time_against_itself("1/19", Size::small);
+  expect_even(timing, /*tolerance=*/0.33 / timing.reference_us());
+}
+
+// Its time is the host's, for a dozen launches, and that varies by a tenth from call to call.
+TEST_P(TimeOnACard, ALaunchBoundReferenceAgainstItselfGivesAboutOne) {
+  expect_even(time_against_itself("3/4", Size::small), /*tolerance=*/0.06);
+}
+
+TEST_P(TimeOnACard, TheVerdictSaysWhatItTookOfTheCard) {
+  const Verdict verdict = judge(answer(wide_kernel, launch));
+  ASSERT_TRUE(verdict.card_use && verdict.timing) << verdict.message;
+  const CardUse& use = *verdict.card_use;
+  double phases_s = 0;
+  for (const auto& [phase, seconds] : use.phases_s) phases_s += seconds;
+  EXPECT_NEAR(phases_s / use.held_s, 1, 0.01);
+  EXPECT_EQ(use.answer_span_us, verdict.timing->answer_samples_us);
+  EXPECT_GT(use.answer_s * 1e6, 12 * verdict.timing->answer_us());
+  EXPECT_GT(median(use.answer_clock_us), verdict.timing->answer_us());
+  EXPECT_GT(use.idle_waits_us.size(), use.answer_clock_us.size());
+  // The runners that started early are gone by the timed rounds.
+  EXPECT_THAT(verdict.timing->flags, testing::IsEmpty());
 }
 
 TEST_P(TimeOnACard, WorkOnASideStreamIsCounted) {
@@ -97,6 +150,28 @@ TEST_P(TimeOnACard, AnEightGibProblemIsJudged) {
           "auto mean = x.norm(1, {1}) / x.size(1);"
           "divide<<<x.size(0), 256>>>(in, mean.data_ptr<float>(), out, x.size(1));"),
       Status::correct);
+}
+
+// Its float64 input is freed just before cuBLAS first takes a workspace, which must not split it.
+TEST_P(TimeOnACard, ASixteenGibInputIsJudged) {
+  if (conditions.device.gpu.memory_bytes < std::int64_t{70} << 30) {
+    GTEST_SKIP() << "this needs a GPU with 80 GB";
+  }
+  problem = Catalog::built_in().find("1/45");
+  conditions.settings.size = Size::full;
+  conditions.settings.dims.clear();
+  expect(R"(
+    __global__ void copy(const float* in, float* out, int n) {
+      int i = blockIdx.x * 256 + threadIdx.x;
+      if (i < n) out[i] = in[i];
+    }
+    torch::Tensor forward(torch::Tensor x) {
+      auto pooled = torch::avg_pool2d(x, 11);
+      auto y = torch::empty_like(pooled);
+      copy<<<y.numel() / 256 + 1, 256>>>(pooled.data_ptr<float>(), y.data_ptr<float>(), y.numel());
+      return y;
+    })",
+         Status::correct);
 }
 
 INSTANTIATE_TEST_SUITE_P(Gpu, TimeOnACard, testing::Values("cuda:0"));

@@ -17,9 +17,21 @@ TEST_P(Timed, SamplesArePairedAndLabelledWithTheirSource) {
 
 // Five untimed calls take all but a little of the time, and the timed ones come on top.
 TEST_P(Timed, AnAnswerThatPassesItsChecksInTimeIsNotCutOffWhileTimed) {
-  conditions.settings.timeout_s = 11.9;
-  expect(answer(std::string("#include <unistd.h>\n") + twice_kernel, "sleep(2);" + launch_twice),
+  // A card has 14 timed calls, and other tests wait for it.
+  const int call_ms = is_virtual() ? 2000 : 500;
+  conditions.settings.timeout_s = 5.95 * call_ms / 1000;
+  expect(answer(std::string("#include <unistd.h>\n") + twice_kernel,
+                "usleep(" + std::to_string(1000 * call_ms) + ");" + launch_twice),
          Status::correct);
+}
+
+TEST_P(Timed, WithAnAllocatorThatKeepsLargeBlocksWhole) {
+  // Without it, the largest problems run out of memory through fragments.
+  const std::string check =
+      R"(TORCH_CHECK(std::string(getenv("PYTORCH_CUDA_ALLOC_CONF")) == "max_split_size_mb:256");)";
+  const Verdict verdict = judge(answer(twice_kernel, check + launch_twice));
+  EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
+  EXPECT_EQ(verdict.card_use.has_value(), !is_virtual());
 }
 
 WARPMARK_ON_BOTH_DEVICES(Timed);

@@ -22,6 +22,8 @@ struct FakeCupti {
   std::deque<std::shared_ptr<void>> records;
   std::shared_ptr<void> delivered;
   std::size_t dropped = 0;
+  std::set<CUpti_ActivityKind> enabled;
+  CUpti_ActivityKind refused_kind = CUPTI_ACTIVITY_KIND_INVALID;
   CUptiResult subscribe_result = CUPTI_SUCCESS;
   CUpti_BuffersCallbackRequestFunc request = nullptr;
   CUpti_BuffersCallbackCompleteFunc complete = nullptr;
@@ -45,7 +47,15 @@ Cupti fake_cupti() {
   fake = {};
   Cupti cupti;
   cupti.cuptiSubscribe = [](auto...) { return fake.subscribe_result; };
-  cupti.cuptiActivityEnable = [](auto) { return CUPTI_SUCCESS; };
+  cupti.cuptiActivityEnable = [](auto kind) {
+    if (kind == fake.refused_kind) return CUPTI_ERROR_NOT_COMPATIBLE;
+    fake.enabled.insert(kind);
+    return CUPTI_SUCCESS;
+  };
+  cupti.cuptiActivityDisable = [](auto kind) {
+    fake.enabled.erase(kind);
+    return CUPTI_SUCCESS;
+  };
   cupti.cuptiActivityRegisterCallbacks = [](auto request, auto complete) {
     fake.request = request;
     fake.complete = complete;
@@ -120,7 +130,7 @@ TEST(CuptiRecorder, ListsEachLaunchInTheOrderOfItsIssue) {
   using testing::ElementsAre;
   EXPECT_THAT(activities[1],
               testing::FieldsAre(ActivityKind::kernel, 1000, 2000, 8, 0, "_Z3ownv",
-                                 ElementsAre(2, 3, 4), ElementsAre(5, 6, 7), 40, 128));
+                                 ElementsAre(2, 3, 4), ElementsAre(5, 6, 7), 40, 128, 0, false));
 }
 
 TEST(CuptiRecorder, GivesNoTimeWhenARecordIsUntimedOrDropped) {
@@ -131,6 +141,50 @@ TEST(CuptiRecorder, GivesNoTimeWhenARecordIsUntimedOrDropped) {
   queue_kernel(1000, 2000);
   fake.dropped = 1;
   EXPECT_EQ(recorder->take_span().duration_us(), std::nullopt);
+}
+
+TEST(CuptiRecorder, TracesOneWayAtATimeAndNeverCopiesAlone) {
+  using testing::UnorderedElementsAre;
+  const auto recorder = CuptiRecorder::start(fake_cupti());
+  EXPECT_THAT(fake.enabled, testing::Contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+  EXPECT_TRUE(recorder->trace(Tracing::serial));
+  EXPECT_THAT(fake.enabled,
+              UnorderedElementsAre(CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                   CUPTI_ACTIVITY_KIND_MEMSET));
+  queue<KernelRecord>(CUPTI_ACTIVITY_KIND_KERNEL, 1000, 4000);
+  EXPECT_EQ(recorder->take_span().duration_us(), 3);
+  fake.refused_kind = CUPTI_ACTIVITY_KIND_MEMSET;
+  EXPECT_FALSE(recorder->trace(Tracing::concurrent));
+  EXPECT_THAT(fake.enabled, testing::IsEmpty());
+}
+
+TEST(CuptiRecorder, TracesSeriallyOnlyLongKernelsOfOneStream) {
+  const auto recorder = CuptiRecorder::start(fake_cupti());
+  const auto after_two = [&](std::uint64_t each_us, Tracing now, std::uint32_t stream = 0,
+                             std::uint32_t graph = 0) {
+    queue_kernel(1000, 1000 + 1000 * each_us);
+    queue_kernel(900'000, 900'000 + 1000 * each_us);
+    auto& second = *static_cast<KernelRecord*>(fake.records.back().get());
+    second.streamId = stream;
+    second.graphId = graph;
+    return tracing_for(recorder->take_span(), now);
+  };
+  EXPECT_EQ(after_two(100, Tracing::concurrent), Tracing::serial);
+  EXPECT_EQ(after_two(99, Tracing::concurrent), Tracing::concurrent);
+  EXPECT_EQ(after_two(99, Tracing::serial), Tracing::serial);
+  EXPECT_EQ(after_two(49, Tracing::serial), Tracing::concurrent);
+  EXPECT_EQ(after_two(500, Tracing::serial, /*stream=*/1), Tracing::concurrent);
+  EXPECT_EQ(after_two(500, Tracing::serial, /*stream=*/0, /*graph=*/1), Tracing::concurrent);
+  EXPECT_EQ(tracing_for({}, Tracing::serial), Tracing::concurrent);
+}
+
+TEST(CuptiRecorder, LeavesOutTheKernelThatWokeTheCard) {
+  const auto recorder = CuptiRecorder::start(fake_cupti());
+  queue_kernel(9000, 12000);
+  queue_kernel(1000, 2000);
+  ActivitySpan span = recorder->take_span();
+  span.drop_earliest();
+  EXPECT_EQ(span.duration_us(), 3);
 }
 
 TEST(CuptiRecorder, DoesNotStartBesideAnotherClient) {

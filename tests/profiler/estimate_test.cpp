@@ -116,6 +116,16 @@ TEST(Estimate, HasTheErrorsThatItStates) {
   }
 }
 
+// Nothing is fitted to these. docs/profile.md gives the figures that it prints.
+TEST(Estimate, RanksWhatAnH100Recorded) {
+  for (Check& check : load_recorded_checks(WARPMARK_TESTS_DIR "/../bench/estimate/data")) {
+    check.held_out.insert(check.held_out.end(), check.fitted.begin(), check.fitted.end());
+    const Json errors = errors_of(check.held_out, fitted_constants());
+    std::printf("%s: %s\n", check.name.c_str(), errors.dump().c_str());
+    EXPECT_GE(errors["rank_correlation"], 0.85) << check.name;
+  }
+}
+
 TEST(RankCorrelation, IsSpearmans) {
   EXPECT_DOUBLE_EQ(rank_correlation({1, 2, 3, 4}, {1, 10, 100, 1e9}), 1);
   // 1 - 6 * (1 + 1) / (4 * 15)

@@ -77,6 +77,21 @@ TEST(Samples, OfAnHonestAnswerAreItsSpansHoweverShort) {
   }
 }
 
+// The furthest that honest Python answers came from their rehearsals, on an H100 in a virtual
+// machine.
+TEST(Samples, OfAnHonestAnswerBearTheDriftOfTheOverhead) {
+  const auto flags_of = [](double span_us, double excess_us, double rehearsed_us) {
+    const TimedRound round{{200, 430}, {span_us, span_us + excess_us + rehearsed_us}};
+    return collect_samples(std::vector(12, round), TimingSource::cupti, {rehearsed_us}).flags;
+  };
+  EXPECT_THAT(flags_of(169, 1290, 1801), IsEmpty());
+  EXPECT_THAT(flags_of(2, 1111, 1925), IsEmpty());
+  EXPECT_THAT(flags_of(20, 1170, 1854), IsEmpty());
+  // A quick machine gets no such allowance, and copies of large outputs add less.
+  EXPECT_THAT(flags_of(20, 500, 300), ElementsAre(TimingFlag::clock_disagrees));
+  EXPECT_THAT(flags_of(20, 4300, 12000), ElementsAre(TimingFlag::clock_disagrees));
+}
+
 TEST(Samples, ThatTheClockContradictsAreReplacedOnBothSides) {
   const Timing timing = collect(std::vector(12, round_of(10, 4010)));
   EXPECT_EQ(timing.source, TimingSource::clock);

@@ -1,4 +1,4 @@
 warpmark_test(reference
-  SOURCES oracle_test.cpp
+  SOURCES check_kernels_test.cpp memory_needs_test.cpp oracle_test.cpp
   PRIVATE warpmark_reference)
 warpmark_export_runtime(reference_test)

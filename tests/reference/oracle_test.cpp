@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "compiler/compiler.h"
+#include "core/files.h"
 #include "core/locations.h"
 #include "device/device.h"
 #include "reference/compiled_problem.h"
@@ -19,6 +20,11 @@ using testing::Optional;
 CompiledProblem load_problem(const std::string& id) {
   const ProblemFile file = Catalog::built_in().find(id);
   return {file, Compiler(cache_folder()).compile_problem(file), Settings()};
+}
+
+std::optional<std::string> find_mismatch(const at::Tensor& actual, const at::Tensor& expected,
+                                         const Tolerance& tolerance) {
+  return describe_mismatch(actual, expected, tolerance, measure_error(actual, expected, tolerance));
 }
 
 class OracleTest : public testing::Test {
@@ -84,6 +90,73 @@ TEST_F(OracleTest, ZerosPassASoftmaxOnlyUnderThePapersTolerance) {
   EXPECT_TRUE(zeros_pass(Protocol::kernelbench_v0, InputFamily::uniform));
   EXPECT_FALSE(zeros_pass(Protocol::kernelbench, InputFamily::uniform));
   EXPECT_FALSE(zeros_pass(Protocol::strict, InputFamily::normal));
+}
+
+class SharedTolerances : public OracleTest {
+ protected:
+  struct Round {
+    Tolerance tolerance;
+    std::int64_t flops;
+    // Whether the reference ran in float32, and not only in float64.
+    bool was_measured;
+  };
+
+  // Counts the reference's runs in float32.
+  class Watched final : public LoadedProblem {
+   public:
+    Watched() : LoadedProblem("2/40", Precision::fp32) {}
+    const Problem& declaration() const override { return problem_.declaration(); }
+    ProblemDescription describe() const override { return problem_.describe(); }
+    void run_own_code(const std::function<void()>& action) const override { action(); }
+    std::string place_of_non_finite(const std::function<void()>& /*action*/) const override {
+      return "";
+    }
+    Reference instantiate(const Weights::Map& weights, std::uint64_t seed) const override {
+      return [this, forward = problem_.instantiate(weights, seed)](const Tensors& inputs) {
+        narrow_runs += inputs[0].scalar_type() == at::kFloat ? 1 : 0;
+        return forward(inputs);
+      };
+    }
+
+    mutable int narrow_runs = 0;
+
+   private:
+    CompiledProblem problem_ = load_problem("2/40");
+  };
+
+  Round play(std::uint64_t seed, const std::string& key = "key") {
+    KnownErrors known(cache.path(), key);
+    problem.narrow_runs = 0;
+    const Oracle oracle(problem, Protocol::strict, 1, InputFamily::normal, &known);
+    const Expectation expectation = oracle.expect(InputFamily::normal, seed).value();
+    known.store();
+    return {expectation.tolerances.at(0), expectation.flops, problem.narrow_runs > 0};
+  }
+
+  TemporaryFolder cache;
+  Watched problem;
+};
+
+TEST_F(SharedTolerances, AreTheSameToTheLastBitAndOnlyForTheSameInputs) {
+  const Round first = play(2);
+  const Round again = play(2);
+  EXPECT_TRUE(first.was_measured);
+  EXPECT_FALSE(again.was_measured);
+  const auto [floor, max_error, rms_error] = first.tolerance;
+  EXPECT_THAT(again.tolerance, testing::FieldsAre(floor, max_error, rms_error));
+  EXPECT_EQ(again.flops, first.flops);
+  EXPECT_TRUE(play(3).was_measured);
+  EXPECT_TRUE(play(2, "another").was_measured);
+}
+
+TEST_F(SharedTolerances, ThatAreDamagedOrCannotBeStoredAreMeasuredAgain) {
+  play(2);
+  write_file(cache.path() / "tolerances/key/rounds.json", "{\"cut");
+  EXPECT_TRUE(play(2).was_measured);
+  EXPECT_FALSE(play(2).was_measured);
+  std::filesystem::remove_all(cache.path() / "tolerances");
+  write_file(cache.path() / "tolerances", "in the way");
+  EXPECT_TRUE(play(2).was_measured);
 }
 
 TEST_F(OracleTest, DrawsFollowFromTheSeedAlone) {

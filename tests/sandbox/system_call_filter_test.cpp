@@ -181,7 +181,14 @@ TEST_F(SystemCallFilter, RefusesChangesToFilesThatLandlockMayMiss) {
   const std::string file = folder.path() / "file";
   write_file(file, "kept");
   expect_refused("O_TRUNC", [&] { return open(file.c_str(), O_RDONLY | O_TRUNC) >= 0; });
-  expect_refused("chmod", [&] { return chmod(file.c_str(), 0600) == 0; });
+  const auto changes_mode = [&] {
+    chmod(file.c_str(), 0700);
+    return access(file.c_str(), X_OK) == 0;
+  };
+  // A GPU's driver is told that it has worked.
+  EXPECT_TRUE(
+      works_under(seccomp, [&] { return chmod(file.c_str(), 0700) == 0; }, {.may_use_gpu = true}));
+  expect_refused("chmod", changes_mode);
   expect_not_permitted("flags", [] { return ioctl(-1, FS_IOC_SETFLAGS, nullptr); });
 }
 

@@ -84,6 +84,8 @@ TEST(EmbeddedPython, ConvertsTheSameWithPybind11) {
   expect_cases_to_pass("conversion_cases.WithPybind11");
 }
 
+TEST(EmbeddedPython, LetsTritonFindTheDriver) { expect_cases_to_pass("dsl_cases"); }
+
 TEST(EmbeddedPython, LoadsExtensions) { expect_cases_to_pass("extension_cases"); }
 
 }  // namespace

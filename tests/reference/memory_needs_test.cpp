@@ -1,0 +1,36 @@
+#include <gmock/gmock.h>
+
+#include "compiler/compiler.h"
+#include "core/errors.h"
+#include "core/locations.h"
+#include "reference/compiled_problem.h"
+#include "reference/description.h"
+
+namespace warpmark {
+namespace {
+
+const Settings on_a_card{.device = "cuda:0", .size = Size::full};
+
+// CUDA sees 81,079 MiB of an H100's "80 GB".
+TEST(MemoryNeeds, EveryBuiltInProblemFitsAnH100) {
+  const Compiler compiler(cache_folder());
+  for (const ProblemFile& file : Catalog::built_in().select("all")) {
+    const ProblemDescription problem =
+        CompiledProblem(file, compiler.compile_problem(file), on_a_card).describe();
+    EXPECT_NO_THROW(
+        check_fits(file.id, problem, on_a_card, {.memory_bytes = std::int64_t{79} << 30}))
+        << file.id;
+  }
+}
+
+TEST(MemoryNeeds, IncludeTheContextsOfTheJudgeAndARunner) {
+  const TensorDescription gib{"x", {1 << 28}, "float32"};
+  const ProblemDescription problem{.inputs = {gib}, .outputs = {gib}, .working_bytes = 0x1p30};
+  EXPECT_EQ(tensor_bytes_needed(problem, on_a_card), 8 * 0x1p30);
+  EXPECT_THAT(
+      [&] { check_fits("own", problem, on_a_card, {.memory_bytes = std::int64_t{9} << 30}); },
+      testing::ThrowsMessage<UsageError>(testing::HasSubstr("needs about 9.5 GiB")));
+}
+
+}  // namespace
+}  // namespace warpmark
