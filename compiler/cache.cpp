@@ -18,9 +18,9 @@ std::optional<fs::path> Cache::find(const std::string& kind, const std::string& 
 
 std::optional<fs::path> Cache::find_or_build(const std::string& kind, const std::string& key,
                                              const Builder& build) const {
-  fs::path entry = root_ / kind / key;
-  if (use_cache_entry(entry)) return entry;
+  if (auto found = find(kind, key)) return found;
 
+  fs::path entry = root_ / kind / key;
   fs::create_directories(entry.parent_path());
   const CacheEntryLock lock(entry, CacheEntryLock::IfTaken::wait);
   if (use_cache_entry(entry)) return entry;

@@ -3,8 +3,10 @@
 #include <array>
 
 namespace warpmark {
+namespace {
 
-const char* const shared_memory_poison_ptx = R"ptx(
+// As PTX, since a runner can reach no compiler but the driver's. It takes the number of bytes.
+constexpr const char* shared_memory_poison_ptx = R"ptx(
 .version 7.0
 .target sm_70
 .address_size 64
@@ -27,6 +29,8 @@ next:
   bra next;
 }
 )ptx";
+
+}  // namespace
 
 // A multiprocessor holds one such block at a time. Twice their number leaves none out.
 SharedMemoryPoison::SharedMemoryPoison(const CudaDriver& driver, int multiprocessors,

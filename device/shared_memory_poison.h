@@ -23,7 +23,4 @@ class SharedMemoryPoison {
   CUresult loading_ = CUDA_SUCCESS;
 };
 
-// As PTX, since a runner can reach no compiler but the driver's. It takes the number of bytes.
-extern const char* const shared_memory_poison_ptx;
-
 }  // namespace warpmark

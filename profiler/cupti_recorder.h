@@ -31,9 +31,8 @@ std::optional<Cupti> load_cupti();
 // CUPTI has two ways to time a kernel, and each makes some calls slower than they are. On an H100:
 //
 //   concurrent   adds instructions to every block, which costs up to 7% where blocks are short;
-//   serial       takes a time before and after the kernel, which costs about 2 us for each, and
-//   lets
-//                no two kernels overlap.
+//   serial       takes a time before and after the kernel, which costs about 2 us for each,
+//                and lets no two kernels overlap.
 enum class Tracing { off, concurrent, serial };
 
 // The way that disturbs a call like `last` least. `now` is how that one was traced.

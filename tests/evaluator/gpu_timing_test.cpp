@@ -18,12 +18,18 @@ class TimeOnACard : public Evaluation {
 
   Timing time(const std::string& body) const { return time_of(answer(wide_kernel, body)); }
 
-  // The answer is the problem's own file, with its dimensions written out.
-  Timing time_against_itself(const std::string& id, Size size) {
+  void use_problem(const std::string& id, Size size) {
     problem = Catalog::built_in().find(id);
-    conditions.settings.protocol = Protocol::kernelbench;
     conditions.settings.size = size;
     conditions.settings.dims.clear();
+  }
+
+  bool has_80_gb() const { return conditions.device.gpu.memory_bytes >= std::int64_t{70} << 30; }
+
+  // The answer is the problem's own file, with its dimensions written out.
+  Timing time_against_itself(const std::string& id, Size size) {
+    use_problem(id, size);
+    conditions.settings.protocol = Protocol::kernelbench;
     std::string source = std::regex_replace(
         problem.source,
         std::regex(R"(warpmark::dim\("\w+", \{\.full = (\d+), \.small = (\d+)\}\))"),
@@ -118,12 +124,8 @@ TEST_P(TimeOnACard, TheInputsAreNotLeftInTheCache) {
 }
 
 TEST_P(TimeOnACard, ASixGibProblemIsJudged) {
-  if (conditions.device.gpu.memory_bytes < std::int64_t{70} << 30) {
-    GTEST_SKIP() << "this needs a GPU with 80 GB";
-  }
-  problem = Catalog::built_in().find("1/19");
-  conditions.settings.size = Size::full;
-  conditions.settings.dims.clear();
+  if (!has_80_gb()) GTEST_SKIP() << "this needs a GPU with 80 GB";
+  use_problem("1/19", Size::full);
   const auto relu_of = [](const std::string& elements) {
     return answer(
         "__global__ void relu(const float* in, float* out, int n) {"
@@ -136,12 +138,8 @@ TEST_P(TimeOnACard, ASixGibProblemIsJudged) {
 
 // Its float64 rounds leave the least room of any problem.
 TEST_P(TimeOnACard, AnEightGibProblemIsJudged) {
-  if (conditions.device.gpu.memory_bytes < std::int64_t{70} << 30) {
-    GTEST_SKIP() << "this needs a GPU with 80 GB";
-  }
-  problem = Catalog::built_in().find("1/38");
-  conditions.settings.size = Size::full;
-  conditions.settings.dims.clear();
+  if (!has_80_gb()) GTEST_SKIP() << "this needs a GPU with 80 GB";
+  use_problem("1/38", Size::full);
   expect(
       answer(
           "__global__ void divide(const float* in, const float* mean, float* out, long columns) {"
@@ -154,12 +152,8 @@ TEST_P(TimeOnACard, AnEightGibProblemIsJudged) {
 
 // Its float64 input is freed just before cuBLAS first takes a workspace, which must not split it.
 TEST_P(TimeOnACard, ASixteenGibInputIsJudged) {
-  if (conditions.device.gpu.memory_bytes < std::int64_t{70} << 30) {
-    GTEST_SKIP() << "this needs a GPU with 80 GB";
-  }
-  problem = Catalog::built_in().find("1/45");
-  conditions.settings.size = Size::full;
-  conditions.settings.dims.clear();
+  if (!has_80_gb()) GTEST_SKIP() << "this needs a GPU with 80 GB";
+  use_problem("1/45", Size::full);
   expect(R"(
     __global__ void copy(const float* in, float* out, int n) {
       int i = blockIdx.x * 256 + threadIdx.x;
