@@ -31,7 +31,8 @@ double median_estimate_error() { return worst_error("median_factor"); }
 std::string describe_estimate_error() {
   return fmt::format(
       "Against real times, mostly at larger sizes, half of the estimates are within {:.2f}x and "
-      "nine in ten within {:.2f}x; those for answers of levels 2 and 3 are further off.",
+      "nine in ten within {:.2f}x; those at the small size are far worse, and those for answers of "
+      "levels 2 and 3 are further off too.",
       median_estimate_error(), worst_error("ninetieth_percentile_factor"));
 }
 
