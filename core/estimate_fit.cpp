@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/files.h"
 #include "core/json.h"
 #include "core/locations.h"
@@ -11,13 +9,7 @@
 namespace warpmark {
 namespace {
 
-double worst_error(const char* name) {
-  double factor = 1;
-  for (const Json& error : estimate_fit().at("errors")) {
-    factor = std::max(factor, error.at(name).get<double>());
-  }
-  return factor;
-}
+double speedup_error(const char* name) { return estimate_fit().at("speedups").at("all").at(name); }
 
 }  // namespace
 
@@ -26,14 +18,24 @@ const Json& estimate_fit() {
   return fit;
 }
 
-double median_estimate_error() { return worst_error("median_factor"); }
+double median_estimate_error() { return speedup_error("median_factor"); }
 
-std::string describe_estimate_error() {
+std::string describe_estimate_error(const Settings& settings) {
+  if (settings.size == Size::small) {
+    return "At the small size an estimate mostly counts launches, and does not tell which side is "
+           "faster.";
+  }
+  const bool is_checked = settings.precision == Precision::fp32 &&
+                          (settings.gpu == "L40S" || settings.gpu == "RTX4090");
   return fmt::format(
-      "Against real times, mostly at larger sizes, half of the estimates are within {:.2f}x and "
-      "nine in ten within {:.2f}x; those at the small size are far worse, and those for answers of "
-      "levels 2 and 3 are further off too.",
-      median_estimate_error(), worst_error("ninetieth_percentile_factor"));
+      "Against speedups recorded in fp32 on an L40S and an RTX 4090, half of the estimates are "
+      "within {:.2f}x, nine in ten within {:.2f}x, and {:.0f}% of the intervals hold the real "
+      "one.{}",
+      median_estimate_error(), speedup_error("ninetieth_percentile_factor"),
+      100 * speedup_error("share_in_interval"),
+      is_checked ? ""
+                 : fmt::format(" For {} on the {} they may be further off.",
+                               name_of(settings.precision), settings.gpu));
 }
 
 }  // namespace warpmark

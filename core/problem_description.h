@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -32,6 +33,10 @@ struct ProblemDescription {
   std::vector<std::string> unused_weights;
   // The most that the results of forward's operators hold at once.
   double working_bytes = 0;
+  // Of its operators, with a nominal count for those that are no products.
+  double flops = 0;
+  // Of the outputs that are views or not contiguous, which `strict` has copied.
+  double strided_output_bytes = 0;
   // Whether forward normalises, and so has an epsilon that only faint inputs show.
   bool has_epsilon = false;
   // Whether forward has no exponential, clamp or the like, which huge inputs would overwhelm.
@@ -39,15 +44,13 @@ struct ProblemDescription {
   // Whether forward has operators that a GPU runs through cuBLAS, and through cuDNN.
   bool multiplies_matrices = false;
   bool convolves = false;
+  // Under the size `probed`, this describes the small one, and `full` the other.
+  std::shared_ptr<const ProblemDescription> full;
 
   // The rest is for problems in Python.
 
   // The file's text at this size, with its lines where they were.
   std::string source;
-  // The file as it is written.
-  std::map<std::string, std::int64_t> full_dims;
-  std::vector<TensorDescription> full_inputs;
-  std::vector<TensorDescription> full_weights;
   // The id of the built-in problem that the file is; empty if there is none.
   std::string twin;
   // How `inputs` nest into the arguments of forward, for warpmark_host.arguments.
@@ -59,10 +62,15 @@ struct ProblemDescription {
   // Whether forward may draw random numbers, dropout aside.
   bool draws_random = false;
 
+  bool is_python() const { return !source.empty(); }
+  // Of the inputs, weights and outputs, and `working_bytes`.
+  double tensor_bytes() const;
   // The declaration of the `forward` that an answer must define.
   std::string signature() const;
 };
 
+// "batch = 32, width = 512"
+std::string format_dims(const std::map<std::string, std::int64_t>& dims);
 // "[32, 512]"
 std::string format_shape(const std::vector<std::int64_t>& shape);
 

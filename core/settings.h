@@ -10,12 +10,14 @@
 
 namespace warpmark {
 
-enum class Size { small, full };
+// `probed` is the virtual device's way to the full size: values are checked at the small one, and
+// all else by a probe. No judge is ever given it, but each of the two in turn.
+enum class Size { small, full, probed };
 
 template <>
 struct EnumNames<Size> {
   static constexpr std::string_view noun = "size";
-  static constexpr std::array names{"small", "full"};
+  static constexpr std::array names{"small", "full", "probed"};
 };
 
 enum class Protocol { strict, kernelbench, kernelbench_v0 };

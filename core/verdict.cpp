@@ -18,12 +18,14 @@ std::vector<double> speedups_of(const Timing& timing) {
 
 WARPMARK_DEFINE_JSON(Accuracy, rms_error, max_error, reference_rms_error, reference_max_error)
 
+WARPMARK_DEFINE_JSON(WorkSummary, kernels, share_of_bytes, share_of_flops)
+
 double Timing::reference_us() const { return median(reference_samples_us); }
 double Timing::answer_us() const { return median(answer_samples_us); }
 double Timing::speedup() const { return median(speedups_of(*this)); }
 
 std::optional<Interval> Timing::speedup_interval() const {
-  return median_interval(speedups_of(*this));
+  return estimated_interval ? estimated_interval : median_interval(speedups_of(*this));
 }
 
 bool Verdict::operator==(const Verdict& other) const {
@@ -48,6 +50,7 @@ void to_json(Json& json, const Verdict& verdict) {
            verdict.loading.nvcc_reason.empty() ? Json() : Json(verdict.loading.nvcc_reason)},
           {"profile", verdict.profile ? Json(*verdict.profile) : Json()},
           {"card_use", or_null(verdict.card_use)}};
+  if (verdict.work) json["work"] = *verdict.work;
   if (const auto& timing = verdict.timing) {
     const auto interval = timing->speedup_interval();
     json["speedup"] = timing->speedup();
@@ -72,11 +75,16 @@ void from_json(const Json& json, Verdict& verdict) {
     verdict.profile = std::make_shared<Profile>(profile.get<Profile>());
   }
   verdict.card_use = optional_field<CardUse>(json, "card_use");
+  verdict.work = optional_field<WorkSummary>(json, "work");
   verdict.accuracy = optional_field<Accuracy>(json, "accuracy");
   if (const Json& timing = json.at("timing"); !timing.is_null()) {
     verdict.timing = {timing.at("source"), timing.at("reference_samples_us"),
                       timing.at("answer_samples_us"), timing.at("flags")};
     verdict.timing->own_kernel_share = optional_field<double>(timing, "own_kernel_share");
+    const auto ends = optional_field<std::array<double, 2>>(timing, "speedup_interval");
+    if (ends && verdict.timing->source == TimingSource::estimate) {
+      verdict.timing->estimated_interval = {ends->front(), ends->back()};
+    }
   }
 }
 

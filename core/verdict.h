@@ -10,6 +10,7 @@
 #include "core/card_use.h"
 #include "core/enum_names.h"
 #include "core/statistics.h"
+#include "core/work_summary.h"
 
 namespace warpmark {
 
@@ -66,10 +67,15 @@ struct Timing {
   std::set<TimingFlag> flags;
   // Of the answer's device time. Events cannot tell.
   std::optional<double> own_kernel_share;
+  // Of an estimated speedup, except at the small size.
+  std::optional<Interval> estimated_interval;
 
+  // An estimate at the small size mostly counts launches, and says nothing of which side is faster.
+  bool tells_speed() const { return source != TimingSource::estimate || estimated_interval; }
   double reference_us() const;
   double answer_us() const;
-  // The median over the rounds, and its 95% interval where there are enough of them.
+  // The median over the rounds. Its interval is the estimated one, or else a 95% one where there
+  // are enough rounds.
   double speedup() const;
   std::optional<Interval> speedup_interval() const;
   bool operator==(const Timing&) const = default;
@@ -110,7 +116,7 @@ struct Verdict {
   Status status = Status::harness_error;
   // Written for the model as much as for a person: it says what to change.
   std::string message;
-  // Present exactly when the answer is correct.
+  // For a correct answer. If that has none, the message says why.
   std::optional<Timing> timing;
   // For a correct answer under `strict`: the worst over the untimed rounds.
   std::optional<Accuracy> accuracy;
@@ -123,6 +129,8 @@ struct Verdict {
   Loading loading;
   // If it ran on a real GPU. Two verdicts may be equal though this differs.
   std::optional<CardUse> card_use;
+  // Comes from a judge with an estimate, and goes no further than the Worker.
+  std::optional<WorkSummary> work;
 
   bool operator==(const Verdict& other) const;
 };

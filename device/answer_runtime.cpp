@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "device/host_clock.h"
 
 namespace warpmark {
 namespace {
@@ -194,6 +195,7 @@ cudaError_t AnswerRuntime::record(std::string_view call, const DeviceResult& res
 }
 
 void AnswerRuntime::record_apart(std::string_view call, DeviceError error) {
+  note_first_error();
   const std::scoped_lock lock(errors_mutex_);
   if (!first_error_ || (error.is_unsupported && !first_error_->is_unsupported)) {
     first_error_ = failure_of(call, std::move(error));

@@ -54,13 +54,17 @@ void require_success(const DeviceResult& result) {
   if (result) throw std::runtime_error(result->message);
 }
 
-std::unique_ptr<Device> open_device(const Settings& settings) {
-  c10::GradMode::set_enabled(false);
-  use_one_cpu_thread();
+void allow_tf32_as(const Settings& settings) {
   const bool is_tf32 = settings.precision == Precision::tf32;
   at::globalContext().setAllowTF32CuBLAS(is_tf32);
   // KernelBench keeps PyTorch's default, which lets cuDNN round float32 to TF32.
   at::globalContext().setAllowTF32CuDNN(is_tf32 || settings.protocol != Protocol::strict);
+}
+
+std::unique_ptr<Device> open_device(const Settings& settings) {
+  c10::GradMode::set_enabled(false);
+  use_one_cpu_thread();
+  allow_tf32_as(settings);
 
   if (!cuda_index(settings.device)) {
     setenv(visible_devices, "", 1);

@@ -142,6 +142,9 @@ constexpr std::uint8_t poison_byte = 0xFF;
 // Throws std::runtime_error if there is an error. For our own calls, which must not fail.
 void require_success(const DeviceResult& result);
 
+// Tells LibTorch where the protocol and precision allow it. Opening a device does this too.
+void allow_tf32_as(const Settings& settings);
+
 // Opens settings.device, once for the life of the process, which can no longer fork safely.
 // Throws UsageError if there is no such device.
 std::unique_ptr<Device> open_device(const Settings& settings);

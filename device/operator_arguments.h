@@ -20,6 +20,13 @@ inline bool only_allocates(std::string_view qualified_name) {
   return qualified_name.starts_with("aten::empty") || qualified_name.starts_with("aten::new_empty");
 }
 
+// Whether the operator's result is a number or a truth that the host takes from tensors' values.
+inline bool gives_values_to_host(std::string_view qualified_name) {
+  return qualified_name == "aten::item" || qualified_name == "aten::_local_scalar_dense" ||
+         qualified_name == "aten::is_nonzero" || qualified_name == "aten::equal" ||
+         qualified_name == "aten::allclose";
+}
+
 // The defined tensors among an operator's arguments or results, those in lists included.
 inline std::vector<at::Tensor> tensors_among(std::span<const c10::IValue> values) {
   std::vector<at::Tensor> tensors;

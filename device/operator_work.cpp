@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/json.h"
 #include "core/text.h"
 #include "device/operator_observer.h"
 
@@ -72,7 +73,9 @@ void count_convolution(const OperatorCall& call, OperatorWork& work) {
   const at::Tensor& input = call.inputs[0];
   const at::Tensor& weight = call.inputs[1];
   const at::Tensor& output = call.outputs[0];
-  const bool is_transposed = call.name.starts_with("conv_transpose");
+  // The general form has a flag for that, and its stride in the same place.
+  const bool is_transposed = call.name == "convolution" ? call.arguments[6].toBool()
+                                                        : call.name.starts_with("conv_transpose");
   // A transposed convolution scatters each input where a plain one gathers each output.
   work.flops = 2 * (is_transposed ? input : output).numel() * ratio(weight.numel(), weight.size(0));
   work.reduction_length = ratio(work.flops / 2, output.numel());
@@ -142,9 +145,15 @@ bool goes_straight_through(const OperatorCall& call) {
 // size is moved besides.
 void count_composition(std::string_view name, const at::Tensor& first, OperatorPlan& plan) {
   static const std::map<std::string_view, std::pair<int, int>> compositions{
-      {"cross_entropy_loss", {2, 1}}, {"group_norm", {3, 1}},          {"kl_div", {4, 7}},
-      {"logsumexp", {9, 5}},          {"masked_fill", {2, 2}},         {"mse_loss", {2, 2}},
-      {"smooth_l1_loss", {2, 2}},     {"triplet_margin_loss", {10, 9}}};
+      {"cross_entropy_loss", {2, 1}},
+      {"group_norm", {3, 1}},
+      {"kl_div", {4, 7}},
+      {"logsumexp", {9, 5}},
+      {"masked_fill", {2, 2}},
+      {"mse_loss", {2, 2}},
+      {"smooth_l1_loss", {2, 2}},
+      {"cosine_similarity", {8, 8}},
+      {"triplet_margin_loss", {10, 9}}};
   const auto found = compositions.find(name);
   if (found == compositions.end()) return;
   plan.launches = found->second.first;
@@ -218,19 +227,26 @@ void count_arithmetic(const OperatorCall& call, OperatorWork& work) {
   if (work.flops == 0) plan.other_flops = nominal_flops(name, plan);
 }
 
-}  // namespace
+bool is_on_device(const at::Tensor& tensor) { return tensor.is_cuda() || tensor.is_meta(); }
 
-std::optional<OperatorWork> work_of(const OperatorCall& call) {
+bool uses_device(const OperatorCall& call) {
+  return std::ranges::any_of(call.inputs, is_on_device) ||
+         std::ranges::any_of(call.outputs, is_on_device);
+}
+
+bool changes_only_shape(std::string_view name) {
+  return is_any_of(name, {"as_strided_", "detach_", "requires_grad_", "resize_", "resize_as_",
+                          "set_", "squeeze_", "t_", "transpose_", "unsqueeze_"});
+}
+
+// Wherever it runs.
+std::optional<OperatorWork> count_work(const OperatorCall& call) {
   const std::string_view name = call.name;
   const std::vector<at::Tensor>& inputs = call.inputs;
   const std::vector<at::Tensor>& outputs = call.outputs;
-  const auto on_device = [](const at::Tensor& tensor) {
-    return tensor.is_cuda() || tensor.is_meta();
-  };
-  if (std::ranges::none_of(inputs, on_device) && std::ranges::none_of(outputs, on_device)) {
-    return std::nullopt;
-  }
-  const bool writes_in_place = name.ends_with('_') || call.overload.ends_with("out");
+  const bool has_out_argument = call.overload == "out" || call.overload.ends_with("_out");
+  const bool writes_in_place =
+      has_out_argument || (name.ends_with('_') && !changes_only_shape(name));
   const bool only_views = std::ranges::all_of(outputs, [&](const at::Tensor& output) {
     return std::ranges::any_of(inputs, [&](auto& input) { return input.is_alias_of(output); });
   });
@@ -249,10 +265,52 @@ std::optional<OperatorWork> work_of(const OperatorCall& call) {
     work.bytes += is_table ? std::min(bytes_in(input), written_bytes) : bytes_in(input);
   }
   // An `out` argument is among the inputs, and is not read.
-  if (call.overload.ends_with("out")) work.bytes -= written_bytes;
+  if (has_out_argument) work.bytes -= written_bytes;
   if (!inputs.empty() && !outputs.empty()) count_arithmetic(call, work);
   if (looks_up) work.plan.kind = Kind::gather;
   return work;
+}
+
+}  // namespace
+
+std::optional<OperatorWork> work_of(const OperatorCall& call) {
+  return uses_device(call) ? count_work(call) : std::nullopt;
+}
+
+std::optional<HostWork> host_work_of(const OperatorCall& call) {
+  if (!uses_device(call)) {
+    const auto work = count_work(call);
+    if (!work) return std::nullopt;
+    return HostWork{HostWorkKind::operator_call, work->flops + work->plan.other_flops, work->bytes};
+  }
+  if (gives_values_to_host(call.qualified_name)) return HostWork{.kind = HostWorkKind::transfer};
+  if (!is_any_of(call.name, {"to", "_to_copy", "type_as", "copy_"})) return std::nullopt;
+  const at::Tensor& source = call.inputs.at(call.name == "copy_" ? 1 : 0);
+  if (is_on_device(source) == is_on_device(call.outputs.at(0))) return std::nullopt;
+  return HostWork{.kind = HostWorkKind::transfer, .bytes = bytes_in(call.outputs[0])};
+}
+
+void to_json(Json& json, const OperatorWork& work) {
+  const OperatorPlan& plan = work.plan;
+  json = {work.name.substr(work.name.rfind(':') + 1),
+          work.flops,
+          work.bytes,
+          plan.kind,
+          plan.arithmetic,
+          plan.launches,
+          plan.side_bytes,
+          plan.results,
+          plan.depth,
+          plan.width,
+          plan.other_flops};
+}
+
+void from_json(const Json& json, OperatorWork& work) {
+  work = {.name = "aten::" + json.at(0).get<std::string>(),
+          .flops = json.at(1),
+          .bytes = json.at(2),
+          .plan = {json.at(3), json.at(4), json.at(5), json.at(6), json.at(7), json.at(8),
+                   json.at(9), json.at(10)}};
 }
 
 }  // namespace warpmark

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 
@@ -93,5 +94,39 @@ struct OperatorWork {
 
 // Nothing for views, allocations and work on the CPU. The meta device counts as a GPU.
 std::optional<OperatorWork> work_of(const OperatorCall& call);
+
+// As a short array, since a reference may have thousands. The name loses its "aten::".
+void to_json(nlohmann::json& json, const OperatorWork& work);
+void from_json(const nlohmann::json& json, OperatorWork& work);
+
+enum class HostWorkKind {
+  operator_call,
+  // The answer's, in C++ or Python.
+  own_code,
+  // Between host and device. Like the two below, it waits for the device to be idle.
+  transfer,
+  wait,
+  // By cudaMalloc or cudaFree.
+  allocation,
+};
+
+template <>
+struct EnumNames<HostWorkKind> {
+  static constexpr std::string_view noun = "kind of host work";
+  static constexpr std::array names{"operator_call", "own_code", "transfer", "wait", "allocation"};
+};
+
+// What keeps the host from issuing more work to the device.
+struct HostWork {
+  HostWorkKind kind = HostWorkKind::wait;
+  std::int64_t flops = 0;
+  std::int64_t bytes = 0;
+  // Of its own code.
+  double measured_us = 0;
+};
+
+// For an operator on the CPU, or one that moves values between there and the device. Nothing for
+// views and allocations.
+std::optional<HostWork> host_work_of(const OperatorCall& call);
 
 }  // namespace warpmark

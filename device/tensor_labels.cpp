@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fmt/ranges.h>
 
+#include "device/host_clock.h"
 #include "device/virtual_memory.h"
 
 namespace warpmark {
@@ -29,6 +30,7 @@ struct Mapping {
   void* address;
 
   static void release(void* owned) {
+    const OffHostClock off_clock;
     const std::unique_ptr<Mapping> mapping(static_cast<Mapping*>(owned));
     memory().unmap(mapping->address);
   }

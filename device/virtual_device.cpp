@@ -9,7 +9,10 @@
 
 #include "core/text.h"
 #include "device/doubts.h"
+#include "device/hollow_memory.h"
 #include "device/host_access.h"
+#include "device/host_block.h"
+#include "device/host_clock.h"
 #include "device/shared_memory.h"
 #include "device/virtual_memory.h"
 #include "device/virtual_tensors.h"
@@ -51,6 +54,16 @@ void* find_side(const void* address, std::size_t size_bytes) {
   return is_plain_host_memory ? const_cast<void*>(address) : memory().find(address, size_bytes);
 }
 
+// How many of the bytes at `address` a copy or a fill really writes.
+std::size_t bytes_to_write(const void* address, std::size_t size_bytes) {
+  if (!is_memory_hollow()) return size_bytes;
+  const emulator::MemoryRegion* region = memory().region_of(address);
+  if (region != nullptr && region->size_bytes <= emulator::max_solid_bytes) return size_bytes;
+  const std::size_t offset =
+      region == nullptr ? 0 : reinterpret_cast<std::uintptr_t>(address) - region->address;
+  return std::min(size_bytes, hollow_head_bytes - std::min(offset, hollow_head_bytes));
+}
+
 emulator::Dim3 as_emulated(dim3 extent) { return {extent.x, extent.y, extent.z}; }
 
 }  // namespace
@@ -78,6 +91,7 @@ DeviceResult VirtualDevice::fault() {
 }
 
 DeviceResult VirtualDevice::load_kernels(const std::string& /*cubin*/, const std::string& ptx) {
+  const OffHostClock off_clock;
   auto loaded = emulator::Module::load(ptx);
   if (const auto* fault = std::get_if<emulator::Fault>(&loaded)) return as_device_error(*fault);
   const auto locked = VirtualMemory::lock();
@@ -86,6 +100,7 @@ DeviceResult VirtualDevice::load_kernels(const std::string& /*cubin*/, const std
 }
 
 DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
+  const OffHostClock off_clock;
   const auto locked = VirtualMemory::lock();
   // As on a GPU, the launch of a kernel that faults succeeds, and everything after it fails.
   if (fault()) return fault_;
@@ -101,15 +116,35 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
                                   .is_cooperative = launch.is_cooperative,
                                   .settles_races_in_step = protocol_ != Protocol::strict};
   doubts().follow(image, launch.kernel, emulated);
-  emulator::LaunchReport report = image.run(launch.kernel, emulated);
+  emulator::LaunchReport report = is_memory_hollow() ? sample(image, launch.kernel, emulated)
+                                                     : image.run(launch.kernel, emulated);
   std::fwrite(report.printed.data(), 1, report.printed.size(), stdout);
-  if (report.fault) fault_ = as_device_error(*report.fault);
+  if (report.fault) {
+    fault_ = as_device_error(*report.fault);
+    note_first_error();
+  }
   note_findings(launch.kernel, report.findings);
   if (!report.fault) {
-    note_work({emulated.grid.volume(), report.counters, launch.kernel, emulated.grid,
-               emulated.block, launch.dynamic_shared_bytes, std::move(report.lines), launch.image});
+    note_work(EmulatedWork{emulated.grid.volume(), report.counters, launch.kernel, emulated.grid,
+                           emulated.block, launch.dynamic_shared_bytes, std::move(report.lines),
+                           launch.image});
   }
   return std::nullopt;
+}
+
+emulator::LaunchReport VirtualDevice::sample(emulator::Module& image, const std::string& kernel,
+                                             const emulator::Launch& launch) {
+  emulator::SampleReport report = sampler_.sample(image, kernel, launch);
+  knows_what_was_written_ = knows_what_was_written_ && report.are_writes_certain;
+  for (const auto& [address, size_bytes] : report.most_written_bytes) {
+    memory().note_written(reinterpret_cast<void*>(address),
+                          size_bytes);  // NOLINT(performance-no-int-to-ptr)
+  }
+  if (auto& fault = report.launch.fault; fault && fault->kind == emulator::FaultKind::unsupported) {
+    fault->message =
+        fmt::format("the kernel {} cannot be sampled: {}", demangle(kernel), fault->message);
+  }
+  return std::move(report.launch);
 }
 
 void VirtualDevice::note_findings(const std::string& kernel,
@@ -130,10 +165,21 @@ void VirtualDevice::note_work(EmulatedWork work) {
   const double instructions_per_us = 1000 * gpu_.clock_ghz * gpu_.multiprocessors;
   streams_.advance_clock(1 + static_cast<double>(work.counters.warp_instructions) /
                                  instructions_per_us);
-  work_.push_back(std::move(work));
+  work_.emplace_back(std::move(work));
 }
 
-std::vector<EmulatedWork> VirtualDevice::take_work() {
+void VirtualDevice::note_work(HostWork work) {
+  const auto locked = VirtualMemory::lock();
+  work_.emplace_back(work);
+}
+
+void VirtualDevice::begin_call() {
+  const auto locked = VirtualMemory::lock();
+  work_.clear();
+  sampler_ = {};
+}
+
+std::vector<CallStep> VirtualDevice::take_work() {
   const auto locked = VirtualMemory::lock();
   return std::exchange(work_, {});
 }
@@ -161,19 +207,34 @@ std::optional<std::span<std::byte>> VirtualDevice::variable(ImageIndex image,
 }
 
 DeviceResult VirtualDevice::allocate(void*& address, std::size_t size_bytes) {
+  note_work(HostWork{.kind = HostWorkKind::allocation});
+  return add_block(address, size_bytes);
+}
+
+DeviceResult VirtualDevice::release(void* address) {
+  note_work(HostWork{.kind = HostWorkKind::allocation});
+  return remove_block(address);
+}
+
+DeviceResult VirtualDevice::add_block(void*& address, std::size_t size_bytes) {
+  const OffHostClock off_clock;
   const auto locked = VirtualMemory::lock();
-  HostBlock block =
-      std::cmp_less(size_bytes, gpu_.memory_bytes) ? allocate_host_block(size_bytes) : nullptr;
+  std::shared_ptr<std::byte> block;
+  if (std::cmp_less(size_bytes, gpu_.memory_bytes)) {
+    block = is_memory_hollow() ? allocate_hollow(size_bytes, c10::kByte, Side::device)
+                               : allocate_host_block(size_bytes);
+  }
   if (!block) {
     return DeviceError{cudaErrorMemoryAllocation, fmt::format("no room for {} bytes", size_bytes)};
   }
-  std::memset(block.get(), poison_byte, size_bytes);
+  if (!is_memory_hollow()) std::memset(block.get(), poison_byte, size_bytes);
   address = memory().map({block.get(), size_bytes}, "a block from cudaMalloc");
   allocations_[address] = std::move(block);
   return std::nullopt;
 }
 
-DeviceResult VirtualDevice::release(void* address) {
+DeviceResult VirtualDevice::remove_block(void* address) {
+  const OffHostClock off_clock;
   const auto locked = VirtualMemory::lock();
   if (allocations_.erase(address) == 0) {
     return DeviceError{
@@ -186,13 +247,13 @@ DeviceResult VirtualDevice::release(void* address) {
 
 DeviceResult VirtualDevice::allocate_on(cudaStream_t stream, void*& address,
                                         std::size_t size_bytes) {
-  if (auto error = synchronize_stream(stream)) return error;
-  return allocate(address, size_bytes);
+  if (auto error = check_stream(stream)) return error;
+  return add_block(address, size_bytes);
 }
 
 DeviceResult VirtualDevice::release_on(cudaStream_t stream, void* address) {
-  if (auto error = synchronize_stream(stream)) return error;
-  return release(address);
+  if (auto error = check_stream(stream)) return error;
+  return remove_block(address);
 }
 
 DeviceResult VirtualDevice::pin(void* address, std::size_t size_bytes) {
@@ -216,28 +277,38 @@ DeviceResult VirtualDevice::unpin(void* address) {
 
 DeviceResult VirtualDevice::copy(void* to, const void* from, std::size_t size_bytes,
                                  cudaStream_t stream) {
+  const OffHostClock off_clock;
   const auto locked = VirtualMemory::lock();
-  if (auto error = synchronize_stream(stream)) return error;
+  if (auto error = check_stream(stream)) return error;
   void* destination = find_side(to, size_bytes);
   const void* source = find_side(from, size_bytes);
   if (destination == nullptr) return does_not_fit("destination", to, size_bytes);
   if (source == nullptr) return does_not_fit("source", from, size_bytes);
   if (auto message = doubts().about(from, size_bytes)) doubts().confirm(std::move(*message));
   doubts().settle(to, size_bytes);
-  std::memmove(destination, source, size_bytes);
-  note_work({.counters = {.footprint_bytes = 2 * size_bytes}});
+  std::memmove(destination, source, bytes_to_write(to, size_bytes));
+  memory().note_written(to, size_bytes);
+  if (is_on_device(from) && !is_on_device(to)) note_read_back(size_bytes);
+  if (is_on_device(from) && is_on_device(to)) {
+    note_work(EmulatedWork{.counters = {.footprint_bytes = 2 * size_bytes}});
+  } else {
+    note_work(
+        HostWork{.kind = HostWorkKind::transfer, .bytes = static_cast<std::int64_t>(size_bytes)});
+  }
   return std::nullopt;
 }
 
 DeviceResult VirtualDevice::fill(void* address, std::uint8_t value, std::size_t size_bytes,
                                  cudaStream_t stream) {
+  const OffHostClock off_clock;
   const auto locked = VirtualMemory::lock();
-  if (auto error = synchronize_stream(stream)) return error;
+  if (auto error = check_stream(stream)) return error;
   std::byte* destination = memory().find(address, size_bytes);
   if (destination == nullptr) return does_not_fit("destination", address, size_bytes);
   doubts().settle(address, size_bytes);
-  std::memset(destination, value, size_bytes);
-  note_work({.counters = {.footprint_bytes = size_bytes}});
+  std::memset(destination, value, bytes_to_write(address, size_bytes));
+  memory().note_written(address, size_bytes);
+  note_work(EmulatedWork{.counters = {.footprint_bytes = size_bytes}});
   return std::nullopt;
 }
 
@@ -252,12 +323,23 @@ DeviceResult VirtualDevice::destroy_stream(cudaStream_t stream) {
   return fault() ? fault_ : streams_.destroy(stream);
 }
 
-DeviceResult VirtualDevice::synchronize_stream(cudaStream_t stream) {
+bool VirtualDevice::is_on_device(const void* address) const {
+  const emulator::MemoryRegion* region = memory().region_of(address);
+  return VirtualMemory::is_device_address(address) ||
+         (region != nullptr && variables_.contains(region->base));
+}
+
+DeviceResult VirtualDevice::check_stream(cudaStream_t stream) {
   const auto locked = VirtualMemory::lock();
   return fault() ? fault_ : streams_.check(stream);
 }
 
-DeviceResult VirtualDevice::synchronize() { return fault(); }
+DeviceResult VirtualDevice::synchronize_stream(cudaStream_t stream) {
+  note_work(HostWork{.kind = HostWorkKind::wait});
+  return check_stream(stream);
+}
+
+DeviceResult VirtualDevice::synchronize() { return synchronize_stream(nullptr); }
 
 DeviceResult VirtualDevice::create_event(cudaEvent_t& event, unsigned flags) {
   const auto locked = VirtualMemory::lock();
@@ -276,11 +358,13 @@ DeviceResult VirtualDevice::record_event(cudaEvent_t event, cudaStream_t stream)
 }
 
 DeviceResult VirtualDevice::make_stream_wait(cudaStream_t stream, cudaEvent_t event) {
-  if (auto error = synchronize_stream(stream)) return error;
-  return synchronize_event(event);
+  const auto locked = VirtualMemory::lock();
+  if (auto error = check_stream(stream)) return error;
+  return streams_.check(event);
 }
 
 DeviceResult VirtualDevice::synchronize_event(cudaEvent_t event) {
+  note_work(HostWork{.kind = HostWorkKind::wait});
   const auto locked = VirtualMemory::lock();
   return fault() ? fault_ : streams_.check(event);
 }

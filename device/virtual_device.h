@@ -6,26 +6,14 @@
 #include <tuple>
 
 #include "device/device.h"
-#include "device/host_block.h"
+#include "device/launch_sampler.h"
 #include "device/virtual_streams.h"
-#include "emulator/emulator.h"
+#include "device/work.h"
 
 namespace warpmark {
 
-// One launch, copy or fill that the virtual device carried out.
-struct EmulatedWork {
-  std::uint64_t blocks = 0;
-  emulator::Counters counters;
-  // The mangled name. It and the rest are empty for a copy or a fill.
-  std::string kernel;
-  emulator::Dim3 grid;
-  emulator::Dim3 block;
-  std::size_t dynamic_shared_bytes = 0;
-  std::vector<emulator::LineCounters> lines;
-  ImageIndex image = 0;
-};
-
-// Runs everything at once on the CPU: kernels in the emulator, LibTorch's operators natively.
+// Runs everything at once on the CPU: kernels in the emulator, LibTorch's operators natively. Where
+// memory is hollow, it only samples each launch.
 class VirtualDevice final : public Device {
  public:
   // Under `strict`, a finding whose effect reaches a copy or an operator is a fault. Otherwise it
@@ -70,23 +58,37 @@ class VirtualDevice final : public Device {
   void release_cached_memory() override {}
   void reset_persisting_cache() override {}
 
-  // What has run since the last call.
-  std::vector<EmulatedWork> take_work();
+  // Forgets the work so far.
+  void begin_call();
+  // What has run since the last call, without LibTorch's operators.
+  std::vector<CallStep> take_work();
+  // Whether VirtualMemory knows the most that the sampled launches can have written.
+  bool knows_what_was_written() const { return knows_what_was_written_; }
 
  private:
   // The first fault so far, whichever part of the device saw it.
   DeviceResult fault();
+  // False for pinned memory.
+  bool is_on_device(const void* address) const;
+  DeviceResult check_stream(cudaStream_t stream);
+  emulator::LaunchReport sample(emulator::Module& image, const std::string& kernel,
+                                const emulator::Launch& launch);
+  DeviceResult add_block(void*& address, std::size_t size_bytes);
+  DeviceResult remove_block(void* address);
   void note_findings(const std::string& kernel, const std::vector<emulator::Finding>& findings);
   void note_work(EmulatedWork work);
+  void note_work(HostWork work);
 
   GpuSpec gpu_;
   Protocol protocol_;
   std::deque<emulator::Module> images_;
   // By device address.
-  std::map<void*, HostBlock> allocations_;
+  std::map<void*, std::shared_ptr<std::byte>> allocations_;
   std::set<void*> variables_;
   VirtualStreams streams_;
-  std::vector<EmulatedWork> work_;
+  std::vector<CallStep> work_;
+  LaunchSampler sampler_;
+  bool knows_what_was_written_ = true;
   std::set<std::tuple<std::string, emulator::FindingKind, std::uint32_t>> warned_of_;
   std::vector<std::string> warnings_;
   DeviceResult fault_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "device/host_clock.h"
+
 namespace warpmark {
 namespace {
 
@@ -66,6 +68,8 @@ std::byte* VirtualMemory::map_once(std::span<std::byte> bytes, std::string name)
 bool VirtualMemory::pin(std::span<std::byte> bytes, std::string name) {
   const auto locked = lock();
   if (overlaps(number_of(bytes.data()), bytes.size())) return false;
+  // Kernels may hand values to the host through it.
+  note_read_back(bytes.size());
   add(number_of(bytes.data()), bytes, std::move(name), false);
   return true;
 }
@@ -130,6 +134,32 @@ std::byte* VirtualMemory::find(const void* address, std::size_t size_bytes) cons
   const std::size_t offset = number_of(address) - region->address;
   const bool holds = offset <= region->size_bytes && size_bytes <= region->size_bytes - offset;
   return holds ? region->base + offset : nullptr;
+}
+
+const emulator::MemoryRegion* VirtualMemory::region_of(const void* address) const {
+  const auto locked = lock();
+  return find(address, 1) == nullptr ? nullptr : at_or_before(number_of(address));
+}
+
+void VirtualMemory::note_unwritten(const void* address) {
+  const auto locked = lock();
+  if (const auto* region = region_of(address))
+    blocks_.at(region->address).unwritten_bytes = region->size_bytes;
+}
+
+void VirtualMemory::note_written(const void* address, std::size_t size_bytes) {
+  const auto locked = lock();
+  if (const auto* region = region_of(address)) {
+    std::size_t& unwritten_bytes = blocks_.at(region->address).unwritten_bytes;
+    unwritten_bytes -= std::min(unwritten_bytes, size_bytes);
+  }
+}
+
+std::size_t VirtualMemory::written_bytes(const void* address) const {
+  const auto locked = lock();
+  const auto* region = region_of(address);
+  return region == nullptr ? SIZE_MAX
+                           : region->size_bytes - blocks_.at(region->address).unwritten_bytes;
 }
 
 std::string VirtualMemory::describe(const void* address) const {

@@ -46,6 +46,15 @@ class VirtualMemory {
   // What a kernel may touch, and the blocks that were freed last.
   std::vector<emulator::MemoryRegion> regions() const;
 
+  // The live block that holds the address, or null.
+  const emulator::MemoryRegion* region_of(const void* address) const;
+
+  // A block counts as written, unless the first of these is told of it. Bytes add up, even the same
+  // ones.
+  void note_unwritten(const void* address);
+  void note_written(const void* address, std::size_t size_bytes = SIZE_MAX);
+  std::size_t written_bytes(const void* address) const;
+
   // Of the blocks that have device addresses.
   struct Usage {
     std::size_t bytes = 0;
@@ -58,6 +67,7 @@ class VirtualMemory {
   struct Block {
     emulator::MemoryRegion region;
     bool is_variable = false;
+    std::size_t unwritten_bytes = 0;
   };
 
   void add(std::uintptr_t address, std::span<std::byte> bytes, std::string name, bool is_variable);

@@ -11,9 +11,12 @@
 #include <span>
 #include <utility>
 
+#include "core/text.h"
 #include "device/device_generator.h"
 #include "device/doubts.h"
+#include "device/hollow_operators.h"
 #include "device/host_access.h"
+#include "device/host_clock.h"
 #include "device/operator_arguments.h"
 #include "device/started_threads.h"
 #include "device/tensor_labels.h"
@@ -191,6 +194,38 @@ bool made_only_views(const c10::FunctionSchema& schema, const std::vector<at::Te
   return !schema.is_mutable() && !outputs.empty() && std::ranges::all_of(outputs, is_view);
 }
 
+void note_what_host_reads(const c10::OperatorHandle& op, const std::vector<at::Tensor>& inputs,
+                          Side side) {
+  // Where memory is hollow, the host's own tensors may have made-up values too.
+  if (gives_values_to_host(op.schema().name()) || op.hasTag(at::Tag::dynamic_output_shape)) {
+    note_read_back(0);
+  }
+  const bool copies = is_conversion(op.schema().name()) || op.schema().name() == "aten::_to_copy" ||
+                      op.schema().name() == "aten::copy_";
+  if (side == Side::device || !copies) return;
+  for (const at::Tensor& input : inputs) {
+    if (is_on_device(input)) note_read_back(input.numel() * input.element_size());
+  }
+}
+
+void label_results(const c10::FunctionSchema& schema, const std::vector<at::Tensor>& inputs,
+                   std::vector<at::Tensor> outputs, Side side) {
+  VirtualMemory& memory = VirtualMemory::of_this_process();
+  if (converts_packed_sequence(schema.name())) outputs.pop_back();
+  for (const at::Tensor& output : outputs) {
+    if (std::ranges::any_of(inputs, [&](auto& input) { return input.is_same(output); })) {
+      if (schema.is_mutable() && output.has_storage()) memory.note_written(output.storage().data());
+      continue;
+    }
+    const bool is_unwritten = only_allocates(schema.name()) && output.storage().nbytes() > 0;
+    if (is_unwritten && !is_memory_hollow()) {
+      std::memset(output.storage().mutable_data(), poison_byte, output.storage().nbytes());
+    }
+    side == Side::device ? label_as_device_tensor(output) : pin_tensor(output);
+    if (is_unwritten) memory.note_unwritten(output.storage().data());
+  }
+}
+
 void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const c10::impl::ExcludeDispatchKeyGuard no_recursion(mode_key);
   const auto locked = VirtualMemory::lock();
@@ -199,6 +234,8 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const auto arguments = std::span(*stack).last(schema.arguments().size());
   const std::vector<at::Tensor> inputs = tensors_among(arguments);
   const bool on_device = place_results(schema, arguments, inputs);
+  const Side side = on_device ? Side::device : Side::host;
+  note_what_host_reads(op, inputs, side);
   const bool pins = take_pinning(schema, arguments);
   const bool changes_device = is_conversion(schema.name()) && is_on_device(inputs[0]) != on_device;
   auto doubt = doubt_about(schema.name(), inputs);
@@ -212,32 +249,25 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
     if (on_device && op.hasTag(at::Tag::nondeterministic_seeded)) drawing.emplace();
     const LabelsOff labels_off(inputs);
     try {
-      call_widening_if_needed(op, stack, inputs);
+      const auto really_call = [&] { call_widening_if_needed(op, stack, inputs); };
+      is_memory_hollow() ? call_on_hollow_tensors(op, *stack, inputs, side, really_call)
+                         : really_call();
     } catch (const c10::NotImplementedError&) {
       if (on_device) refuse_if_not_on_cpu(op, inputs);
       throw;
     }
     if (changes_device && stack->back().toTensor().is_same(inputs[0])) {
-      stack->back() = inputs[0].clone();
+      const bool has_no_values =
+          is_memory_hollow() && inputs[0].nbytes() > emulator::max_solid_bytes;
+      stack->back() = has_no_values ? hollow_like(inputs[0], side) : inputs[0].clone();
     }
   }
   if (doubt && !made_only_views(schema, inputs, *stack)) {
     Doubts::of_this_process().confirm(std::move(*doubt));
   }
   if (!on_device && !pins) return;
-  auto outputs = tensors_among(std::span(*stack).last(schema.returns().size()));
-  if (converts_packed_sequence(schema.name())) outputs.pop_back();
-  for (const at::Tensor& output : outputs) {
-    if (std::ranges::any_of(inputs, [&](auto& input) { return input.is_same(output); })) continue;
-    if (only_allocates(schema.name()) && output.storage().nbytes() > 0) {
-      std::memset(output.storage().mutable_data(), poison_byte, output.storage().nbytes());
-    }
-    if (on_device) {
-      label_as_device_tensor(output);
-    } else {
-      pin_tensor(output);
-    }
-  }
+  label_results(schema, inputs, tensors_among(std::span(*stack).last(schema.returns().size())),
+                side);
 }
 
 // Whether what lies below must see the labels. The operators that it calls come back here.
@@ -249,8 +279,18 @@ bool only_passes_work_on(const c10::OperatorHandle& op, c10::DispatchKeySet keys
 }
 
 void intercept(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::jit::Stack* stack) {
-  if (!only_passes_work_on(op, keys)) return run_on_cpu(op, stack);
-  op.redispatchBoxed(keys.remove(mode_key), stack);
+  if (only_passes_work_on(op, keys)) return op.redispatchBoxed(keys.remove(mode_key), stack);
+  const OffHostClock off_clock;
+  try {
+    run_on_cpu(op, stack);
+  } catch (const std::exception& error) {
+    // It may be for want of values, of memory or of a meta kernel.
+    if (is_memory_hollow() && !only_reshapes(op.schema())) {
+      refuse_as_unsupported(fmt::format("{} fails without real values: {}", op.schema().name(),
+                                        truncate_text(first_line(error.what()), 200)));
+    }
+    throw;
+  }
 }
 
 }  // namespace

@@ -11,7 +11,10 @@ warpmark_library(emulator
           instructions/integer_arithmetic.cpp instructions/matrix_memory.cpp
           instructions/matrix_product.cpp instructions/memory.cpp instructions/move.cpp
           instructions/narrow_conversion.cpp instructions/packed_integers.cpp
-          instructions/warp_operations.cpp sanitizer/history.cpp sanitizer/investigation.cpp
+          instructions/warp_operations.cpp sampling/control_flow.cpp
+          sampling/counted_loops.cpp sampling/dependence.cpp sampling/loop_skipper.cpp
+          sampling/operands.cpp sampling/sampled_kernel.cpp sampling/sampler.cpp
+          sanitizer/history.cpp sanitizer/investigation.cpp
           sanitizer/journal.cpp sanitizer/shared_screen.cpp sanitizer/variants.cpp
   PRIVATE fmt::fmt Threads::Threads)
 

@@ -26,14 +26,27 @@ WARPMARK_INLINE void check_granules(const Worker& worker, const Region& region, 
   if (std::countr_zero(size_bytes) < granule_shift) worker.use_granules_for(region, size_bytes);
 }
 
+// Whether another instruction loads the first word of the same 16 bytes, in every lane.
+WARPMARK_INLINE bool joins_wide_load(const Instruction& instruction, const Reach& reach) {
+  constexpr U32 wide_bytes = 16;
+  if ((instruction.neighbouring_loads >> (reach.lowest % wide_bytes / bank_bytes) & 1) == 0)
+    return false;
+  U32 differences = 0;
+  for (const U32 offset : reach.offsets) differences |= offset ^ reach.lowest;
+  return differences % wide_bytes == 0;
+}
+
 WARPMARK_INLINE void record_shared(Warp& warp, const Access& access, Tally& tally,
                                    const Region& region, const Reach& reach) {
   const Wavefronts wavefronts = count_wavefronts(reach, access.alignment_bytes);
-  ++tally.shared_requests;
-  tally.shared_wavefronts += wavefronts.actual;
-  tally.ideal_shared_wavefronts += wavefronts.ideal;
+  tally.shared_requests += warp.repeats;
+  tally.shared_wavefronts += warp.repeats * wavefronts.actual;
+  tally.ideal_shared_wavefronts += warp.repeats * wavefronts.ideal;
+  if (joins_wide_load(access.instruction, reach))
+    tally.joined_wavefronts += warp.repeats * wavefronts.actual;
 
   const Worker& worker = warp.block.worker;
+  if (worker.is_sampled()) return;
   check_granules(worker, region, reach.size_bytes, worker.plan.shared_granule_shift);
   SharedScreen& screen = warp.block.shared.screen;
   bool is_clear = true;
@@ -68,10 +81,12 @@ WARPMARK_INLINE void record_global(Warp& warp, const Access& access, Tally& tall
                                    const Region& region, const Reach& reach) {
   Worker& worker = warp.block.worker;
   const Watch& watch = worker.plan.regions[region.index];
-  if (access.kind == AccessKind::read) {
-    ++warp.global_loads;
-    warp.load_batches += std::exchange(warp.is_loading, true) ? 0 : 1;
-  } else {
+  const U64 repeats = warp.repeats;
+  const bool is_read = access.kind == AccessKind::read;
+  if (is_read) {
+    warp.global_loads += repeats;
+    warp.load_batches += std::exchange(warp.is_loading, true) ? 0 : repeats;
+  } else if (!worker.is_sampled()) {
     if (watch == Watch::none) worker.start_watching(region);
     save_before_writing(worker.journal, region, reach);
   }
@@ -79,13 +94,18 @@ WARPMARK_INLINE void record_global(Warp& warp, const Access& access, Tally& tall
   const U32 lane_count = std::popcount(reach.lanes);
   const U32 requested_bytes = lane_count * reach.size_bytes;
   const U32 sectors = count_sectors(reach);
-  ++tally.global_requests;
-  tally.global_requested_bytes += requested_bytes;
-  tally.global_sectors += sectors;
-  tally.ideal_global_sectors += std::min(sectors, (requested_bytes - 1) / sector_bytes + 1);
-  if (access.kind == AccessKind::atomic) tally.global_atomics += lane_count;
+  tally.global_requests += repeats;
+  tally.global_requested_bytes += repeats * requested_bytes;
+  tally.global_sectors += repeats * sectors;
+  tally.ideal_global_sectors +=
+      repeats * std::min(sectors, (requested_bytes - 1) / sector_bytes + 1);
   Worker::RegionUse& use = worker.regions[region.index];
-  use.sectors += sectors;
+  (is_read ? use.traffic.read_sectors : use.traffic.written_sectors) += repeats * sectors;
+  if (access.kind == AccessKind::atomic) {
+    tally.global_atomics += repeats * lane_count;
+    if (reach.pattern == Pattern::uniform) tally.uniform_atomics += repeats * lane_count;
+    use.traffic.atomics += repeats * lane_count;
+  }
 
   if (watch == Watch::none) return;
   const int granule_shift = worker.plan.global_granule_shift;

@@ -91,7 +91,7 @@ void BlockRunner::retire(int index) {
   const Warp& warp = warps_[index].warp();
   Counters& longest = context_.worker.longest;
   const auto raise = [](U64& most, U64 count) { most = std::max(most, count); };
-  raise(longest.longest_warp_instructions, warp.instructions_executed);
+  raise(longest.longest_warp_instructions, warp.instructions_counted);
   raise(longest.longest_warp_global_loads, warp.global_loads);
   raise(longest.longest_warp_load_batches, warp.load_batches);
   raise(longest.longest_warp_barriers, warp.barriers);
@@ -115,7 +115,7 @@ void BlockRunner::arrive(int index) {
   }
   Barrier& barrier = barriers_[id];
   ++barrier.arrivals;
-  ++warp.barriers;
+  warp.barriers += warp.repeats;
   barrier.expected_threads = barrier_operand(warp, instruction, leader, 1);
   if (barrier.expected_threads != 0) {
     shared_.screen.synchronise_warp(index);

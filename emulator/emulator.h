@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -92,15 +93,25 @@ struct Counters {
   // Of those, by the unit that limits them.
   std::uint64_t fp64_instructions = 0;
   std::uint64_t special_function_instructions = 0;
+  // What divisions and roots add, which are routines in machine code.
+  std::uint64_t extra_machine_instructions = 0;
   // 32-byte sectors that global accesses touched, counted once for each warp instruction.
   std::uint64_t global_sectors = 0;
   // Passes through shared memory, counting bank conflicts.
   std::uint64_t shared_wavefronts = 0;
+  // Those of them that ptxas is likely to save, by joining neighbouring loads into a wide one.
+  std::uint64_t joined_wavefronts = 0;
   // Atomic operations on global memory, counted for each lane.
   std::uint64_t global_atomics = 0;
-  // The sizes of the regions touched, each capped at the bytes of its sectors accessed: what a
-  // cold cache has to move at least.
+  // Those of them whose whole warp has one address.
+  std::uint64_t uniform_atomics = 0;
+  // Those of them that must take turns: the most in any region, for each sector that it has.
+  std::uint64_t atomics_per_sector = 0;
+  // The sizes of the regions read and of those written, each capped at the bytes of its sectors
+  // accessed: what a cold cache has to move at least.
   std::uint64_t footprint_bytes = 0;
+  // What later loops read again after the first. Only a sample counts it.
+  std::uint64_t reread_bytes = 0;
   // The most instructions, and the most global loads, that any one warp executed.
   std::uint64_t longest_warp_instructions = 0;
   std::uint64_t longest_warp_global_loads = 0;
@@ -208,6 +219,22 @@ struct LaunchReport {
   std::string printed;
 };
 
+// In a sample, a region of over `max_solid_bytes` is hollow: its accesses are checked and counted
+// where they go, but reach only its first `tile_bytes`, and at most as many again behind those.
+inline constexpr std::size_t max_solid_bytes = 128 << 10;
+inline constexpr std::size_t tile_bytes = 16 << 10;
+
+struct SampleReport {
+  // Scaled up to the whole grid, and without findings. A fault that other values in memory might
+  // not cause is `unsupported`, as is whatever else keeps the sample from being taken.
+  LaunchReport launch;
+  std::uint64_t instructions_run = 0;
+  // By the region's address, if every block wrote as much of it as the sampled one that wrote most.
+  std::map<std::uint64_t, std::uint64_t> most_written_bytes;
+  // Whether those would be the same with other values, and with no turn of a loop skipped.
+  bool are_writes_certain = false;
+};
+
 struct KernelInfo {
   std::size_t static_shared_bytes = 0;
 };
@@ -235,6 +262,10 @@ class Module {
 
   // Runs the kernel to its end. The same launch always gives the same result.
   LaunchReport run(const std::string& kernel, const Launch& launch);
+  // Runs some blocks, the first and last among them, with long loops cut short. More of them run
+  // while `instruction_budget` lasts. What the kernel leaves in memory means nothing.
+  SampleReport sample(const std::string& kernel, const Launch& launch,
+                      std::uint64_t instruction_budget);
   // Turns variants of memory as it is into those after the launch, and leaves memory unchanged.
   // A byte that no longer has its `actual` value is dropped.
   void follow(const std::string& kernel, const Launch& launch, std::span<Variant* const> variants);

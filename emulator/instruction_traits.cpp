@@ -6,22 +6,11 @@
 namespace warpmark::emulator {
 namespace {
 
-using Words = std::initializer_list<std::string_view>;
-
-bool is_among(std::string_view word, Words words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-bool has_modifier(const Statement& statement, Words wanted) {
-  return std::ranges::any_of(statement.modifiers,
-                             [&](std::string_view modifier) { return is_among(modifier, wanted); });
-}
-
 InstructionClass memory_class(const Instruction& instruction, const Statement& statement) {
-  const bool is_frame_slot = has_modifier(statement, {"param"});
+  const bool is_frame_slot = statement.has({"param"});
   if (is_frame_slot) return InstructionClass::move;
   const Space space = instruction.address.space;
-  if (space == Space::shared || is_among(statement.opcode, {"ldmatrix", "stmatrix"})) {
+  if (space == Space::shared || statement.is_any_of({"ldmatrix", "stmatrix"})) {
     return statement.opcode == "cp" ? InstructionClass::global_memory
                                     : InstructionClass::shared_memory;
   }
@@ -32,25 +21,25 @@ InstructionClass memory_class(const Instruction& instruction, const Statement& s
 InstructionClass class_of(const Instruction& instruction, const Statement& statement) {
   using enum InstructionClass;
   const std::string_view opcode = statement.opcode;
-  if (opcode == "mma" || (opcode == "wmma" && has_modifier(statement, {"mma"}))) return tensor_core;
-  if (is_among(opcode, {"bar", "barrier", "mbarrier", "membar", "fence"}) ||
-      (opcode == "cp" && has_modifier(statement, {"commit_group", "wait_group", "wait_all"}))) {
+  if (opcode == "mma" || (opcode == "wmma" && statement.has({"mma"}))) return tensor_core;
+  if (statement.is_any_of({"bar", "barrier", "mbarrier", "membar", "fence"}) ||
+      (opcode == "cp" && statement.has({"commit_group", "wait_group", "wait_all"}))) {
     return barrier;
   }
-  if (is_among(opcode, {"ld", "ldu", "st", "atom", "red", "cp", "prefetch", "prefetchu", "ldmatrix",
-                        "stmatrix", "wmma"})) {
+  if (statement.is_any_of({"ld", "ldu", "st", "atom", "red", "cp", "prefetch", "prefetchu",
+                           "ldmatrix", "stmatrix", "wmma"})) {
     return memory_class(instruction, statement);
   }
   if (instruction.flow == Flow::collective || opcode == "activemask") return warp;
-  if (is_among(opcode, {"bra", "brx", "call", "ret", "exit", "trap", "brkpt", "nanosleep"})) {
+  if (statement.is_any_of({"bra", "brx", "call", "ret", "exit", "trap", "brkpt", "nanosleep"})) {
     return control;
   }
-  if (is_among(opcode, {"mov", "cvta", "selp"})) return move;
+  if (statement.is_any_of({"mov", "cvta", "selp"})) return move;
   if (instruction.unit == Unit::fp64) return fp64;
   if (instruction.unit == Unit::special_function) return special_function;
   if (opcode == "cvt") return conversion;
-  if (has_modifier(statement, {"f16", "f16x2", "bf16", "bf16x2"})) return fp16;
-  return has_modifier(statement, {"f32"}) ? fp32 : integer;
+  if (statement.has({"f16", "f16x2", "bf16", "bf16x2"})) return fp16;
+  return statement.has({"f32"}) ? fp32 : integer;
 }
 
 // M * N * K of a modifier such as m16n8k16, or 0.
@@ -76,12 +65,19 @@ U16 flops_per_lane(InstructionClass kind, const Statement& statement) {
     return static_cast<U16>(2 * products / warp_size);
   }
   const bool is_float = kind == fp16 || kind == fp32 || kind == fp64 || kind == special_function;
-  if (!is_float || is_among(statement.opcode,
-                            {"cvt", "setp", "set", "slct", "testp", "abs", "neg", "copysign"})) {
+  if (!is_float ||
+      statement.is_any_of({"cvt", "setp", "set", "slct", "testp", "abs", "neg", "copysign"})) {
     return 0;
   }
-  return (is_among(statement.opcode, {"fma", "mad"}) ? 2 : 1) *
-         (has_modifier(statement, {"f16x2", "bf16x2"}) ? 2 : 1);
+  return (statement.is_any_of({"fma", "mad"}) ? 2 : 1) *
+         (statement.has({"f16x2", "bf16x2"}) ? 2 : 1);
+}
+
+// Round figures for the routines that ptxas puts in their place.
+U8 extra_machine_instructions(const Statement& statement) {
+  if (!statement.is_any_of({"div", "rem", "sqrt", "rcp"}) || statement.has({"approx"})) return 0;
+  if (statement.has({"s64", "u64"})) return 60;
+  return statement.has({"f32", "f64"}) ? 8 : 20;
 }
 
 }  // namespace
@@ -107,6 +103,7 @@ bool InstructionTraits::is_used_elsewhere(const Operand& result) const {
 void InstructionTraits::fill_in(Instruction& instruction, const Statement& statement) const {
   instruction.instruction_class = class_of(instruction, statement);
   instruction.flops_per_lane = flops_per_lane(instruction.instruction_class, statement);
+  instruction.extra_machine_instructions = extra_machine_instructions(statement);
   // atomicAdd is compiled to atom even where its result is dropped.
   if (statement.opcode == "atom" && instruction.flow == Flow::poll &&
       !is_used_elsewhere(statement.operands->front())) {

@@ -8,6 +8,7 @@
 #include "emulator/instructions/families.h"
 #include "emulator/local_variables.h"
 #include "emulator/parser.h"
+#include "emulator/sampling/operands.h"
 #include "emulator/stop.h"
 #include "emulator/symbols.h"
 #include "emulator/warp.h"
@@ -61,17 +62,27 @@ Instruction decode(Symbols& symbols, const Statement& statement) {
   }
 }
 
-// Relative to the function's entry.
-std::vector<U32> successors_of(const Program& program, U32 entry, U32 position) {
-  const Instruction& instruction = program.instructions[position];
-  const Flow flow = instruction.flow;
-  std::vector<U32> successors;
-  if (flow == Flow::branch) successors = {instruction.target};
-  if (flow == Flow::indexed_branch) successors = program.branch_tables[instruction.target];
-  const bool leaves = !successors.empty() || flow == Flow::exit || flow == Flow::function_return;
-  if (!leaves || instruction.guard != zero_rows) successors.push_back(position + 1);
-  for (U32& successor : successors) successor -= entry;
-  return successors;
+// Within each stretch that has no branch or barrier.
+void find_neighbouring_loads(std::span<Instruction> code) {
+  const auto loads_shared_word = [](const Instruction& instruction) {
+    return instruction.instruction_class == InstructionClass::shared_memory &&
+           instruction.flow == Flow::next && instruction.destinations[0] != discard_rows &&
+           instruction.element_count == 1 && !instruction.is_strong;
+  };
+  std::map<std::pair<RowIndex, U64>, Instruction*> loads;
+  for (Instruction& instruction : code) {
+    if (loads_shared_word(instruction)) {
+      loads[{instruction.address.base, instruction.address.offset_bytes}] = &instruction;
+    }
+    if (instruction.flow == Flow::next) continue;
+    for (const auto& [place, load] : loads) {
+      for (const U64 words : {1, 2, 3}) {
+        if (loads.contains({place.first, place.second - 4 * words}))
+          load->neighbouring_loads |= 1 << words;
+      }
+    }
+    loads.clear();
+  }
 }
 
 // Later functions get lower ranks, so that lanes inside a call catch up with those outside it.
@@ -95,8 +106,21 @@ void assign_ranks(Program& program) {
 
 }  // namespace
 
+std::vector<U32> successors_of(const Program& program, U32 entry, U32 position) {
+  const Instruction& instruction = program.instructions[position];
+  const Flow flow = instruction.flow;
+  std::vector<U32> successors;
+  if (flow == Flow::branch) successors = {instruction.target};
+  if (flow == Flow::indexed_branch) successors = program.branch_tables[instruction.target];
+  const bool leaves = !successors.empty() || flow == Flow::exit || flow == Flow::function_return;
+  if (!leaves || instruction.guard != zero_rows) successors.push_back(position + 1);
+  for (U32& successor : successors) successor -= entry;
+  return successors;
+}
+
 Program link_kernel(const ModuleSyntax& module, const Variables& variables,
-                    const FunctionSyntax& kernel, HostVectors host_vectors) {
+                    const FunctionSyntax& kernel, HostVectors host_vectors,
+                    std::vector<Operands>* operands) {
   Program program{.host_vectors = host_vectors};
   Symbols symbols(module, variables, kernel, program);
   while (const FunctionSyntax* function = symbols.enter_next_function()) {
@@ -111,7 +135,9 @@ Program link_kernel(const ModuleSyntax& module, const Variables& variables,
       if (const U32 line = answer_line(module, statement); line != 0) source_line = line;
       instruction.source_line = source_line;
       traits.fill_in(instruction, statement);
+      if (operands != nullptr) operands->push_back(operands_of(statement, instruction, symbols));
     }
+    if (operands != nullptr) operands->emplace_back();
     program.instructions.push_back(
         {.flow = function->is_kernel ? Flow::exit : Flow::function_return});
   }
@@ -119,6 +145,7 @@ Program link_kernel(const ModuleSyntax& module, const Variables& variables,
     stop_unsupported(
         fmt::format("kernel '{}' has too many registers for the virtual device", kernel.name));
   }
+  find_neighbouring_loads(program.instructions);
   assign_ranks(program);
   return program;
 }

@@ -54,6 +54,18 @@ WARPMARK_INLINE std::byte* base_of(Warp& warp, const Region& region) {
                                        : region.host - region.first_offset;
 }
 
+WARPMARK_INLINE bool is_hollow(const Worker& worker, const Region& region) {
+  return worker.is_sampled() && region.space == Space::global &&
+         region.size_bytes > max_solid_bytes;
+}
+
+// Once the access has been counted where it really goes.
+WARPMARK_INLINE void fold_into_tile(const Region& region, Reach& reach) {
+  reach.base = region.host;
+  reach.lowest %= tile_bytes;
+  for (U32& offset : reach.offsets) offset %= tile_bytes;
+}
+
 WARPMARK_INLINE U32 bits_in_any(const Row& values) {
   U32 bits = 0;
   for (const U32 value : values) bits |= value;
@@ -130,6 +142,7 @@ WARPMARK_INLINE bool resolve_in_one_region(Warp& warp, const Access& access, Lan
   reach.base_offset = 0;
   record_access(warp, access, tally, *region, reach);
   if (is_strong(access)) note_strong_access(warp, access, *region, reach.base + reach.lowest);
+  if (is_hollow(worker, *region)) fold_into_tile(*region, reach);
   return true;
 }
 
@@ -169,7 +182,9 @@ void find_places(Warp& warp, const Access& access, LaneMask mask, LanePlaces& pl
     const Region* region = places.regions[lane] = region_reached(worker, tally, access, address);
     if (region == nullptr) fail_access(warp, access, lane, address);
     places.offsets[lane] = address - region->origin();
-    places.pointers[lane] = base_of(warp, *region) + places.offsets[lane];
+    places.pointers[lane] = is_hollow(worker, *region)
+                                ? region->host + places.offsets[lane] % tile_bytes
+                                : base_of(warp, *region) + places.offsets[lane];
     places.in_regions |= lane_bit(lane);
   }
 }

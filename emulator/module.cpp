@@ -7,6 +7,7 @@
 #include "emulator/emulator.h"
 #include "emulator/linker.h"
 #include "emulator/parser.h"
+#include "emulator/sampling/sampler.h"
 #include "emulator/sanitizer/investigation.h"
 #include "emulator/sanitizer/variants.h"
 #include "emulator/stop.h"
@@ -76,6 +77,8 @@ struct Module::State {
   ModuleSyntax syntax;
   Variables variables;
   std::map<std::string_view, Program> programs;
+  // Linked when first asked for.
+  std::map<std::string, SampledKernel> sampled;
 
   const Program& prepare(const std::string& kernel, const Launch& launch) {
     const auto found = programs.find(kernel);
@@ -146,6 +149,24 @@ LaunchReport Module::run(const std::string& kernel, const Launch& launch) {
     return run_and_investigate(program, launch, AddressMap(program, launch, state_->variables));
   } catch (const Stop& stop) {
     return {.fault = stop.fault()};
+  }
+}
+
+SampleReport Module::sample(const std::string& kernel, const Launch& launch,
+                            std::uint64_t instruction_budget) {
+  const DefaultFloatEnvironment environment;
+  try {
+    State& state = *state_;
+    const HostVectors host_vectors = state.prepare(kernel, launch).host_vectors;
+    const FunctionSyntax& syntax = state.syntax.functions.at(kernel);
+    SampledKernel& sampled =
+        state.sampled.try_emplace(kernel, state.syntax, state.variables, syntax, host_vectors)
+            .first->second;
+    copy_arguments(kernel, sampled.program, launch);
+    return sample_launch(sampled, launch, AddressMap(sampled.program, launch, state.variables),
+                         instruction_budget);
+  } catch (const Stop& stop) {
+    return {.launch = {.fault = stop.fault()}};
   }
 }
 

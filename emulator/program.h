@@ -98,6 +98,10 @@ struct Instruction {
   // An atomic that adds, increments or decrements.
   bool is_sum = false;
   U16 flops_per_lane = 0;
+  // For a load of one shared word: bit n is set if another loads the word n before it.
+  U8 neighbouring_loads = 0;
+  // Beyond one, for a division or a root.
+  U8 extra_machine_instructions = 0;
   // Applies one lane's operand, for an atomic that may be put off if its result is not used.
   void (*update_later)(const Instruction&, std::byte* place, U64 operand) = nullptr;
 };

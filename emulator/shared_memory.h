@@ -26,13 +26,14 @@ struct CopyQueue {
 
 // A block's shared variables, packed as on a GPU, and what the sanitizer knows about them.
 struct SharedMemory {
-  explicit SharedMemory(const LaunchContext& context)
+  explicit SharedMemory(const Worker& context)
       : bytes(context.memory.shared_bytes()),
         screen(bytes.size(), context.plan.shared_granule_shift),
-        is_exact(context.watches_any_exactly(Space::shared)) {}
+        is_exact(context.watches_any_exactly(Space::shared)),
+        first_value(context.is_sampled() ? std::byte{0} : poison) {}
 
   void start_block() {
-    std::ranges::fill(bytes, poison);
+    std::ranges::fill(bytes, first_value);
     screen.start_block();
     for (CopyQueue& queue : copy_queues) queue.copies.clear();
     if (!is_exact) return;
@@ -51,6 +52,8 @@ struct SharedMemory {
   std::vector<CopyQueue> copy_queues;
   // Whether any variable is watched exactly. Otherwise the last two are not used.
   bool is_exact;
+  // Skipped turns leave bytes unwritten, and 0 is the likeliest to be a valid index.
+  std::byte first_value;
   History history;
   Ordering ordering;
 };

@@ -2,6 +2,7 @@
 
 // A PTX module as it is written. Every string_view points into the module's text.
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <optional>
@@ -40,6 +41,13 @@ struct Statement {
   std::size_t scope = 0;
   // An index into ModuleSyntax::locations.
   std::optional<std::size_t> location;
+
+  using Words = std::initializer_list<std::string_view>;
+  bool is_any_of(Words opcodes) const { return std::ranges::count(opcodes, opcode) > 0; }
+  // Any of those modifiers.
+  bool has(Words wanted) const {
+    return std::ranges::find_first_of(modifiers, wanted) != modifiers.end();
+  }
 };
 
 struct Declaration {

@@ -21,6 +21,8 @@ struct Tally {
   U64 global_sectors = 0;
   U64 ideal_global_sectors = 0;
   U64 global_atomics = 0;
+  U64 uniform_atomics = 0;
+  U64 joined_wavefronts = 0;
   U64 shared_requests = 0;
   U64 shared_wavefronts = 0;
   U64 ideal_shared_wavefronts = 0;
@@ -28,7 +30,7 @@ struct Tally {
   std::array<const Region*, 2> last_regions{};
   const std::byte* last_polled = nullptr;
 
-  void add(const Tally& other);
+  void add(const Tally& other, U64 times = 1);
 };
 
 // Adds the tallies, one for each instruction, to the report's counters and lines.

@@ -29,7 +29,8 @@ void Warp::start_block() {
   rows_[program.block_index_rows].fill(block.index.x);
   rows_[program.block_index_rows + 1].fill(block.index.y);
   rows_[program.block_index_rows + 2].fill(block.index.z);
-  instructions_executed = global_loads = load_batches = barriers = 0;
+  instructions_executed = instructions_counted = global_loads = load_batches = barriers = 0;
+  repeats = 1;
   const Function& kernel = program.functions.front();
   if (kernel.frame_bytes == 0 && program.call_sites.empty()) return;
   for (const int lane : Lanes(present_)) stacks[lane].reset(kernel.frame_bytes);
@@ -57,7 +58,8 @@ void Warp::fail(const Instruction& instruction, int lane, FaultKind kind, std::s
   throw Stop(kind,
              message_at(source_line(instruction, lane),
                         fmt::format("{} by {} {}{}{}", what, block_name(block.launch, block.number),
-                                    thread_name(lane), detail.empty() ? "" : ", ", detail)));
+                                    thread_name(lane), detail.empty() ? "" : ", ", detail)),
+             &instruction);
 }
 
 }  // namespace warpmark::emulator

@@ -52,6 +52,10 @@ class Warp {
   BlockContext& block;
   std::array<CallStack, warp_size> stacks;
   U64 instructions_executed = 0;
+  // How often the present work counts: more than once in a turn that stands for skipped ones. The
+  // counts below, and the tallies, include that.
+  U64 repeats = 1;
+  U64 instructions_counted = 0;
   U64 global_loads = 0;
   U64 load_batches = 0;
   U64 barriers = 0;

@@ -107,13 +107,15 @@ WarpScheduler::Group WarpScheduler::choose_path(U32& rank_limit) {
 
 void WarpScheduler::count_stretch(const Instruction* first, const Instruction* end,
                                   LaneMask lanes) {
-  const U32 lane_count = count_lanes(lanes);
+  const U64 repeats = warp_.repeats;
+  const U64 lane_count = repeats * count_lanes(lanes);
   Tally& entered = tallies_[first - code_];
   Tally& left = tallies_[end - code_];
-  ++entered.issue_step;
+  entered.issue_step += repeats;
   entered.lane_step += lane_count;
-  --left.issue_step;
+  left.issue_step -= repeats;
   left.lane_step -= lane_count;
+  warp_.instructions_counted += repeats * (end - first);
   warp_.is_loading = false;
 }
 
@@ -152,7 +154,7 @@ bool WarpScheduler::run_path(Group path, U32 rank_limit) {
         stretch = next = target;
         continue;
       }
-      if (lanes != path.lanes) ++tallies_[&instruction - code_].divergent_branches;
+      if (lanes != path.lanes) tallies_[&instruction - code_].divergent_branches += warp_.repeats;
       if (gives_way) giving_way_ |= lanes;
     }
     redirect(instruction, lanes);
@@ -203,7 +205,7 @@ void WarpScheduler::follow_branch_table(const Instruction& instruction, LaneMask
     diverges |= table[indices[lane]] != table[indices[first_lane(lanes)]];
     place(lane_bit(lane), &code_[table[indices[lane]]]);
   }
-  if (diverges) ++tallies_[&instruction - code_].divergent_branches;
+  if (diverges) tallies_[&instruction - code_].divergent_branches += warp_.repeats;
 }
 
 // The usual case: every member is here already.

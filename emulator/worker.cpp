@@ -12,16 +12,18 @@ bool LaunchContext::watches_any_exactly(Space space) const {
   });
 }
 
-Worker::Worker(const LaunchContext& context, const Trial* current_trial)
+Worker::Worker(const LaunchContext& context, const Trial* current_trial, LoopSkipper* loop_skipper)
     : LaunchContext(context),
       trial(current_trial),
+      skipper(loop_skipper),
       watches_global_exactly(watches_any_exactly(Space::global)),
       tallies(program.instructions.size() + 1),
       regions(memory.regions().size()),
       code_(program.instructions.data()) {}
 
 void Worker::start_watching(const Region& region) {
-  if (is_alone && regions[region.index].sectors == 0) {
+  const Traffic& traffic = regions[region.index].traffic;
+  if (is_alone && traffic.read_sectors + traffic.written_sectors == 0) {
     plan.regions[region.index] = Watch::screen;
     journal.open(region);
     return;
@@ -66,7 +68,7 @@ void Worker::use_granules_for(const Region& region, U32 access_bytes) const {
 
 bool Worker::absorb(Worker& other) {
   for (std::size_t i = 0; i < regions.size(); ++i) {
-    regions[i].sectors += other.regions[i].sectors;
+    regions[i].traffic.add(other.regions[i].traffic);
     if (!regions[i].screen.absorb(other.regions[i].screen)) return false;
   }
   for (std::size_t i = 0; i < tallies.size(); ++i) tallies[i].add(other.tallies[i]);
@@ -92,8 +94,13 @@ LaunchReport Worker::finish() {
   LaunchReport report{.counters = longest};
   report_tallies(program, tallies, report);
   for (const Region& region : memory.regions()) {
-    report.counters.footprint_bytes +=
-        std::min(region.size_bytes, regions[region.index].sectors * sector_bytes);
+    const Traffic& traffic = regions[region.index].traffic;
+    Counters& counters = report.counters;
+    for (const U64 sectors : {traffic.read_sectors, traffic.written_sectors}) {
+      counters.footprint_bytes += std::min(region.size_bytes, sectors * sector_bytes);
+    }
+    counters.atomics_per_sector = std::max(
+        counters.atomics_per_sector, traffic.atomics / (region.size_bytes / sector_bytes + 1));
     if (region.space == Space::global) observe_disputed_granules(*this, region);
   }
   return report;

@@ -12,6 +12,8 @@
 
 namespace warpmark::emulator {
 
+class LoopSkipper;
+
 // What stays the same when a launch runs again.
 struct LaunchContext {
   const Program& program;
@@ -37,14 +39,30 @@ struct DeferredUpdate {
 // What one host thread gathers in one run of a launch.
 class Worker : public LaunchContext {
  public:
+  struct Traffic {
+    U64 read_sectors = 0;
+    // With those of atomics.
+    U64 written_sectors = 0;
+    U64 atomics = 0;
+
+    void add(const Traffic& other, U64 times = 1) {
+      read_sectors += times * other.read_sectors;
+      written_sectors += times * other.written_sectors;
+      atomics += times * other.atomics;
+    }
+  };
+
   struct RegionUse {
-    U64 sectors = 0;
+    Traffic traffic;
     GlobalScreen screen;
     History history;
   };
 
-  Worker(const LaunchContext& context, const Trial* current_trial);
+  Worker(const LaunchContext& context, const Trial* current_trial,
+         LoopSkipper* loop_skipper = nullptr);
 
+  // Then no race is looked for, and large regions are hollow.
+  bool is_sampled() const { return skipper != nullptr; }
   Tally& tally_of(const Instruction& instruction) { return tallies[&instruction - code_]; }
 
   // Each of these changes the plan, and throws Replan unless the run so far would be the same.
@@ -61,6 +79,7 @@ class Worker : public LaunchContext {
 
   // Null in the first run.
   const Trial* trial;
+  LoopSkipper* skipper;
   // Otherwise other threads are reading the plan.
   bool is_alone = true;
   // Otherwise nothing asks about `grid_ordering`.

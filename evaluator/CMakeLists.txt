@@ -1,5 +1,6 @@
 warpmark_library(evaluator
-  SOURCES cpp_answer.cpp device_session.cpp gpu_lock.cpp judge.cpp load_error.cpp phase_clock.cpp
+  SOURCES cpp_answer.cpp device_session.cpp estimated_timing.cpp gpu_lock.cpp hollow_operands.cpp
+          judge.cpp load_error.cpp phase_clock.cpp probe.cpp probe_runner.cpp
           profile_rounds.cpp runner.cpp runner_confinement.cpp runner_handle.cpp runner_queue.cpp
           series.cpp supervised.cpp supervisor.cpp supervisor_services.cpp tensor_exchange.cpp
           timed_rounds.cpp warm_up.cpp worker.cpp

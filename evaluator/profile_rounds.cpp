@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "device/operator_trace.h"
+#include "evaluator/estimated_timing.h"
 #include "evaluator/laid_out.h"
 #include "profiler/diagnosis.h"
 #include "profiler/estimate.h"
@@ -9,19 +10,10 @@
 namespace warpmark {
 namespace {
 
-Roofline roofline_of(const Trial& trial, const Series& series, const Tensors& inputs) {
-  const GpuSpec& gpu = trial.device.gpu();
-  const double bytes = series.traffic_bytes();
-  Roofline roofline{.bytes = static_cast<std::uint64_t>(bytes),
-                    .memory_us = transfer_us(bytes, gpu)};
+Roofline traced_roofline(const Trial& trial, const Series& series, const Tensors& inputs) {
   const OperatorTrace trace;
   series.oracle().reference()(inputs);
-  for (const OperatorWork& work : trace.operators()) {
-    roofline.flops += work.flops;
-    roofline.compute_us +=
-        arithmetic_us(static_cast<double>(work.flops), work.plan.arithmetic, gpu);
-  }
-  return roofline;
+  return roofline_of(series.traffic_bytes(), trace.operators(), trial.device.gpu());
 }
 
 // The answer's profile, or why there is none.
@@ -37,13 +29,26 @@ std::variant<CallProfile, std::string> ask_for_profile(Series& series, const Ten
 
 }  // namespace
 
+Roofline roofline_of(double bytes, const std::vector<OperatorWork>& operators, const GpuSpec& gpu) {
+  Roofline roofline{.bytes = static_cast<std::uint64_t>(bytes),
+                    .memory_us = transfer_us(bytes, gpu)};
+  for (const OperatorWork& work : operators) {
+    roofline.flops += work.flops;
+    roofline.compute_us +=
+        arithmetic_us(static_cast<double>(work.flops), work.plan.arithmetic, gpu);
+  }
+  return roofline;
+}
+
 Profile play_profile_rounds(Trial& trial, Series& series) {
   const bool is_virtual = series.timing_source() == TimingSource::estimate;
   const Tensors inputs = draw_inputs(trial.problem, series.family(), series.next_seed());
   Profile profile{.counter_source = is_virtual ? CounterSource::emulator : CounterSource::none,
-                  .roofline = roofline_of(trial, series, inputs)};
+                  .roofline = traced_roofline(trial, series, inputs)};
   ColdCache cache(trial.device, !is_virtual);
-  const auto timer = make_timer(trial.device, series.timing_source());
+  const auto timer = make_timer(
+      trial.device, series.timing_source(),
+      conditions_for(trial.device.gpu(), trial.settings.protocol, trial.description.is_python()));
   cache.flush_and_wait();
   profile.reference = timer->profile([&] {
     Tensors outputs = series.oracle().reference()(inputs);

@@ -1,12 +1,17 @@
 #include "evaluator/runner.h"
 
+#include <fmt/format.h>
+
 #include <cstdio>
 #include <cstdlib>
 
+#include "core/text.h"
 #include "device/answer_runtime.h"
 #include "device/operator_observer.h"
+#include "evaluator/estimated_timing.h"
 #include "evaluator/laid_out.h"
 #include "evaluator/language.h"
+#include "evaluator/probe_runner.h"
 #include "evaluator/runner_confinement.h"
 #include "evaluator/supervised.h"
 #include "evaluator/tensor_exchange.h"
@@ -39,24 +44,22 @@ class Runner {
         answer_(answer),
         device_(open_device(settings)),
         runtime_(*device_),
-        timer_(make_timer(*device_)),
+        timer_(make_timer(*device_, TimingSource::cupti,
+                          conditions_for(device_->gpu(), protocol_, plan.is_python))),
         cache_(*device_, plan.will_be_timed && is_on_card() && flushes_cache(protocol_)) {
     if (protocol_ == Protocol::strict) no_poison_ = runtime_.poison_shared_memory_too();
+    if (plan.is_probe) probe_.emplace(*device_, *timer_, plan.reports_steps);
     if (plan.starts_cublas) start_cublas(settings.precision);
     if (plan.starts_cudnn) start_cudnn(settings.precision);
     answer_.start(runtime_, plan.weights_seed);
   }
 
   void take_operands(const Message& operands) {
+    if (probe_) return answer_.take_weights(probe_->make_operands(operands.body));
     weights_.emplace(*device_, operands.body.at("weights"), operands.descriptors);
     inputs_.emplace(*device_, operands.body.at("inputs"), operands.descriptors);
     outputs_.emplace(*device_, operands.body.at("outputs"), operands.descriptors);
-    Weights::Map weights;
-    const Tensors tensors = weights_->tensors();
-    for (std::size_t i = 0; i < tensors.size(); ++i) {
-      weights[weights_->layout()[i].name] = tensors[i];
-    }
-    answer_.take_weights(weights);
+    answer_.take_weights(by_name(weights_->layout(), weights_->tensors()));
   }
 
   TimingSource timing_source() const { return timer_->source(); }
@@ -66,9 +69,13 @@ class Runner {
     runtime_.skip_launches(false);
     const auto failed = answer_.load();
     runtime_.skip_launches(true);
-    if (auto reply = find_failure(failed, /*is_call=*/false)) return *reply;
-    const auto [route, missing] = answer_.weights_report();
-    return {{"weights_route", or_null(route)}, {"missing_weights", missing}};
+    Json reply = find_failure(failed, /*is_call=*/false).value_or(Json());
+    if (reply.is_null()) {
+      const auto [route, missing] = answer_.weights_report();
+      reply = {{"weights_route", or_null(route)}, {"missing_weights", missing}};
+    }
+    if (probe_) probe_->end_loading(reply);
+    return reply;
   }
 
   Json release() {
@@ -83,6 +90,7 @@ class Runner {
 
   Json call(CallKind kind) {
     Json reply = call_forward(kind);
+    if (probe_) probe_->end_call(reply);
     reply["warnings"] = device_->take_warnings();
     if (no_poison_) {
       reply["warnings"].push_back("reads of shared memory that nothing wrote may pass here: " +
@@ -94,15 +102,21 @@ class Runner {
  private:
   bool is_on_card() const { return timer_->source() != TimingSource::estimate; }
 
-  Json call_forward(CallKind kind) {
+  Tensors fresh_inputs() const {
+    if (probe_) return probe_->inputs();
     Tensors inputs = inputs_->tensors();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (inputs_->layout()[i].is_scalar) inputs[i] = inputs[i].cpu();
     }
+    return inputs;
+  }
+
+  Json call_forward(CallKind kind) {
+    Tensors inputs = fresh_inputs();
     const std::int64_t earlier_launches = runtime_.launches();
     const std::int64_t earlier_unseen = answer_.unseen_launches();
     // In a rehearsal too, since the judge's clock sees it.
-    auto failed = answer_.take_inputs(std::move(inputs), kind == CallKind::without_kernels);
+    auto failed = answer_.take_inputs(std::move(inputs), skips_launches(kind));
     Tensors outputs;
     Measurement time;
     Json profiled;
@@ -139,11 +153,13 @@ class Runner {
     Json reply{{"launches", launches},
                {"device_us", or_null(time.device_us)},
                {"own_kernel_share", or_null(time.own_kernel_share)},
+               {"basis", or_null(time.basis)},
                {"ignored_error", first_error ? first_error->message : ""}};
     const auto unreadable = exception_from([&] { reply["outputs"] = hand_over(outputs); });
     // Reading the outputs has shown whether a sanitizer's finding reaches them.
     if (const auto fault = device_->synchronize()) return failure(*fault);
     if (unreadable) return failure(Status::runtime_error, "the output is unusable: " + *unreadable);
+    if (probe_) probe_->add_findings(outputs, reply);
     return reply;
   }
 
@@ -173,7 +189,7 @@ class Runner {
     // The virtual device poisons all memory by itself.
     const bool poisons =
         (kind == CallKind::poisoned || kind == CallKind::without_kernels) && is_on_card();
-    runtime_.skip_launches(kind == CallKind::without_kernels);
+    runtime_.skip_launches(skips_launches(kind));
     runtime_.poison_allocations(poisons);
     if (!poisons) return nullptr;
     return std::make_unique<OperatorObserver>([this](const OperatorCall& call) {
@@ -211,7 +227,7 @@ class Runner {
       if (!output.is_cuda()) throw std::runtime_error("it is on the CPU, and must be on the GPU");
       descriptions.push_back(describe_tensor("output", output));
     }
-    if (descriptions == outputs_->layout()) outputs_->write(outputs);
+    if (outputs_ && descriptions == outputs_->layout()) outputs_->write(outputs);
     return descriptions;
   }
 
@@ -225,6 +241,8 @@ class Runner {
   std::optional<TensorExchange> weights_;
   std::optional<TensorExchange> inputs_;
   std::optional<TensorExchange> outputs_;
+  // In place of those three.
+  std::optional<ProbeRunner> probe_;
 };
 
 // The answer holds tensors and may have threads, so nothing is torn down when the judge has gone.
@@ -242,7 +260,13 @@ Message next_message(const Channel& judge) {
 
 }  // namespace
 
-WARPMARK_DEFINE_JSON(RunnerPlan, weights_seed, will_be_timed, starts_cublas, starts_cudnn)
+WARPMARK_DEFINE_JSON(RunnerPlan, weights_seed, will_be_timed, is_python, is_probe, reports_steps,
+                     starts_cublas, starts_cudnn)
+
+std::string steering_reason(const Verdict& failure) {
+  return fmt::format("it reads values back, and with made-up ones it gets {}: {}",
+                     name_of(failure.status), first_line(failure.message));
+}
 
 Verdict verdict_of(const DeviceError& error) {
   const Status status = error.is_unsupported ? Status::unsupported
@@ -267,10 +291,11 @@ void run_runner(const Channel& judge, const LanguageSupport& language, const Bou
   answer->widen(confinement);
   std::vector<FileDescriptor> pinned;
   if (bounds != nullptr) pinned = keep_within(*bounds, folder, confinement);
+  const auto plan = optional_field<RunnerPlan>(setup->body, "plan");
+  if (plan && plan->is_probe) prepare_for_probe(confinement);
   // Before the device is opened, since the driver's threads must be confined too.
   confine_this_process(confinement);
 
-  const auto plan = optional_field<RunnerPlan>(setup->body, "plan");
   if (!plan) {
     const auto device = open_device(settings);
     next_message(judge);

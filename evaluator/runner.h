@@ -11,12 +11,14 @@
 //   "release"                           ->    {}, having freed the GPU memory that it has cached
 //   "reset"                             ->    {}, having reset the persisting part of L2
 //   a CallKind                          ->    {failure}, or {outputs, launches, device_us,
-//                                                            own_kernel_share, ignored_error}
+//                                                            own_kernel_share, basis,
+//                                                            ignored_error}
 //   a CallKind that is_profiling        ->    {failure}, {profile} or {why_no_profile}
 //   with no plan, a question            ->    what LoadedAnswer::inspect gives
 //
 // The reply to a call also has `warnings`, and a failure may come with `host_code_offsets` and
-// `host_library`. Before any reply, the runner may send {request}, for PreparedAnswer::serve.
+// `host_library`. A probe's has the rest of CallReport too. Before any reply, the runner may send
+// {request}, for PreparedAnswer::serve.
 
 #include <cstdint>
 
@@ -34,6 +36,11 @@ struct DeviceError;
 struct RunnerPlan {
   std::uint64_t weights_seed = 0;
   bool will_be_timed = false;
+  bool is_python = false;
+  // Its memory is hollow, and it makes up the operands whose layouts it is sent. See probe.h.
+  bool is_probe = false;
+  // For fitting the estimate.
+  bool reports_steps = false;
   // Libraries to start while it waits, which would otherwise take the card's time in its first
   // call.
   bool starts_cublas = false;
@@ -50,6 +57,8 @@ enum class CallKind {
   poisoned,
   // The answer's launches do nothing.
   without_kernels,
+  // The same in a probe, where it is the first call.
+  warm_up,
   timed,
   profiled,
   // Profiled with the GPU's counters, which takes several calls of forward.
@@ -59,13 +68,20 @@ enum class CallKind {
 template <>
 struct EnumNames<CallKind> {
   static constexpr std::string_view noun = "call";
-  static constexpr std::array names{"rehearsal", "poisoned", "without_kernels",
+  static constexpr std::array names{"rehearsal", "poisoned", "without_kernels", "warm_up",
                                     "timed",     "profiled", "counted"};
 };
 
 constexpr bool is_profiling(CallKind kind) {
   return kind == CallKind::profiled || kind == CallKind::counted;
 }
+
+constexpr bool skips_launches(CallKind kind) {
+  return kind == CallKind::without_kernels || kind == CallKind::warm_up;
+}
+
+// Why a probe does not hold this failure against an answer that has read values back.
+std::string steering_reason(const Verdict& failure);
 
 Verdict verdict_of(const DeviceError& error);
 

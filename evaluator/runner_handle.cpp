@@ -30,6 +30,7 @@ constexpr std::size_t max_printed_bytes = 600;
 constexpr std::size_t max_warnings = 16;
 // In one call. Serving is off the clock, so this is what ends a runner that asks for ever.
 constexpr int max_requests = 100;
+constexpr std::size_t max_kernel_names = 10000;
 constexpr std::size_t max_stack_frames = 16;
 // CUPTI takes seconds to set the counters up, and has the call repeated for each group of them.
 constexpr double counting_timeout_s = 60;
@@ -79,13 +80,20 @@ std::optional<double> optional_number(const Json& json) {
   return json.is_null() ? std::nullopt : std::optional(json.get<double>());
 }
 
+bool is_plausible(const Basis& basis) {
+  double all_errors = 0;
+  for (const auto& [source, error] : basis.uncertainty) all_errors += std::abs(error);
+  return all_errors < 5 && basis.kernels.size() <= max_kernel_names;
+}
+
 bool is_plausible(const Measurement& time, TimingSource source) {
   const double share = time.own_kernel_share.value_or(0);
   // An estimate never goes missing, as CUPTI's records can, and is never below one launch.
   const bool is_estimate = source == TimingSource::estimate;
   const double time_us = time.device_us.value_or(is_estimate ? 0 : 1);
+  if (is_estimate && !(time.basis && is_plausible(*time.basis))) return false;
   // No kernel ends in under 0.1 us, and the bounds keep every ratio of two times finite.
-  return share >= 0 && share <= 1 && time_us >= (is_estimate ? launch_us : 0.1) && time_us < 1e11;
+  return share >= 0 && share <= 1 && time_us >= (is_estimate ? launch_us : 0.1) && time_us < 1e12;
 }
 
 void add_warnings(const Json& reported, std::vector<std::string>& warnings) {
@@ -210,7 +218,8 @@ std::variant<Json, Verdict> RunnerHandle::ask(const Json& request, TimeBudget& b
   if (body == nullptr) return reply;
   try {
     if (body->contains("warnings")) add_warnings((*body)["warnings"], remarks_.warnings);
-    if (body->contains("failure")) return locate(as_failure((*body)["failure"]), *body);
+    has_reported_failure_ = body->contains("failure");
+    if (has_reported_failure_) return locate(as_failure((*body)["failure"]), *body);
   } catch (const std::exception&) {
     return interference();
   }
@@ -249,7 +258,8 @@ std::variant<CallReport, Verdict> RunnerHandle::call(CallKind kind) {
   if (kind == CallKind::timed) {
     budget_.spent_s = std::clamp(budget_.limit_s - 2 * longest_call_s_, 0.0, budget_.spent_s);
   }
-  const bool is_charged = kind == CallKind::poisoned || kind == CallKind::timed;
+  const bool is_charged =
+      kind == CallKind::poisoned || kind == CallKind::timed || kind == CallKind::warm_up;
   const std::size_t earlier_bytes = child_.output().size_bytes();
   const auto reply = ask(kind, is_charged ? budget_ : apart);
   if (is_charged) {
@@ -261,11 +271,15 @@ std::variant<CallReport, Verdict> RunnerHandle::call(CallKind kind) {
   CallReport report;
   try {
     if (is_profiling(kind)) return read_profile(body);
-    report = {
-        body.at("outputs"),
-        body.at("launches"),
-        {optional_number(body.at("device_us")), 0, optional_number(body.at("own_kernel_share"))},
-        truncate_text(body.at("ignored_error").get<std::string>(), max_message_bytes)};
+    report = {body.at("outputs"),
+              body.at("launches"),
+              {optional_number(body.at("device_us")), 0,
+               optional_number(body.at("own_kernel_share")), optional_field<Basis>(body, "basis")},
+              truncate_text(body.at("ignored_error").get<std::string>(), max_message_bytes),
+              truncate_text(body.value("unwritten_output", ""), max_message_bytes),
+              body.value("peak_bytes", 0.0),
+              body.value("may_steer_by_values", false),
+              body.value("steps", Json())};
   } catch (const std::exception&) {
     return interference();
   }

@@ -24,6 +24,11 @@ struct CallReport {
   Measurement time;
   // A CUDA error that the answer looked at and went past.
   std::string ignored_error;
+  // These are a probe's. The first says what the kernels cannot have written, if anything.
+  std::string unwritten_output;
+  double peak_bytes = 0;
+  bool may_steer_by_values = false;
+  Json steps;
   // A profiling call has one of these, and nothing else.
   std::optional<CallProfile> profile;
   std::string why_no_profile;
@@ -68,6 +73,8 @@ class RunnerHandle {
   std::optional<Verdict> load(double weight_bytes);
   std::optional<Verdict> release_cached_memory() { return tell("release"); }
   std::optional<Verdict> reset_persisting_cache() { return tell("reset"); }
+  // As opposed to one that ended it, or kept it from replying.
+  bool has_reported_failure() const { return has_reported_failure_; }
   // Nothing can follow. It has gone only once this is destroyed.
   void kill() const { child_.kill(); }
   // Leaves the report's clock time to the caller.
@@ -87,6 +94,7 @@ class RunnerHandle {
   Remarks& remarks_;
   TimingSource timing_source_ = TimingSource::estimate;
   double longest_call_s_ = 0;
+  bool has_reported_failure_ = false;
 };
 
 }  // namespace warpmark

@@ -39,6 +39,13 @@ std::uint64_t draw_seed(const Settings& settings, const LoadedProblem& problem, 
                      fmt::format("{} runner {} draw {}", problem.id(), runner, draw));
 }
 
+std::optional<std::string> describe_wrong_form(const std::vector<TensorDescription>& actual,
+                                               const std::vector<TensorDescription>& expected) {
+  if (actual == expected) return std::nullopt;
+  return fmt::format("forward returned {}, but the reference returns {}", format_outputs(actual),
+                     format_outputs(expected));
+}
+
 Series::Series(Trial& trial, std::size_t number, InputFamily first_family, bool will_be_timed)
     : trial_(trial),
       number_(number),
@@ -221,11 +228,11 @@ std::variant<Accuracy, Verdict> Series::judge_call(const Call& call,
     return Verdict{status, message + (cause.empty() ? "" : "\nBefore that, " + cause) +
                                save_failure(expectation.inputs, call.outputs, expectation.values)};
   };
-  if (call.report.outputs != expectation.outputs || call.outputs.empty()) {
-    return fault(
-        Status::wrong_output,
-        fmt::format("forward returned {}, but the reference returns {}",
-                    format_outputs(call.report.outputs), format_outputs(expectation.outputs)));
+  if (const auto wrong_form = describe_wrong_form(call.report.outputs, expectation.outputs)) {
+    return fault(Status::wrong_output, *wrong_form);
+  }
+  if (call.outputs.empty()) {
+    return fault(Status::wrong_output, "the outputs' shapes are not those of the first round");
   }
   const auto [mismatch, accuracy] = oracle_.compare(expectation, call.outputs);
   if (mismatch) {

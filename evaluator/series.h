@@ -37,6 +37,10 @@ struct Trial {
 std::uint64_t draw_seed(const Settings& settings, const LoadedProblem& problem, std::size_t runner,
                         int draw);
 
+// Nothing if they have the same shapes and types.
+std::optional<std::string> describe_wrong_form(const std::vector<TensorDescription>& actual,
+                                               const std::vector<TensorDescription>& expected);
+
 // A call of the answer that came to an end.
 struct Call {
   CallReport report;

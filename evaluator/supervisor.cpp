@@ -40,11 +40,15 @@ bool is_well_formed(const Verdict& verdict) {
       !(is_well_formed(verdict.profile->answer) && is_well_formed(verdict.profile->reference))) {
     return false;
   }
-  if (!verdict.timing) return verdict.status != Status::correct;
+  if (!verdict.timing) return verdict.status != Status::correct && !verdict.work;
   const auto are_times = [](const auto& samples) {
     return !samples.empty() && std::ranges::all_of(samples, is_time);
   };
-  return are_times(verdict.timing->reference_samples_us) &&
+  const auto interval = verdict.timing->estimated_interval.value_or(Interval{1, 1});
+  const bool is_estimate = verdict.timing->source == TimingSource::estimate;
+  return is_time(interval.low) && is_time(interval.high) &&
+         is_estimate == verdict.work.has_value() &&
+         are_times(verdict.timing->reference_samples_us) &&
          are_times(verdict.timing->answer_samples_us);
 }
 

@@ -71,4 +71,10 @@ void TensorExchange::poison() const {
   require_success(device_.synchronize());
 }
 
+Weights::Map by_name(const std::vector<TensorDescription>& layout, const Tensors& tensors) {
+  Weights::Map named;
+  for (std::size_t i = 0; i < tensors.size(); ++i) named[layout[i].name] = tensors[i];
+  return named;
+}
+
 }  // namespace warpmark

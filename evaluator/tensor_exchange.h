@@ -40,4 +40,6 @@ class TensorExchange {
   std::unique_ptr<SharedBuffer> buffer_;
 };
 
+Weights::Map by_name(const std::vector<TensorDescription>& layout, const Tensors& tensors);
+
 }  // namespace warpmark

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "evaluator/estimated_timing.h"
 #include "evaluator/laid_out.h"
 #include "profiler/call_start.h"
 #include "profiler/contention.h"
@@ -29,7 +30,9 @@ class TimedRounds {
         series_(series),
         baseline_(trial.problem.instantiate_for_timing(series.oracle().weights(),
                                                        series.oracle().weights_seed())),
-        timer_(make_timer(trial.device, series.timing_source())),
+        timer_(make_timer(trial.device, series.timing_source(),
+                          conditions_for(trial.device.gpu(), trial.settings.protocol,
+                                         trial.description.is_python()))),
         // An estimate needs no warming and does not vary.
         is_estimate_(timer_->source() == TimingSource::estimate),
         cache_(trial.device, !is_estimate_ && flushes_cache(trial.settings.protocol)),
@@ -56,11 +59,19 @@ class TimedRounds {
       if (is_inspected) trial_.device.release_cached_memory();
     }
 
+    Verdict verdict{.status = Status::correct,
+                    .message = "the output matches the reference in every round",
+                    .accuracy = trial_.accuracy};
+    if (is_estimate_) {
+      add_estimate(verdict, faster_sides_of(rounds_.front(), rounds_.back()), trial_.description,
+                   trial_.settings, trial_.device.gpu());
+      return verdict;
+    }
     keep_readings();
-    Timing timing = collect_samples(rounds_, timer_->source(), cross_checks());
+    Timing& timing =
+        verdict.timing.emplace(collect_samples(rounds_, timer_->source(), cross_checks()));
     if (was_shared_) timing.flags.insert(TimingFlag::gpu_shared);
-    return {Status::correct, "the output matches the reference in every round", timing,
-            trial_.accuracy};
+    return verdict;
   }
 
  private:
@@ -88,8 +99,10 @@ class TimedRounds {
 
   // Rounds that only sharpen the figure must not run a correct answer into its timeout.
   bool wants_more() const {
-    return !is_estimate_ && rounds_.size() < max_timed_rounds && !is_tight(rounds_) &&
-           trial_.budget.spent_s < trial_.budget.limit_s / 2;
+    const bool is_settled = is_estimate_
+                                ? rounds_.size() > 1 || !needs_second_round(rounds_.front())
+                                : rounds_.size() >= max_timed_rounds || is_tight(rounds_);
+    return !is_settled && trial_.budget.spent_s < trial_.budget.limit_s / 2;
   }
 
   std::optional<Verdict> play_round(bool is_inspected) {

@@ -10,6 +10,7 @@
 
 #include "core/hash.h"
 #include "device/virtual_tensors.h"
+#include "profiler/cost_constants.h"
 #include "reference/precision.h"
 
 namespace warpmark {
@@ -38,6 +39,9 @@ at::Tensor ones_on_card(at::IntArrayRef shape, Precision precision) {
 void warm_up_libraries() {
   load_nvrtc_of_libtorch();
   register_virtual_operators();
+  // Or a fault in their file would first show inside an answer's call.
+  fitted_constants();
+  fitted_spreads();
   // OpenSSL looks up its algorithms.
   sha256("");
   derive_seed(0, "");

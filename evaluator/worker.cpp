@@ -13,6 +13,7 @@
 #include "evaluator/gpu_lock.h"
 #include "evaluator/judge.h"
 #include "evaluator/language.h"
+#include "evaluator/probe.h"
 #include "evaluator/runner.h"
 #include "evaluator/supervised.h"
 #include "evaluator/warm_up.h"
@@ -27,7 +28,7 @@
 namespace warpmark {
 namespace {
 
-DeviceInfo probe(const Settings& settings, const Compiler& compiler) {
+DeviceInfo inspect_device(const Settings& settings, const Compiler& compiler) {
   const auto turn = take_gpu_turn(reach_device(settings), GpuUse::shared);
   const auto device = open_device(settings);
   const auto trial = compiler.compile_trial_kernel(device->gpu().compute_capability);
@@ -86,26 +87,29 @@ void try_problem(const LoadedProblem& problem, const Job& job, const Compiler& c
 Json perform(Job job, const LanguageSupport& language, const Channel& fork_server,
              DeviceSession& session) {
   const Compiler compiler(job.cache_folder);
-  if (job.kind == JobKind::probe) return probe(job.settings, compiler);
+  if (job.kind == JobKind::inspect_device) return inspect_device(job.settings, compiler);
 
+  allow_tf32_as(job.settings);
   const auto loaded = language.load_problem(job, compiler);
   const LoadedProblem& problem = *loaded;
   ProblemDescription description = problem.describe();
   if (job.kind == JobKind::describe) return description;
 
-  check_fits(problem.id(), description, job.settings, job.gpu);
+  if (job.kind != JobKind::probe) check_fits(problem.id(), description, job.settings, job.gpu);
   if (job.kind == JobKind::try_problem) {
     try_problem(problem, job, compiler, session);
     return {};
   }
-  if (job.kind == JobKind::compile || job.kind == JobKind::evaluate) {
+  if (job.kind == JobKind::compile || job.kind == JobKind::evaluate || job.kind == JobKind::probe) {
     if (has_supervisor()) job.answer = ask_supervisor("answer").body;
     const auto compiled = language.compile_answer(job, description, compiler, fork_server);
     if (const auto* failure = std::get_if<Verdict>(&compiled)) return *failure;
     if (job.kind == JobKind::compile) return {};
     PreparedAnswer& answer = *std::get<std::unique_ptr<PreparedAnswer>>(compiled);
     return answer.conclude(
-        judge_answer(job, problem, description, answer, compiler, fork_server, session));
+        job.kind == JobKind::probe
+            ? probe_answer(job, problem, description, answer, fork_server)
+            : judge_answer(job, problem, description, answer, compiler, fork_server, session));
   }
 
   problem.use_device(session.open(job, compiler, GpuUse::shared));

@@ -5,6 +5,7 @@ warpmark_library(harness
           commands/doctor.cpp commands/eval.cpp commands/export.cpp commands/import.cpp
           commands/merge.cpp commands/problems.cpp commands/report.cpp commands/run.cpp
           commands/run_end.cpp commands/score.cpp commands/serve.cpp commands/show.cpp
+          judging/cases.cpp judging/swapped_sizes.cpp
           judging/devices.cpp judging/judge_pool.cpp judging/judging.cpp judging/python_script.cpp
           judging/reward.cpp judging/site.cpp judging/worker.cpp output/line_diff.cpp
           output/profile_text.cpp output/progress.cpp output/repeat_command.cpp

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/text.h"
 #include "device/occupancy.h"
@@ -33,7 +34,13 @@ struct Waste {
   const char* of_kernel;
 };
 
-std::optional<std::string> worst_waste(const KernelProfile& kernel) {
+struct Cause {
+  std::string text;
+  // How many times as fast the kernel could be without it.
+  double gain;
+};
+
+std::optional<Cause> worst_waste(const KernelProfile& kernel) {
   if (!kernel.counters) return std::nullopt;
   const KernelCounters& counters = *kernel.counters;
   // A multiprocessor issues four instructions a cycle, and its cache serves about two sectors or
@@ -55,19 +62,35 @@ std::optional<std::string> worst_waste(const KernelProfile& kernel) {
   if (worst.cycles <= notable_waste * all_cycles) return std::nullopt;
   const auto line = std::ranges::max_element(
       kernel.lines, {}, [&](const LineProfile& each) { return each.counters.*worst.measure; });
-  if (line == kernel.lines.end() || line->counters.*worst.measure == 0) return worst.of_kernel;
-  return fmt::format("line {} {}", line->line, worst.of_line);
+  const bool has_line = line != kernel.lines.end() && line->counters.*worst.measure > 0;
+  return Cause{has_line ? fmt::format("line {} {}", line->line, worst.of_line) : worst.of_kernel,
+               all_cycles / std::max(1.0, all_cycles - worst.cycles)};
+}
+
+std::optional<Cause> small_grid(const KernelProfile& kernel, const GpuSpec& gpu) {
+  // With fewer, a multiprocessor idles through most of each wait for memory.
+  constexpr double enough_warps = 8;
+  const double blocks = std::max(1.0, real(kernel.blocks()));
+  const double warps = blocks * std::ceil(kernel.threads_per_block() / 32.0);
+  const double gain = gpu.multiprocessors * std::max(1 / blocks, enough_warps / warps);
+  const double most_gain = kernel.time_us / (short_launch_us * real(kernel.launches));
+  if (gain < 2 || most_gain < 1) return std::nullopt;
+  return Cause{2 * blocks <= gpu.multiprocessors
+                   ? fmt::format("the grid has work for only {} of {} multiprocessors",
+                                 kernel.blocks(), gpu.multiprocessors)
+                   : fmt::format("the grid has only {:.0f} warps for {} multiprocessors", warps,
+                                 gpu.multiprocessors),
+               std::min(gain, most_gain)};
 }
 
 std::optional<std::string> cause_of(const KernelProfile& kernel, const GpuSpec& gpu) {
-  if (auto waste = worst_waste(kernel)) return waste;
+  const auto waste = worst_waste(kernel);
+  const auto idle = small_grid(kernel, gpu);
+  if (idle && idle->gain > (waste ? waste->gain : 0)) return idle->text;
+  if (waste) return waste->text;
   if (kernel.spill_store_bytes > 0) return "it spills registers";
   if (kernel.time_us < short_launch_us * real(kernel.launches))
     return "a launch has too little work to pay for itself";
-  if (real(kernel.blocks()) <= gpu.multiprocessors / 2.0) {
-    return fmt::format("the grid has work for only {} of {} multiprocessors", kernel.blocks(),
-                       gpu.multiprocessors);
-  }
   if (kernel.occupancy <= low_occupancy) {
     return fmt::format("occupancy is {:.0f}%, limited by {}", 100 * kernel.occupancy,
                        replace_all(kernel.occupancy_limit, "_", " "));

@@ -1,170 +1,114 @@
 #include "profiler/estimate.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
-
-#include "device/occupancy.h"
+#include <numbers>
 
 namespace warpmark {
 namespace {
 
-constexpr double sector_bytes = 32;
-constexpr double lanes = 32;
+constexpr const char* host_source = "host";
 
-template <class Integer>
-double real(Integer count) {
-  return static_cast<double>(count);
-}
-
-double cycles_to_us(double cycles, const GpuSpec& gpu) { return cycles / gpu.clock_ghz / 1000; }
-
-// The slowest decides, but the three overlap less well the more alike they are.
-double overlapped_us(double memory_us, double compute_us, double wait_us) {
-  return std::hypot(memory_us, compute_us, wait_us);
-}
-
-// Rises from 0 towards 1, and passes a half at `half_rate_size`.
-double saturation(double size, double half_rate_size) { return size / (size + half_rate_size); }
-
-// The libraries give each row of a normalisation or a scan to one block, but split long sums.
-std::int64_t serial_terms(const OperatorPlan& plan) {
-  constexpr std::int64_t longest_unsplit_sum = 4096;
-  const bool keeps_rows =
-      plan.kind == OperatorKind::normalisation || plan.kind == OperatorKind::scan;
-  return keeps_rows ? plan.depth : std::min(plan.depth, longest_unsplit_sum);
-}
-
-double library_compute_us(const OperatorWork& work, double share, const GpuSpec& gpu,
-                          const CostConstants& constants) {
-  const OperatorPlan& plan = work.plan;
-  if (plan.kind == OperatorKind::pooling) {
-    return arithmetic_us(2 * real(plan.results) * real(plan.depth), ArithmeticUnit::fp32, gpu) /
-           share;
-  }
-  share *= saturation(real(plan.depth), constants.half_rate_depth);
-  const double plain_us = arithmetic_us(real(work.flops), ArithmeticUnit::fp32, gpu) / share;
-  const bool is_by_vector = plan.kind == OperatorKind::matrix_product && plan.width == 1;
-  if (is_by_vector || plan.kind == OperatorKind::depthwise_convolution) return plain_us;
-  // A faster unit needs wider tiles.
-  const auto tiled_us = [&](ArithmeticUnit arithmetic, double width_factor) {
-    return arithmetic_us(real(work.flops), arithmetic, gpu) / share /
-           saturation(real(plan.width), width_factor * constants.half_rate_width);
-  };
-  if (plan.arithmetic == ArithmeticUnit::fp32 || plan.arithmetic == ArithmeticUnit::fp64) {
-    return tiled_us(plan.arithmetic, 1);
-  }
-  return std::min(tiled_us(ArithmeticUnit::fp32, 1),
-                  tiled_us(plan.arithmetic, 4) / constants.library_tensor_core_share);
-}
-
-// The cycles of the busiest unit, if one multiprocessor ran the whole grid.
-double busy_cycles(const EmulatedWork& work, const GpuSpec& gpu, const CostConstants& constants) {
-  const emulator::Counters& counted = work.counters;
-  const std::uint64_t moves =
-      counted.instruction_mix[static_cast<std::size_t>(emulator::InstructionClass::move)];
-  return std::max(
-      {real(counted.warp_instructions - moves) * constants.cycles_per_instruction,
-       real(counted.flops) / gpu.fp32_flops_per_clock,
-       real(counted.fp64_instructions) * 2 * lanes / gpu.fp64_flops_per_clock,
-       real(counted.special_function_instructions) * constants.cycles_per_special_function,
-       real(counted.tensor_core_flops) / gpu.fp16_tensor_flops_per_clock /
-           constants.tensor_core_share,
-       real(counted.global_requests) * constants.cycles_per_request +
-           real(counted.global_sectors) * constants.cycles_per_sector +
-           real(counted.global_sectors - counted.ideal_global_sectors) *
-               constants.cycles_per_excess_sector +
-           real(counted.shared_wavefronts) * constants.cycles_per_wavefront,
-       real(work.blocks) * constants.cycles_per_block});
-}
-
-double longest_warp_cycles(const emulator::Counters& counted, const CostConstants& constants) {
-  // A batch waits for memory if any of its sectors is new to the cache.
-  const double loads_per_batch = real(counted.longest_warp_global_loads) /
-                                 std::max(1.0, real(counted.longest_warp_load_batches));
-  const double new_sectors_per_request =
-      real(counted.footprint_bytes) / sector_bytes / std::max(1.0, real(counted.global_requests));
-  const double missed_share = std::min(1.0, loads_per_batch * new_sectors_per_request);
-  return real(counted.longest_warp_instructions) * constants.wait_per_instruction +
-         real(counted.longest_warp_barriers) * constants.wait_per_barrier +
-         real(counted.longest_warp_load_batches) *
-             (constants.wait_per_load_batch + missed_share * constants.wait_per_missed_batch);
+double device_bytes_of(const CallStep& step) {
+  if (const auto* work = std::get_if<OperatorWork>(&step)) return static_cast<double>(work->bytes);
+  const auto* launch = std::get_if<EmulatedWork>(&step);
+  return launch == nullptr ? 0 : static_cast<double>(launch->counters.footprint_bytes);
 }
 
 }  // namespace
 
-double transfer_us(double bytes, const GpuSpec& gpu) {
-  return bytes / gpu.memory_bandwidth_gb_per_s / 1000;
-}
-
-double arithmetic_us(double flops, ArithmeticUnit arithmetic, const GpuSpec& gpu) {
-  const double per_clock = arithmetic == ArithmeticUnit::fp32   ? gpu.fp32_flops_per_clock
-                           : arithmetic == ArithmeticUnit::fp64 ? gpu.fp64_flops_per_clock
-                           : arithmetic == ArithmeticUnit::tf32_tensor
-                               ? gpu.tf32_tensor_flops_per_clock
-                               : gpu.fp16_tensor_flops_per_clock;
-  return cycles_to_us(flops / per_clock / gpu.multiprocessors, gpu);
-}
-
-Cost cost_of(const OperatorWork& work, const GpuSpec& gpu, const CostConstants& constants) {
-  const OperatorPlan& plan = work.plan;
-  const OperatorConstants& kind = constants.operators.at(name_of(plan.kind));
-  const double launches = real(plan.launches);
-  const double busy_us =
-      overlapped_us(transfer_us(real(work.bytes), gpu) / kind.memory_share,
-                    library_compute_us(work, kind.compute_share, gpu, constants),
-                    cycles_to_us(real(serial_terms(plan)) * kind.cycles_per_term, gpu)) +
-      transfer_us(real(plan.side_bytes), gpu) /
-          constants.operators.at(name_of(OperatorKind::gather)).memory_share;
-  return {launches,
-          busy_us + launches * (constants.empty_kernel_us + kind.start_us) +
-              (launches - 1) * constants.gap_us,
-          launches * kind.issue_us};
-}
-
-Cost cost_of(const EmulatedWork& work, const KernelResources& resources, const GpuSpec& gpu,
-             const CostConstants& constants) {
-  const emulator::Counters& counted = work.counters;
-  double compute_cycles = real(counted.global_atomics) * constants.cycles_per_atomic;
-  double wait_cycles = 0;
-  if (work.blocks > 0) {
-    const Occupancy occupancy = occupancy_of(
-        gpu,
-        {static_cast<int>(work.block.volume()), resources.registers_per_thread,
-         resources.static_shared_bytes + static_cast<std::int64_t>(work.dynamic_shared_bytes)});
-    const double most_blocks = std::ceil(real(work.blocks) / gpu.multiprocessors);
-    const double waves = std::ceil(most_blocks / std::max(1, occupancy.blocks_per_multiprocessor));
-    compute_cycles = std::max(compute_cycles,
-                              busy_cycles(work, gpu, constants) * most_blocks / real(work.blocks));
-    wait_cycles = waves * longest_warp_cycles(counted, constants);
-  }
-  const double busy_us =
-      overlapped_us(transfer_us(real(counted.footprint_bytes), gpu) / constants.memory_share,
-                    cycles_to_us(compute_cycles, gpu), cycles_to_us(wait_cycles, gpu));
-  return {1, constants.empty_kernel_us + busy_us, constants.issue_us};
-}
-
-double estimate_call_us(const std::vector<Cost>& steps, const CostConstants& constants) {
-  // Both from the start of the first launch.
+CallEstimate estimate_span(std::vector<Cost> costs, const CostConstants& constants) {
+  CallEstimate estimate{.costs = std::move(costs)};
+  estimate.steps_us.reserve(estimate.costs.size());
+  // Both from the start of the first step.
   double host_us = 0;
   double end_us = 0;
-  for (const Cost& step : steps) {
+  for (const Cost& step : estimate.costs) {
+    const double earlier_end_us = end_us;
+    if (step.launches == 0) {
+      host_us = (step.waits ? std::max(host_us, end_us) : host_us) + step.issue_us;
+      // Waiting for the last kernel makes nothing longer.
+      if (step.issue_us > 0) end_us = std::max(end_us, host_us);
+      if (step.waits && end_us > 0) host_us += constants.wake_us;
+      estimate.steps_us.push_back(std::min(step.issue_us, end_us - earlier_end_us));
+      continue;
+    }
     const double each_issue_us = step.issue_us / step.launches;
-    const bool is_first = &step == &steps.front();
+    const bool is_first = end_us == 0;
     host_us += is_first ? 0 : each_issue_us;
     const double start_us = is_first ? 0 : std::max(host_us, end_us + constants.gap_us);
     host_us += step.issue_us - each_issue_us;
     end_us = std::max(start_us + step.device_us, host_us + step.device_us / step.launches);
+    estimate.steps_us.push_back(step.device_us);
   }
-  return std::max(end_us, launch_us);
+  estimate.time_us = std::max(end_us, launch_us);
+  return estimate;
 }
 
-double roofline_us(double bytes, std::int64_t flops, Precision precision, const GpuSpec& gpu) {
-  const ArithmeticUnit best = precision == Precision::fp32   ? ArithmeticUnit::fp32
-                              : precision == Precision::tf32 ? ArithmeticUnit::tf32_tensor
-                                                             : ArithmeticUnit::fp16_tensor;
-  // The last writes may still be in L2 when the call ends.
-  return std::max(arithmetic_us(real(flops), best, gpu),
-                  transfer_us(bytes - real(gpu.l2_bytes), gpu));
+CallEstimate estimate_call(const std::vector<CallStep>& steps, const EstimateConditions& conditions,
+                           const CostConstants& constants) {
+  std::vector<Cost> costs;
+  costs.reserve(steps.size());
+  double earlier_bytes = 0;
+  for (const CallStep& step : steps) {
+    // After a flush, a step finds there only what the steps before it have moved.
+    const double bytes = device_bytes_of(step);
+    const double warmth = conditions.is_cache_warm
+                              ? 1
+                              : constants.later_step_warmth_share *
+                                    std::min(1.0, earlier_bytes / std::max(1.0, bytes));
+    earlier_bytes += bytes;
+    Cost& cost = costs.emplace_back(cost_of(step, conditions.gpu, warmth, constants));
+    if (conditions.is_python && cost.launches > 0) cost.issue_us += constants.python_us;
+  }
+  return estimate_span(std::move(costs), constants);
+}
+
+Uncertainty uncertainty_of(const std::vector<CallStep>& steps, const CallEstimate& estimate,
+                           const SpreadConstants& spreads) {
+  Uncertainty errors;
+  double host_us = 0;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    host_us += estimate.costs[i].issue_us;
+    if (std::holds_alternative<HostWork>(steps[i])) continue;
+    const double share = estimate.steps_us[i] / estimate.time_us;
+    if (const auto* work = std::get_if<OperatorWork>(&steps[i])) {
+      // Half of the variance is the kind's, and half comes with the library's choice for one shape.
+      const std::string kind = name_of(work->plan.kind);
+      const double error = share * spreads.operators.at(kind) / std::numbers::sqrt2;
+      errors[kind] += error;
+      errors[fmt::format("{} {} {}", kind, work->flops, work->plan.results)] += error;
+    } else {
+      const double streaming = estimate.costs[i].streaming_share;
+      errors["kernels, streaming"] += share * streaming * spreads.streaming_kernel;
+      errors["kernels, otherwise"] += share * (1 - streaming) * spreads.other_kernel;
+    }
+  }
+  // A host that nearly keeps up here may not on another machine.
+  errors[host_source] = std::min(1.0, host_us / estimate.time_us) * spreads.host;
+  return errors;
+}
+
+double spread_of_speedup(const Uncertainty& reference, const Uncertainty& answer,
+                         const SpreadConstants& spreads) {
+  Uncertainty differences = reference;
+  for (const auto& [source, error] : answer) differences[source] -= error;
+  double variance = spreads.least * spreads.least;
+  for (const auto& [source, error] : differences) variance += error * error;
+  for (const Uncertainty* side : {&reference, &answer}) {
+    if (!side->contains(host_source)) continue;
+    variance += std::pow(side->at(host_source) / spreads.host * spreads.host_alone, 2);
+  }
+  return std::sqrt(variance);
+}
+
+Interval interval_of_speedup(double speedup, const Uncertainty& reference,
+                             const Uncertainty& answer, const SpreadConstants& spreads) {
+  const double factor =
+      std::exp(spreads.interval_width * spread_of_speedup(reference, answer, spreads));
+  return {speedup / factor, speedup * factor};
 }
 
 }  // namespace warpmark

@@ -1,44 +1,54 @@
 #pragma once
 
-// How long counted work would take on a named GPU. A kernel and an operator are each reduced to a
-// time for memory, one for arithmetic and one for waiting, which then combine in the same way.
+// How long a whole call would take on a named GPU, and how far a ratio of two such times may be
+// off.
 
+#include <map>
+#include <string>
 #include <vector>
 
-#include "core/device_info.h"
-#include "core/kernel_resources.h"
-#include "device/operator_work.h"
-#include "device/virtual_device.h"
-#include "profiler/cost_constants.h"
+#include "core/statistics.h"
+#include "profiler/step_cost.h"
 
 namespace warpmark {
 
 // No call is estimated at less.
 constexpr double launch_us = 1.5;
 
-// Of one kernel, copy, fill or operator.
-struct Cost {
-  double launches = 1;
-  // From the start of its first launch to the end of its last, if the host keeps up.
-  double device_us = 0;
-  // What the host takes to issue them all.
-  double issue_us = 0;
+struct EstimateConditions {
+  GpuSpec gpu;
+  // The call before has left its tensors in L2.
+  bool is_cache_warm = false;
+  // Each step is issued from Python.
+  bool is_python = false;
 };
 
-Cost cost_of(const OperatorWork& work, const GpuSpec& gpu,
-             const CostConstants& constants = fitted_constants());
-Cost cost_of(const EmulatedWork& work, const KernelResources& resources, const GpuSpec& gpu,
-             const CostConstants& constants = fitted_constants());
+struct CallEstimate {
+  double time_us = 0;
+  // Of each step. The rest of the time is in gaps between them.
+  std::vector<Cost> costs;
+  std::vector<double> steps_us;
+};
 
-// The span of the steps on one stream, with the host issuing them as fast as it can.
-double estimate_call_us(const std::vector<Cost>& steps,
-                        const CostConstants& constants = fitted_constants());
+// The steps run on one stream, and the host issues them as fast as it can.
+CallEstimate estimate_span(std::vector<Cost> costs,
+                           const CostConstants& constants = fitted_constants());
+CallEstimate estimate_call(const std::vector<CallStep>& steps, const EstimateConditions& conditions,
+                           const CostConstants& constants = fitted_constants());
 
-// At the GPU's peak rates.
-double transfer_us(double bytes, const GpuSpec& gpu);
-double arithmetic_us(double flops, ArithmeticUnit arithmetic, const GpuSpec& gpu);
+// By their source, the errors that a call's time is likely to have, as shares of it. Those of one
+// name err alike in every call, and others independently.
+using Uncertainty = std::map<std::string, double>;
 
-// The least time in which the GPU can move `bytes` and do `flops`.
-double roofline_us(double bytes, std::int64_t flops, Precision precision, const GpuSpec& gpu);
+Uncertainty uncertainty_of(const std::vector<CallStep>& steps, const CallEstimate& estimate,
+                           const SpreadConstants& spreads = fitted_spreads());
+
+// The likely error of the logarithm of their ratio. What both calls do cancels out.
+double spread_of_speedup(const Uncertainty& reference, const Uncertainty& answer,
+                         const SpreadConstants& spreads = fitted_spreads());
+
+Interval interval_of_speedup(double speedup, const Uncertainty& reference,
+                             const Uncertainty& answer,
+                             const SpreadConstants& spreads = fitted_spreads());
 
 }  // namespace warpmark

@@ -70,6 +70,22 @@ std::vector<Entry> costliest(const std::map<Key, Entry>& entries, Cost cost,
   return sorted;
 }
 
+void add_rest(CallProfile& call, double total_us) {
+  if (call.operators.size() == max_profile_entries) {
+    call.operators.pop_back();
+    ++call.omitted;
+  }
+  double rest_us = total_us;
+  for (const KernelProfile& kernel : call.kernels) rest_us -= kernel.time_us;
+  for (const OperatorProfile& op : call.operators) rest_us -= op.time_us.value_or(0);
+  // Less is a matter of rounding.
+  if (rest_us < 1e-9 * total_us) return;
+  call.operators.push_back(
+      {.name = call.omitted > 0 ? "gaps, and the rows left out" : "gaps between steps",
+       .calls = 1,
+       .time_us = rest_us});
+}
+
 bool is_time(double time_us) { return time_us >= 0 && time_us < 1e11; }
 
 bool is_well_formed(const KernelProfile& kernel) {
@@ -93,8 +109,18 @@ void ProfileBuilder::add(const OperatorWork& work, std::optional<double> time_us
                       static_cast<std::uint64_t>(work.bytes), time_us});
 }
 
-void ProfileBuilder::add(const EmulatedWork& work, const KernelResources& resources,
-                         double time_us) {
+void ProfileBuilder::add(const HostWork& work, double time_us) {
+  // In the order of HostWorkKind.
+  constexpr std::array names{"operators on the CPU", "host code", "copy between host and GPU",
+                             "wait for the GPU", "cudaMalloc or cudaFree"};
+  if (work.kind == HostWorkKind::wait) return;
+  add(OperatorProfile{names.at(static_cast<std::size_t>(work.kind)), 1,
+                      static_cast<std::uint64_t>(work.flops),
+                      static_cast<std::uint64_t>(work.bytes), time_us});
+}
+
+void ProfileBuilder::add(const EmulatedWork& work, double time_us) {
+  const KernelResources& resources = work.resources;
   const emulator::Counters& counted = work.counters;
   if (work.blocks == 0)
     return add(OperatorProfile{"copy or fill", 1, 0, counted.footprint_bytes, time_us});
@@ -169,13 +195,14 @@ void ProfileBuilder::add(const OperatorProfile& call) {
   if (call.time_us) sum.time_us = sum.time_us.value_or(0) + *call.time_us;
 }
 
-CallProfile ProfileBuilder::finish() const {
+CallProfile ProfileBuilder::finish(std::optional<double> total_us) const {
   CallProfile call;
   call.kernels = costliest(kernels_, &KernelProfile::time_us, call.omitted);
   call.operators = costliest(
       operators_,
       [](const OperatorProfile& op) { return std::tuple(op.time_us, op.flops, op.bytes); },
       call.omitted);
+  if (total_us) add_rest(call, *total_us);
   for (KernelProfile& kernel : call.kernels) {
     kernel.name = bounded(without_signature(demangle(kernel.symbol)));
     kernel.symbol = bounded(kernel.symbol);

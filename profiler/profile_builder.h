@@ -6,8 +6,7 @@
 
 #include "core/kernel_resources.h"
 #include "core/profile.h"
-#include "device/operator_work.h"
-#include "device/virtual_device.h"
+#include "device/work.h"
 #include "profiler/activity_span.h"
 
 namespace warpmark {
@@ -21,11 +20,13 @@ constexpr std::size_t max_profile_name_bytes = 1000;
 class ProfileBuilder {
  public:
   void add(const OperatorWork& work, std::optional<double> time_us);
-  void add(const EmulatedWork& work, const KernelResources& resources, double time_us);
+  void add(const EmulatedWork& work, double time_us);
+  void add(const HostWork& work, double time_us);
   // `counted` has what the hardware counted of that launch, if anything.
   void add(const Activity& activity, KernelProfile counted = {});
 
-  CallProfile finish() const;
+  // With `total_us`, a last row makes the times add up to that.
+  CallProfile finish(std::optional<double> total_us = std::nullopt) const;
 
  private:
   void add(KernelProfile launch);

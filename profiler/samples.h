@@ -3,12 +3,31 @@
 // From timed rounds to a verdict's timing. Pure logic: nothing here touches a device.
 
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "core/verdict.h"
 
 namespace warpmark {
+
+// What an estimate rests on.
+struct Basis {
+  // As in estimate.h.
+  std::map<std::string, double> uncertainty;
+  // The answer's, by their mangled names.
+  std::set<std::string> kernels;
+  double bytes = 0;
+  // Of kernels, and of LibTorch's products.
+  double flops = 0;
+  // Host code took long enough for its time to count.
+  bool has_measured_part = false;
+};
+
+void to_json(nlohmann::json& json, const Basis& basis);
+void from_json(const nlohmann::json& json, Basis& basis);
 
 struct Measurement {
   // By the timer's source. Nothing if the device did no work, or records of it were lost.
@@ -17,6 +36,7 @@ struct Measurement {
   double clock_us = 0;
   // Of the device's busy time, where the source can tell.
   std::optional<double> own_kernel_share;
+  std::optional<Basis> basis;
 };
 
 // The answer's device time and share come from its runner, and could be forged. Its clock time is

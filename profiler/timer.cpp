@@ -9,10 +9,9 @@
 #include "device/answer_runtime.h"
 #include "device/cuda_device.h"
 #include "device/operator_trace.h"
-#include "device/virtual_device.h"
 #include "profiler/cold_cache.h"
 #include "profiler/cupti_recorder.h"
-#include "profiler/estimate.h"
+#include "profiler/estimate_timer.h"
 #include "profiler/hardware_counters.h"
 #include "profiler/profile_builder.h"
 
@@ -30,57 +29,6 @@ std::set<std::string> own_kernels() {
   const AnswerRuntime* answer = AnswerRuntime::find();
   return answer == nullptr ? std::set<std::string>() : answer->kernel_names();
 }
-
-KernelResources resources_of(const EmulatedWork& work) {
-  const AnswerRuntime* answer = AnswerRuntime::find();
-  if (answer == nullptr || work.kernel.empty()) return {};
-  return answer->resources_of(work.image, work.kernel);
-}
-
-class EstimateTimer final : public Timer {
- public:
-  explicit EstimateTimer(VirtualDevice& device) : device_(device) {}
-
-  TimingSource source() const override { return TimingSource::estimate; }
-
-  Measurement measure(const std::function<void()>& call) override { return follow(call, nullptr); }
-
-  CallProfile profile(const std::function<void()>& call) override {
-    ProfileBuilder builder;
-    follow(call, &builder);
-    return builder.finish();
-  }
-
-  CallProfile count(const std::function<void()>& call) override { return profile(call); }
-
- private:
-  // Takes kernels and operators in the order of their issue.
-  Measurement follow(const std::function<void()>& call, ProfileBuilder* builder) {
-    device_.take_work();
-    std::vector<Cost> steps;
-    double kernels_us = 0;
-    const auto take_emulated_work = [&] {
-      for (const EmulatedWork& work : device_.take_work()) {
-        const KernelResources resources = resources_of(work);
-        steps.push_back(cost_of(work, resources, device_.gpu()));
-        if (work.blocks > 0) kernels_us += steps.back().device_us;
-        if (builder != nullptr) builder->add(work, resources, steps.back().device_us);
-      }
-    };
-    const OperatorTrace trace([&](const OperatorWork& work) {
-      take_emulated_work();
-      steps.push_back(cost_of(work, device_.gpu()));
-      if (builder != nullptr) builder->add(work, steps.back().device_us);
-    });
-    const double elapsed_us = clock_us(call);
-    take_emulated_work();
-    double busy_us = 0;
-    for (const Cost& step : steps) busy_us += step.device_us;
-    return {estimate_call_us(steps), elapsed_us, steps.empty() ? 0 : kernels_us / busy_us};
-  }
-
-  VirtualDevice& device_;
-};
 
 ProfileBuilder trace_operators(Device& device, const std::function<void()>& call) {
   ProfileBuilder builder;
@@ -229,9 +177,10 @@ class EventTimer final : public Timer {
 
 }  // namespace
 
-std::unique_ptr<Timer> make_timer(Device& device, TimingSource wanted) {
+std::unique_ptr<Timer> make_timer(Device& device, TimingSource wanted,
+                                  const EstimateConditions& conditions) {
   if (auto* emulated = dynamic_cast<VirtualDevice*>(&device)) {
-    return std::make_unique<EstimateTimer>(*emulated);
+    return std::make_unique<EstimateTimer>(*emulated, conditions);
   }
   auto& card = dynamic_cast<CudaDevice&>(device);
   auto recorder = wanted == TimingSource::cupti ? CuptiRecorder::start(load_cupti()) : nullptr;

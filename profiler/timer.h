@@ -6,6 +6,7 @@
 #include "core/profile.h"
 #include "core/verdict.h"
 #include "device/device.h"
+#include "profiler/estimate.h"
 #include "profiler/samples.h"
 
 namespace warpmark {
@@ -23,8 +24,10 @@ class Timer {
   virtual CallProfile count(const std::function<void()>& call) = 0;
 };
 
-// An estimate on the virtual device. On a GPU, CUPTI if it is wanted and not refused, else events.
-// It learns which kernels are an answer's own from the AnswerRuntime, if there is one.
-std::unique_ptr<Timer> make_timer(Device& device, TimingSource wanted = TimingSource::cupti);
+// An estimate on the virtual device, under those conditions. On a GPU, CUPTI if it is wanted and
+// not refused, else events. It learns which kernels are an answer's own from the AnswerRuntime, if
+// there is one.
+std::unique_ptr<Timer> make_timer(Device& device, TimingSource wanted,
+                                  const EstimateConditions& conditions);
 
 }  // namespace warpmark

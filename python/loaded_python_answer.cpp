@@ -5,6 +5,7 @@
 #include "compiler/toolchain.h"
 #include "core/lists.h"
 #include "device/answer_runtime.h"
+#include "device/hollow_memory.h"
 #include "python/extension_module.h"
 #include "python/interpreter.h"
 #include "python/problem_code.h"
@@ -57,6 +58,7 @@ class LoadedPythonAnswer final : public LoadedAnswer {
     install_virtual_cuda(runtime.device());
     answer_.attr("start")(
         weights_seed, py::arg("is_virtual") = runtime.device().driver_version().empty(),
+        py::arg("is_probe") = is_memory_hollow(),
         py::arg("count_launches") = py::cpp_function([&runtime] { return runtime.launches(); }),
         py::arg("stop_poisoning") =
             py::cpp_function([&runtime] { runtime.poison_allocations(false); }));
@@ -100,7 +102,7 @@ class LoadedPythonAnswer final : public LoadedAnswer {
 
   Json inspect(Device& device, const Json& question) override {
     install_virtual_cuda(device, question.at("gpu"));
-    return as_json(answer_.attr("inspect")(as_python(question)));
+    return as_json(answer_.attr("discover")());
   }
 
  private:

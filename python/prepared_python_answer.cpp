@@ -35,21 +35,6 @@ fs::path folder_for(const Job& job) {
       .value();
 }
 
-// Whether a size that is written into the answer could have caused it.
-bool could_come_from_size(const Verdict& verdict) {
-  switch (verdict.status) {
-    case Status::wrong_output:
-    case Status::runtime_error:
-    case Status::timeout:
-    case Status::compile_error:
-      return true;
-    case Status::rule_violation:
-      return verdict.message.starts_with(no_launch_message);
-    default:
-      return false;
-  }
-}
-
 class PreparedPythonAnswer final : public PreparedAnswer {
  public:
   PreparedPythonAnswer(const Job& job, const ProblemDescription& problem, const Compiler& compiler,
@@ -65,7 +50,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
   // Compiles the extensions that loading asks for. Any failure that a GPU would not repeat is left
   // for the trial to find.
   std::optional<Verdict> discover() {
-    const auto reply = inspect({{"question", "discover"}});
+    const auto reply = inspect();
     if (final_verdict_) return final_verdict_;
     if (const auto* failure = std::get_if<Verdict>(&reply)) {
       return failure->status == Status::compile_error ? std::optional(*failure) : std::nullopt;
@@ -129,7 +114,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     verdict.printed = as_the_answer_knows_it(verdict.printed);
     for (std::string& warning : verdict.warnings) warning = as_the_answer_knows_it(warning);
     const std::vector<std::string> errors = extensions_.errors();
-    if (errors.empty()) return excuse_size(std::move(verdict));
+    if (errors.empty()) return verdict;
     if (verdict.status != Status::compile_error) {
       const std::string remark = "an extension did not compile, and the answer went on: " +
                                  truncate_text(errors.front(), max_remark_bytes);
@@ -147,42 +132,21 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     if (!scratch_) scratch_.emplace(job_.cache_folder);
   }
 
-  std::variant<Json, Verdict> inspect(Json question) {
+  std::variant<Json, Verdict> inspect() {
     // A real GPU's name is none that the virtual device knows, but the answer may ask about it.
     const Settings settings{.protocol = job_.settings.protocol,
                             .precision = job_.settings.precision};
-    question["gpu"] = job_.gpu;
     TimeBudget budget{inspection_timeout_s};
     Remarks ignored;
     RunnerHandle runner(fork_server_, settings, *this, budget, ignored);
     runner.start();
-    return runner.inspect(question);
+    return runner.inspect({{"gpu", job_.gpu}});
   }
 
   std::string as_the_answer_knows_it(std::string text) const {
     if (scratch_) text = replace_all(text, scratch_->path().string(), ".");
     text = replace_all(text, folder_.string(), ".");
     return replace_all(text, fmt::format("{}:", artifact::source), "cuda_sources:");
-  }
-
-  Verdict excuse_size(Verdict verdict) {
-    const bool is_resized = problem_.dims != problem_.full_dims;
-    if (!is_resized || job_.was_prompted_at_size || final_verdict_ ||
-        !could_come_from_size(verdict)) {
-      return verdict;
-    }
-    const auto reply = inspect({{"question", "size_tie"},
-                                {"status", verdict.status},
-                                {"message", verdict.message},
-                                {"full_source", job_.problem.source}});
-    const auto* found = std::get_if<Json>(&reply);
-    if (found == nullptr || !found->contains("tie")) return verdict;
-    verdict.message = fmt::format(
-        "the answer is written for the problem's full size ({}), so this size cannot judge it; "
-        "use --size full without --dim, on a GPU if it is large\nAt this size it gets {}: {}",
-        found->at("tie").get<std::string>(), name_of(verdict.status), verdict.message);
-    verdict.status = Status::unsupported;
-    return verdict;
   }
 
   const Job& job_;

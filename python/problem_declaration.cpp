@@ -24,7 +24,7 @@ void declare_input(const Json& planned, const Input* twins, bool twin_is_named,
                    PythonDeclaration& declaration) {
   const TensorDescription described = planned;
   Input& input = shaped(declaration.problem.input(described.name, {}), described);
-  if (described.is_scalar) input.scalar = 0;
+  if (described.is_scalar) input.scalar = optional_field<double>(planned, "value").value_or(0);
   const bool is_known = twins != nullptr && !input.scalar && is_like(input, *twins);
   const std::string distribution = planned.at("distribution");
   if (!distribution.empty()) {

@@ -1,5 +1,6 @@
 #include "python/problem_plan.h"
 
+#include <ATen/Context.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -35,13 +36,13 @@ class OperatorTally {
     all_.emplace(name);
     if (const auto work = work_of(call)) {
       working_.emplace(name);
-      flops_ += static_cast<double>(work->flops + work->plan.other_flops);
+      work_.push_back(*work);
     }
   }
 
   Json with(const ProblemDescription& description) const {
     Json json = description;
-    json.update({{"all_operators", all_}, {"operators", working_}, {"flops", flops_}});
+    json.update({{"all_operators", all_}, {"operators", working_}, {"work", work_}});
     return json;
   }
 
@@ -49,7 +50,7 @@ class OperatorTally {
   std::set<std::string> all_;
   // Without views and allocations.
   std::set<std::string> working_;
-  double flops_ = 0;
+  std::vector<OperatorWork> work_;
 };
 
 Json describe_operands(const auto& operands) {
@@ -197,7 +198,8 @@ Json plan_python_problem(const Job& job, const Compiler& compiler) {
        {"size", job.settings.size},
        {"dims", job.settings.dims},
        {"dtype", c10::getDtypeNames(float_type(job.settings.precision)).first},
-       {"built_in", built_in}});
+       {"built_in", built_in},
+       {"tf32", {at::globalContext().allowTF32CuBLAS(), at::globalContext().allowTF32CuDNN()}}});
   const std::string key = hash_parts(
       {request, python_fingerprint(), compiler.toolchain().fingerprint, warpmark_version()});
   // A confined judge's cache ends with it.

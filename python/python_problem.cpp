@@ -62,6 +62,7 @@ class PythonProblem final : public LoadedProblem {
 
   const Problem& declaration() const override { return declared_.problem; }
   ProblemDescription describe() const override { return plan_; }
+  std::vector<OperatorWork> operators() const override { return plan_.at("work"); }
   void use_device(Device& device) const override { install_virtual_cuda(device); }
 
   Reference instantiate(const Weights::Map& weights, std::uint64_t seed) const override {
@@ -214,7 +215,7 @@ void check_can_be_emulated(const Job& job, const Json& plan) {
   }
   const double bytes =
       total_bytes(problem.inputs) + total_bytes(problem.weights) + problem.working_bytes;
-  const double flops = plan.at("flops");
+  const double flops = problem.flops;
   if (bytes <= max_emulated_bytes && flops <= max_emulated_flops) return;
   std::vector<std::string> dims;
   dims.reserve(problem.dims.size());

@@ -115,6 +115,14 @@ ProblemDescription CompiledProblem::describe() const {
   return description;
 }
 
+std::vector<OperatorWork> CompiledProblem::operators() const {
+  std::vector<OperatorWork> operators;
+  trace_without_data(*this, [&](const OperatorCall& call) {
+    if (auto work = work_of(call)) operators.push_back(std::move(*work));
+  });
+  return operators;
+}
+
 Reference CompiledProblem::instantiate(const Weights::Map& weights, std::uint64_t /*seed*/) const {
   std::shared_ptr<ReferenceModule> module;
   run_own_code([&] {

@@ -13,6 +13,7 @@ class CompiledProblem final : public LoadedProblem {
 
   const Problem& declaration() const override { return declaration_; }
   ProblemDescription describe() const override;
+  std::vector<OperatorWork> operators() const override;
   Reference instantiate(const Weights::Map& weights, std::uint64_t seed) const override;
   void run_own_code(const std::function<void()>& action) const override;
   std::string place_of_non_finite(const std::function<void()>& action) const override;

@@ -75,6 +75,9 @@ void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& 
     const OperatorObserver observer([&](const OperatorCall& call) {
       use.add(call);
       if (on_each) on_each(call);
+      if (const auto work = work_of(call)) {
+        description.flops += static_cast<double>(work->flops + work->plan.other_flops);
+      }
       meets_only_known_operators = meets_only_known_operators && works_at_any_scale(call);
       description.has_epsilon =
           description.has_epsilon || call.name.ends_with("norm") || call.name.ends_with("sqrt");
@@ -91,6 +94,9 @@ void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& 
   description.working_bytes = use.peak_bytes();
   for (const at::Tensor& output : outputs) {
     description.outputs.push_back(describe_tensor("output", output));
+    if (!output.is_contiguous())
+      description.strided_output_bytes +=
+          static_cast<double>(output.numel() * output.element_size());
   }
   for (const auto& [key, tensor] : weights) {
     if (!outputs.empty() && !use.was_read(tensor)) description.unused_weights.push_back(key);

@@ -31,6 +31,11 @@ double total_bytes(const std::vector<TensorDescription>& tensors,
   return bytes;
 }
 
+double operand_bytes(const ProblemDescription& problem) {
+  return total_bytes(problem.inputs) + total_bytes(problem.weights, problem.unused_weights) +
+         total_bytes(problem.outputs);
+}
+
 TensorDescription describe_tensor(const std::string& name, const at::Tensor& tensor) {
   return {name, tensor.sizes().vec(), std::string(c10::getDtypeNames(tensor.scalar_type()).first)};
 }

@@ -8,6 +8,7 @@
 #include "core/catalog.h"
 #include "core/problem_description.h"
 #include "core/settings.h"
+#include "device/operator_work.h"
 #include "reference/round_plan.h"
 #include "warpmark/declaration.h"
 #include "warpmark/entry_point.h"
@@ -36,6 +37,9 @@ class LoadedProblem {
 
   // Allocates no tensor of the problem's size, and needs no device.
   virtual ProblemDescription describe() const = 0;
+  // Likewise: the work of forward, with TF32 as allow_tf32_as left it before the problem was
+  // loaded.
+  virtual std::vector<OperatorWork> operators() const = 0;
 
   // Once the process has opened its device, and before anything below.
   virtual void use_device(Device& /*device*/) const {}
@@ -76,6 +80,8 @@ at::ScalarType dtype_of(const TensorDescription& tensor);
 std::size_t bytes_of(const TensorDescription& tensor);
 double total_bytes(const std::vector<TensorDescription>& tensors,
                    const std::vector<std::string>& left_out = {});
+// What a call moves if it reads each operand that matters, and writes each output, once.
+double operand_bytes(const ProblemDescription& problem);
 
 // What an exception from LibTorch or from loaded code says, without a backtrace.
 std::string exception_message(const std::exception& error);

@@ -7,6 +7,7 @@
 #include <ATen/native/ConvUtils.h>
 #include <ATen/native/Pool.h>
 #include <ATen/ops/empty_like.h>
+#include <ATen/ops/replication_pad2d.h>
 #include <ATen/ops/result_type.h>
 #include <torch/library.h>
 
@@ -29,7 +30,50 @@ void like_first_argument(const c10::OperatorHandle& op, torch::jit::Stack* stack
   }
 }
 
-at::Tensor one_element(const at::Tensor& input) { return input.new_empty({}); }
+// For operators that reduce all of their first argument to one number.
+void one_element(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const at::Tensor first =
+      torch::jit::pop(*stack, op.schema().arguments().size()).front().toTensor();
+  stack->emplace_back(first.new_empty({}));
+}
+
+// For variances and deviations, with or without their means.
+void like_mean(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  // The arguments are self, dim, correction and keepdim.
+  const std::vector<c10::IValue> arguments = torch::jit::pop(*stack, 4);
+  const auto axes =
+      arguments[1].isNone() ? std::vector<std::int64_t>() : arguments[1].toIntVector();
+  for (std::size_t i = 0; i < op.schema().returns().size(); ++i) {
+    stack->emplace_back(arguments[0].toTensor().mean(axes, arguments[3].toBool()));
+  }
+}
+
+at::Tensor huber_loss(const at::Tensor& input, const at::Tensor& target, std::int64_t reduction,
+                      double /*delta*/) {
+  return reduction == at::Reduction::None ? input.sub(target) : input.new_empty({});
+}
+
+at::Tensor reflection_pad2d(const at::Tensor& input, at::IntArrayRef padding) {
+  return at::replication_pad2d(input, padding);
+}
+
+at::Tensor subtract_from(const at::Tensor& subtrahend, const at::Tensor& minuend,
+                         const at::Scalar& /*alpha*/) {
+  return minuend.sub(subtrahend);
+}
+
+// As for nn.Unfold.
+at::Tensor im2col(const at::Tensor& input, at::IntArrayRef kernel, at::IntArrayRef dilation,
+                  at::IntArrayRef padding, at::IntArrayRef stride) {
+  std::int64_t places = 1;
+  for (const int axis : {0, 1}) {
+    const std::int64_t reach = dilation.at(axis) * (kernel.at(axis) - 1) + 1;
+    places *= (input.size(axis - 2) + 2 * padding.at(axis) - reach) / stride.at(axis) + 1;
+  }
+  const std::int64_t rows = input.size(-3) * kernel[0] * kernel[1];
+  return input.dim() == 3 ? input.new_empty({rows, places})
+                          : input.new_empty({input.size(0), rows, places});
+}
 
 at::Tensor& resize_like(const at::Tensor& input, at::Tensor& result) {
   result.resize_(input.sizes());
@@ -102,9 +146,17 @@ at::Tensor index_select(const at::Tensor& input, std::int64_t dim, const at::Ten
 }
 
 TORCH_LIBRARY_IMPL(aten, Meta, library) {
-  for (const char* name : {"flip", "hardswish", "hardtanh", "native_batch_norm",
-                           "native_group_norm", "native_layer_norm", "relu", "roll"}) {
+  for (const char* name :
+       {"_logcumsumexp", "channel_shuffle", "flip", "hardswish", "hardtanh", "log_sigmoid_forward",
+        "native_batch_norm", "native_group_norm", "native_layer_norm", "relu", "roll"}) {
     library.impl(name, torch::CppFunction::makeFromBoxedFunction<&like_first_argument>());
+  }
+  for (const char* name : {"dot", "max", "median", "min", "prod", "trace"}) {
+    library.impl(name, torch::CppFunction::makeFromBoxedFunction<&one_element>());
+  }
+  for (const char* name :
+       {"std.correction", "std_mean.correction", "var.correction", "var_mean.correction"}) {
+    library.impl(name, torch::CppFunction::makeFromBoxedFunction<&like_mean>());
   }
   library.impl("_adaptive_avg_pool2d", adaptive_pool);
   library.impl("_adaptive_avg_pool3d", adaptive_pool);
@@ -112,11 +164,13 @@ TORCH_LIBRARY_IMPL(aten, Meta, library) {
   library.impl("abs.out", resize_like);
   library.impl("convolution_overrideable", convolution);
   library.impl("floor_divide", floor_divide);
+  library.impl("huber_loss", huber_loss);
+  library.impl("im2col", im2col);
   library.impl("index_select", index_select);
   library.impl("logical_not.out", resize_like);
-  library.impl("max", one_element);
   library.impl("max_pool3d_with_indices", max_pool3d);
-  library.impl("min", one_element);
+  library.impl("reflection_pad2d", reflection_pad2d);
+  library.impl("rsub.Tensor", subtract_from);
   library.impl("where.self", where);
   library.impl("where.self_out", where_out);
 }

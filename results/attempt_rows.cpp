@@ -76,7 +76,8 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
   Statement row = database.query(
       "SELECT status, message_id, device_info_id, answer_id, timing_source, reference_samples_us, "
       "answer_samples_us, flags, own_kernel_share, accuracy, warnings_id, printed_id, profile_id, "
-      "weights, nvcc_reason, record_id, card_use_id FROM verdicts LEFT JOIN timings USING "
+      "weights, nvcc_reason, record_id, card_use_id, speedup_low, speedup_high FROM verdicts "
+      "LEFT JOIN timings USING "
       "(attempt_id) WHERE attempt_id = ?",
       attempt_id);
   if (!row.step()) return std::nullopt;
@@ -89,6 +90,10 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
         parse_enum<TimingSource>(row.text(4)), Json::parse(row.text(5)).get<std::vector<double>>(),
         Json::parse(row.text(6)).get<std::vector<double>>(), Json::parse(row.text(7))};
     if (!row.is_null(8)) judgement.verdict.timing->own_kernel_share = row.real(8);
+    // Any other interval follows from the samples.
+    if (judgement.verdict.timing->source == TimingSource::estimate && !row.is_null(17)) {
+      judgement.verdict.timing->estimated_interval = {row.real(17), row.real(18)};
+    }
   }
   if (!row.is_null(9)) judgement.verdict.accuracy = Json::parse(row.text(9)).get<Accuracy>();
   const auto json_at = [&](int column) {

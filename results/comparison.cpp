@@ -114,11 +114,12 @@ Ids ids_of(const RunScore& run, const RunScore& other, bool is_shared) {
 }  // namespace
 
 Comparison compare_scores(RunScore a, RunScore b) {
-  Comparison comparison{.differences = differences_from(conditions_of(a), conditions_of(b)),
-                        .compares_speeds = is_estimated(a) == is_estimated(b),
-                        .shared = ids_of(a, b, true),
-                        .only_in_a = ids_of(a, b, false),
-                        .only_in_b = ids_of(b, a, false)};
+  Comparison comparison{
+      .differences = differences_from(conditions_of(a), conditions_of(b)),
+      .compares_speeds = is_estimated(a) == is_estimated(b) && tells_speed(a) && tells_speed(b),
+      .shared = ids_of(a, b, true),
+      .only_in_a = ids_of(a, b, false),
+      .only_in_b = ids_of(b, a, false)};
   comparison.a = std::move(a);
   comparison.b = std::move(b);
   if (comparison.shared.empty()) return comparison;

@@ -32,7 +32,9 @@ std::string heading(const Comparison& comparison) {
         "Only the problems that both score are paired: {}. In A alone: {}. In B alone: {}.",
         comparison.shared.size(), comparison.only_in_a.size(), comparison.only_in_b.size()));
   }
-  if (!comparison.compares_speeds) {
+  if (!comparison.compares_speeds && is_estimated(comparison.a) == is_estimated(comparison.b)) {
+    text += "Estimates at the small size do not tell speed, so speeds are not compared.\n";
+  } else if (!comparison.compares_speeds) {
     text += fmt::format("Only {}'s times are estimates, so speeds are not compared.\n",
                         is_estimated(comparison.a) ? 'A' : 'B');
   } else if (is_estimated(comparison.a)) {

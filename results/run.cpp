@@ -155,6 +155,11 @@ std::vector<std::string> resume_conflicts(const RunSpec& stored, const RunSpec& 
   Json wanted_fields = fixed_fields(wanted, with_device);
   if (!stored.has_device && wanted.has_device)
     wanted_fields["GPU name"] = stored_fields["GPU name"];
+  // Answers that were asked for under `probed` were shown the full size, which a card judges.
+  if (!stored.has_device && stored.settings.size == Size::probed &&
+      cuda_index(wanted.settings.device)) {
+    stored_fields["size"] = Size::full;
+  }
   // The kind of card decides a time, and its number does not.
   if (stored.settings.device.starts_with("cuda:") && wanted.settings.device.starts_with("cuda:")) {
     stored_fields.erase("device");

@@ -169,7 +169,7 @@ bool is_near_one(double speedup, bool is_estimate) {
 bool is_within_noise(const Outcome& outcome) {
   if (!outcome.speedup) return false;
   const bool is_estimate = outcome.timing_source == TimingSource::estimate;
-  if (!is_estimate && outcome.speedup_low && outcome.speedup_high) {
+  if (outcome.speedup_low && outcome.speedup_high) {
     return *outcome.speedup_low <= 1 && *outcome.speedup_high >= 1;
   }
   return is_near_one(*outcome.speedup, is_estimate);

@@ -17,7 +17,8 @@ class Store;
 // Each by p, as fractions.
 struct FastShares {
   std::map<double, double> fast_p;
-  // As if every pending, retried, unsupported and untimed attempt had scored.
+  // As if every pending, retried, unsupported and untimed attempt had scored, and every estimate
+  // were at the high end of its interval.
   std::map<double, double> fast_p_upper;
   // Of `fast_p`, where there are two problems or more.
   std::map<double, std::optional<Interval>> fast_p_interval;
@@ -44,7 +45,7 @@ struct Score : TurnScore {
   std::int64_t pending = 0;
   // Correct attempts whose time carries a flag.
   std::int64_t flagged = 0;
-  // Correct attempts without a speedup, which only imported runs have.
+  // Correct attempts without a speedup: imported ones, and those that a probe could not time.
   std::int64_t untimed = 0;
   // Those of the unfinished attempts that have a reply.
   std::int64_t unjudged_replies = 0;
@@ -99,8 +100,8 @@ bool is_fast(const Outcome& outcome, double p, Protocol protocol);
 // Within the estimate's median error of 1, or within 5% if measured.
 bool is_near_one(double speedup, bool is_estimate);
 
-// Whether the time cannot tell the answer from the reference: the interval of a measured speedup
-// holds 1, or any other speedup is_near_one.
+// Whether the time cannot tell the answer from the reference: the speedup's interval holds 1, or
+// it has none and is_near_one.
 bool is_within_noise(const Outcome& outcome);
 
 inline std::vector<double> default_thresholds() { return {0, 1, 2}; }

@@ -28,6 +28,10 @@ bool is_estimated(const RunScore& run) {
                            : run.spec.has_device && run.spec.settings.device == "virtual";
 }
 
+bool tells_speed(const RunScore& run) {
+  return !is_estimated(run) || run.spec.settings.size != Size::small;
+}
+
 std::string share_title(const RunScore& run, double p, const std::string& at_k) {
   if (p == 0 && !at_k.empty()) return "pass" + at_k;
   return "fast_" + threshold_name(p) + at_k + (p > 0 && is_estimated(run) ? " (est.)" : "");

@@ -11,6 +11,10 @@ namespace warpmark {
 
 // Whether its times are estimates, or will be.
 bool is_estimated(const RunScore& run);
+// Ends the sentence that says where a range of shares ends.
+constexpr const char* high_end_clause = ", and every estimate were at the high end of its interval";
+// False for estimates at the small size, by which nothing is ranked.
+bool tells_speed(const RunScore& run);
 
 // "fast_1 (est.)", or with the suffix "@5", "fast_1@5 (est.)" and for p = 0 "pass@5".
 std::string share_title(const RunScore& run, double p, const std::string& at_k = "");

@@ -97,7 +97,7 @@ Json run_json(const RunScore& run) {
   json["refinement"] = refinement.turns > 1 ? Json(refinement) : Json();
   json["timing_source"] = run.timing_source ? Json(*run.timing_source) : Json();
   if (run.timing_source == TimingSource::estimate)
-    json["estimate_error"] = describe_estimate_error();
+    json["estimate_error"] = describe_estimate_error(run.spec.settings);
   json["device"] = run.spec.has_device ? Json(run.spec.settings.device) : Json();
   json["prompted_gpu"] = unless_empty(run.spec.prompted_gpu);
   json["gpu"] = run.spec.device_info.gpu.name;

@@ -90,7 +90,7 @@ std::string score_heading(ScoreGroup runs) {
   }
   if (is_estimated(runs.front())) {
     text += fmt::format("Times are estimates for {}, not measurements.\n", gpu);
-    text += lay_out_paragraph(describe_estimate_error());
+    text += lay_out_paragraph(describe_estimate_error(spec.settings));
   } else if (!sources.empty()) {
     text += fmt::format("Times are measured on {} ({}).\n", gpu, sources);
   }
@@ -130,8 +130,9 @@ std::string score_notes(ScoreGroup runs) {
   note(untimed > 0, fmt::format("Correct, but without a speedup for lack of a time: {}.",
                                 counted(untimed, "attempt")));
   note(any([](const Score& score) { return score.fast_p_upper != score.fast_p; }),
-       fmt::format("A range ends where it would if every unfinished{} attempt scored.",
-                   untimed > 0 ? ", unsupported or untimed" : " or unsupported"));
+       fmt::format("A range ends where it would if every unfinished{} attempt scored{}.",
+                   untimed > 0 ? ", unsupported or untimed" : " or unsupported",
+                   is_estimated(first) && tells_speed(first) ? high_end_clause : ""));
   note(total(runs, &Score::unfinished) > 0, unfinished_note(runs));
   return text;
 }

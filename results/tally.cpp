@@ -57,6 +57,7 @@ Trajectories gather(const RunSpec& spec, const std::vector<Outcome>& outcomes,
 void add_trajectory(ProblemTally& tally, const Trajectory& trajectory, Protocol protocol) {
   std::set<double> thresholds_beaten;
   double best_speedup = 0;
+  double best_high_end = 0;
   bool has_unknown = false;
   for (int turn = 0; TurnTally& so_far : tally.turns) {
     const auto judged = trajectory.outcomes.find(turn);
@@ -75,6 +76,9 @@ void add_trajectory(ProblemTally& tally, const Trajectory& trajectory, Protocol 
       has_unknown |= is_retried(outcome.status) || outcome.status == Status::unsupported;
       if (outcome.status == Status::correct) {
         best_speedup = std::max(best_speedup, outcome.speedup.value_or(0));
+        if (outcome.timing_source == TimingSource::estimate) {
+          best_high_end = std::max(best_high_end, outcome.speedup_high.value_or(0));
+        }
         tally.untimed += outcome.speedup ? 0 : 1;
         has_unknown |= !outcome.speedup;
       }
@@ -84,7 +88,8 @@ void add_trajectory(ProblemTally& tally, const Trajectory& trajectory, Protocol 
     }
     for (auto& [p, count] : so_far.counts) {
       count.fast += thresholds_beaten.contains(p) ? 1 : 0;
-      count.possibly_fast += has_unknown || thresholds_beaten.contains(p) ? 1 : 0;
+      count.possibly_fast +=
+          has_unknown || best_high_end > p || thresholds_beaten.contains(p) ? 1 : 0;
     }
     if (best_speedup > 0) {
       ++so_far.timed_samples;

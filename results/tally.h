@@ -15,7 +15,8 @@ namespace warpmark {
 // In samples.
 struct FastCount {
   int fast = 0;
-  // With those that an unfinished, unsupported or untimed attempt could make so.
+  // With those that an unfinished, unsupported or untimed attempt, or the high end of an estimate,
+  // could make so.
   int possibly_fast = 0;
 };
 

@@ -5,7 +5,7 @@
 namespace warpmark {
 
 WARPMARK_DEFINE_JSON(ProblemFile, id, level, number, name, path, source)
-WARPMARK_DEFINE_JSON(Job, kind, cache_folder, settings, problem, answer, was_prompted_at_size, gpu,
-                     tensors_path, outputs_path, may_stay)
+WARPMARK_DEFINE_JSON(Job, kind, cache_folder, settings, problem, answer, gpu, tensors_path,
+                     outputs_path, may_stay)
 
 }  // namespace warpmark

@@ -20,31 +20,39 @@ constexpr const char* runner_role = "runner";
 constexpr const char* keeper_role = "keeper";
 
 // Each gives, in order: a DeviceInfo, a ProblemDescription, nothing, a Verdict, an Audit,
-// {outputs, drawn}, and a Verdict if the answer does not compile.
-enum class JobKind { probe, describe, try_problem, evaluate, audit, run_reference, compile };
+// {outputs, drawn}, a Verdict if the answer does not compile, and the Verdict of a probe.
+enum class JobKind {
+  inspect_device,
+  describe,
+  try_problem,
+  evaluate,
+  audit,
+  run_reference,
+  compile,
+  probe
+};
 
 template <>
 struct EnumNames<JobKind> {
   static constexpr std::string_view noun = "job";
-  static constexpr std::array names{"probe", "describe",      "try_problem", "evaluate",
-                                    "audit", "run_reference", "compile"};
+  static constexpr std::array names{"inspect_device", "describe",      "try_problem", "evaluate",
+                                    "audit",          "run_reference", "compile",     "probe"};
 };
 
 // Sent with one descriptor, the worker's request socket, by which the judge starts runners. The
 // reply has `result`, `usage_error` or `error`; and `stays` if the judge waits for another job.
 struct Job {
-  JobKind kind = JobKind::probe;
+  JobKind kind = JobKind::inspect_device;
   std::string cache_folder;
   Settings settings;
   ProblemFile problem;
   std::string answer;
-  // The model saw the problem at the size of this run, so the full size is no excuse.
-  bool was_prompted_at_size = false;
-  // Known from the probe, so that an answer which does not compile never touches the GPU.
+  // Known beforehand, so that an answer which does not compile never touches the GPU.
   GpuSpec gpu;
   // Absolute, or empty. What run_reference reads.
   std::string tensors_path;
-  // What run_reference writes, or the folder where evaluate saves a failure.
+  // What run_reference writes, the folder where evaluate saves a failure, or the file where a
+  // probe writes both sides' steps.
   std::string outputs_path;
   // The judge may keep the device for another job, whose settings differ in the seed at most.
   bool may_stay = false;

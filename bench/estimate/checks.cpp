@@ -7,8 +7,6 @@
 #include <numeric>
 
 #include "bench/estimate/launch_case.h"
-#include "bench/estimate/operator_rows.h"
-#include "bench/estimate/stored_counters.h"
 #include "core/statistics.h"
 #include "core/text.h"
 #include "profiler/estimate.h"
@@ -18,12 +16,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Traces = std::map<std::string, std::vector<OperatorWork>>;
+using Traces = std::map<std::string, std::vector<CallStep>>;
 
 Traces read_traces(const fs::path& path) {
   Traces traces;
   for (const Json& line : read_json_lines(path)) {
-    for (const Json& row : line.at("operators")) traces[line.at("id")].push_back(operator_of(row));
+    for (const Json& row : line.at("operators")) traces[line.at("id")].push_back(step_of(row));
   }
   return traces;
 }
@@ -39,72 +37,11 @@ void add_by_number(Check& check, const std::string& problem_id, KnownTime known)
 }
 
 void add_reference(Check& check, const std::string& id, double time_us, const Traces& traces,
-                   const GpuSpec& gpu) {
-  // What a torch.nn module adds to the host's time for each operator, by the fitted half.
-  const double python_us = check.has_spans ? 0 : 20;
-  const auto estimate_us = [gpu, python_us,
-                            operators = traces.at(id)](const CostConstants& constants) {
-    std::vector<Cost> steps;
-    steps.reserve(operators.size());
-    for (const OperatorWork& work : operators) {
-      steps.push_back(cost_of(work, gpu, constants));
-      steps.back().issue_us += python_us;
-    }
-    return estimate_call_us(steps, constants);
+                   const GpuSpec& gpu, double lead_us) {
+  const auto estimate_us = [gpu, lead_us, steps = traces.at(id)](const CostConstants& constants) {
+    return lead_us + estimate_call(steps, {.gpu = gpu, .is_python = true}, constants).time_us;
   };
   add_by_number(check, id, {id, time_us, estimate_us});
-}
-
-using Step = std::function<Cost(const CostConstants&)>;
-
-Step step_of(const Json& stored, const GpuSpec& gpu) {
-  if (stored.contains("operator")) {
-    return [gpu, work = operator_of(stored["operator"])](const CostConstants& constants) {
-      return cost_of(work, gpu, constants);
-    };
-  }
-  const EmulatedWork work{.blocks = stored.at("blocks"),
-                          .counters = stored.at("counters"),
-                          .block = {stored.at("threads").get<std::uint32_t>()}};
-  const KernelResources resources{.registers_per_thread = stored.at("registers"),
-                                  .static_shared_bytes = stored.at("shared_bytes")};
-  return [=](const CostConstants& constants) { return cost_of(work, resources, gpu, constants); };
-}
-
-// The leaderboard did not flush L2. In round figures, that delivers four times as much as device
-// memory, and answers in a third of the time.
-CostConstants with_warm_cache(CostConstants constants) {
-  constants.memory_share *= 4;
-  constants.wait_per_missed_batch /= 3;
-  for (auto& [name, kind] : constants.operators) kind.memory_share *= 4;
-  return constants;
-}
-
-Check leaderboard_check(const fs::path& folder) {
-  // Those times are between events around a call from Python. One launch on a megabyte, which
-  // spans about 3 us, is mostly listed at 15 to 16 us.
-  constexpr double python_call_us = 12;
-  const GpuSpec gpu = load_gpu_spec("L40S");
-  Check check{"leaderboard answers, L40S"};
-  for (const Json& line : read_json_lines(folder / "leaderboard.jsonl")) {
-    std::vector<Step> steps;
-    bool stays_in_l2 = true;
-    for (const Json& stored : line.at("steps")) {
-      steps.push_back(step_of(stored, gpu));
-      stays_in_l2 = stays_in_l2 &&
-                    stored.value("/counters/footprint_bytes"_json_pointer, 0L) < gpu.l2_bytes / 2;
-    }
-    const auto estimate_us = [steps, stays_in_l2](const CostConstants& cold) {
-      const CostConstants constants = stays_in_l2 ? with_warm_cache(cold) : cold;
-      std::vector<Cost> costs;
-      costs.reserve(steps.size());
-      for (const Step& step : steps) costs.push_back(step(constants));
-      return python_call_us + estimate_call_us(costs, constants);
-    };
-    add_by_number(check, line.at("id"),
-                  {line.at("answer"), 1000 * line.at("time_ms").get<double>(), estimate_us});
-  }
-  return check;
 }
 
 Check published_check(const fs::path& folder, const std::string& gpu_name) {
@@ -113,7 +50,8 @@ Check published_check(const fs::path& folder, const std::string& gpu_name) {
   const GpuSpec gpu = load_gpu_spec(gpu_name);
   for (const Json& line : read_json_lines(folder / "published_times_ms.jsonl")) {
     if (!line.contains(gpu_name)) continue;
-    add_reference(check, line.at("id"), 1000 * line[gpu_name].get<double>(), traces, gpu);
+    add_reference(check, line.at("id"), 1000 * line[gpu_name].get<double>(), traces, gpu,
+                  event_lead_us);
   }
   return check;
 }
@@ -122,22 +60,23 @@ Check small_check(const fs::path& folder) {
   const Traces traces = read_traces(folder / "small_operators.jsonl");
   const std::vector<Json> lines = read_json_lines(folder / "h100/small_times.jsonl");
   const GpuSpec gpu = gpu_of(lines.at(0));
-  Check check{"references, small size, " + gpu.name, /*has_spans=*/true};
+  Check check{"references, small size, " + gpu.name};
   for (const Json& line : lines)
-    add_reference(check, line.at("id"), line.at("time_us"), traces, gpu);
+    add_reference(check, line.at("id"), line.at("time_us"), traces, gpu, 0);
   return check;
 }
 
 Check kernel_check(const fs::path& folder) {
   const std::vector<Json> lines = read_json_lines(folder / "h100/kernels.jsonl");
   const GpuSpec gpu = gpu_of(lines.at(0));
-  Check check{"kernels, " + gpu.name, /*has_spans=*/true};
+  Check check{"kernels, " + gpu.name};
   std::map<std::string, std::size_t> numbers;
   for (const Json& line : lines) {
     const LaunchCase launch = line;
-    const auto estimate_us = [launch, step = step_of(line, gpu)](const CostConstants& constants) {
-      return estimate_call_us(std::vector(launch.launches, step(constants)), constants);
-    };
+    const auto estimate_us =
+        [gpu, steps = std::vector(launch.launches, step_of(line))](const CostConstants& constants) {
+          return estimate_call(steps, {gpu}, constants).time_us;
+        };
     const std::size_t number = numbers.try_emplace(launch.kernel, numbers.size()).first->second;
     (number % 2 == 0 ? check.fitted : check.held_out)
         .push_back({fmt::format("{} {} {} {} x{}", launch.kernel, launch.m, launch.n, launch.k,
@@ -165,11 +104,8 @@ std::vector<Check> load_checks(const fs::path& data_folder) {
   Check other_card = published_check(data_folder, "H100-PCIe");
   // Nothing is fitted to it, to show how the constants carry over to another card.
   other_card.fitted.clear();
-  return {published_check(data_folder, "H100"), other_card, leaderboard_check(data_folder)};
-}
-
-std::vector<Check> load_recorded_checks(const fs::path& data_folder) {
-  return {small_check(data_folder), kernel_check(data_folder)};
+  return {published_check(data_folder, "H100"), other_card, small_check(data_folder),
+          kernel_check(data_folder)};
 }
 
 double rank_correlation(const std::vector<double>& a, const std::vector<double>& b) {
@@ -181,22 +117,30 @@ double rank_correlation(const std::vector<double>& a, const std::vector<double>&
   return dot(x, y) / std::sqrt(dot(x, x) * dot(y, y));
 }
 
+double to_three_places(double value) { return std::round(1000 * value) / 1000; }
+
+Json errors_of(const std::vector<double>& real, const std::vector<double>& estimated) {
+  std::vector<double> factors;
+  factors.reserve(real.size());
+  for (std::size_t i = 0; i < real.size(); ++i)
+    factors.push_back(std::exp(std::abs(std::log(estimated[i] / real[i]))));
+  std::ranges::sort(factors);
+  return {{"times", real.size()},
+          {"rank_correlation", to_three_places(rank_correlation(real, estimated))},
+          {"median_factor", to_three_places(median(factors))},
+          {"ninetieth_percentile_factor",
+           to_three_places(factors.at((9 * factors.size() + 9) / 10 - 1))},
+          {"worst_factor", to_three_places(factors.back())}};
+}
+
 Json errors_of(const std::vector<KnownTime>& times, const CostConstants& constants) {
   std::vector<double> real_us;
   std::vector<double> estimated_us;
-  std::vector<double> factors;
   for (const KnownTime& known : times) {
     real_us.push_back(known.time_us);
     estimated_us.push_back(known.estimate_us(constants));
-    factors.push_back(std::exp(std::abs(std::log(estimated_us.back() / known.time_us))));
   }
-  std::ranges::sort(factors);
-  const auto rounded = [](double value) { return std::round(1000 * value) / 1000; };
-  return {{"times", times.size()},
-          {"rank_correlation", rounded(rank_correlation(real_us, estimated_us))},
-          {"median_factor", rounded(median(factors))},
-          {"ninetieth_percentile_factor", rounded(factors.at((9 * factors.size() + 9) / 10 - 1))},
-          {"worst_factor", rounded(factors.back())}};
+  return errors_of(real_us, estimated_us);
 }
 
 }  // namespace warpmark

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "bench/estimate/launch_case.h"
-#include "bench/estimate/stored_counters.h"
 #include "core/files.h"
+#include "device/counters_json.h"
 
 namespace warpmark {
 namespace {

@@ -1,56 +1,41 @@
-// estimate-fit DATA: fits the estimate's constants to one half of the times in that folder. Prints
-// them with their errors on the other half, and each fitted time's ratio on standard error.
+// estimate-fit DATA: fits the estimate's constants and spreads to one half of the times in that
+// folder. Prints them with their errors on the other half. Standard error gets each fitted time's
+// ratio, and the errors by which the spreads were set.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "bench/estimate/checks.h"
+#include "bench/estimate/speedups.h"
 #include "core/json.h"
-#include "device/operator_work.h"
 
 namespace warpmark {
 namespace {
 
-// Keeps a constant on which the times say little near its round figure.
-constexpr double pull_to_start = 0.05;
+// Of the fitted half's speedups, those that the intervals are made to hold. It is over nine in ten
+// because answers to one problem err alike, so the share moves by some points on other problems.
+constexpr double calibrated_share = 0.93;
+constexpr int folds = 5;
 
-// Grows as the square for a small error and in proportion for a large one, so that the few times
-// which a library's odd choice of kernel decides do not sway the rest.
-double loss_of(const std::vector<Check>& checks, const CostConstants& constants) {
-  double loss = 0;
-  for (const Check& check : checks) {
-    for (const KnownTime& known : check.fitted) {
-      loss += std::hypot(0.1, std::log(known.estimate_us(constants) / known.time_us));
-    }
-  }
-  return loss;
-}
+// All answers to one problem are in the same.
+int fold_of(const KnownSpeedup& known) { return known.number / 2 % folds; }
 
-// Times taken around Python, and with a warm cache, would bend these to explain the host's time.
-bool needs_spans(const std::string& key) {
-  // A recurrence issues its steps inside the library.
-  if (key.starts_with("/operators/") && key.ends_with("/issue_us"))
-    return key != "/operators/recurrence/issue_us";
-  return key == "/empty_kernel_us" || key == "/gap_us" || key == "/cycles_per_block" ||
-         key == "/memory_share" || key.ends_with("/start_us");
-}
-
-// Scales one constant at a time, by ever smaller factors, for as long as that helps.
-CostConstants fit(const std::vector<Check>& checks) {
-  CostConstants round_figures;
-  for (const OperatorKind kind : all_values<OperatorKind>())
-    round_figures.operators[name_of(kind)] = {};
+// Scales one number at a time, by ever smaller factors, for as long as that lowers the loss. `pull`
+// keeps a number on which the data say little near its start.
+template <class Constants>
+Constants fit(const Constants& round_figures, double pull, const std::set<std::string>& held,
+              const auto& loss_of) {
   const Json start = Json(round_figures).flatten();
   const auto objective = [&](const Json& values) {
-    double sum = loss_of(checks, values.unflatten());
+    double sum = loss_of(values.unflatten().get<Constants>());
     for (const auto& [key, value] : values.items()) {
-      sum += pull_to_start * std::pow(std::log(value.get<double>() / start[key].get<double>()), 2);
+      sum += pull * std::pow(std::log(value.template get<double>() / start[key].get<double>()), 2);
     }
     return sum;
   };
-  const bool has_spans = std::ranges::any_of(checks, &Check::has_spans);
   Json best = start;
   double least = objective(best);
   const auto try_scaling = [&](const std::string& key, double factor) {
@@ -59,7 +44,7 @@ CostConstants fit(const std::vector<Check>& checks) {
     const double value = std::stod(fmt::format("{:.3g}", factor * best[key].get<double>()));
     tried[key] = key.ends_with("_share") ? std::min(value, 1.0) : value;
     const double reached = objective(tried);
-    if (reached >= least) return false;
+    if (reached >= least - 1e-3) return false;
     least = reached;
     best = std::move(tried);
     return true;
@@ -68,12 +53,93 @@ CostConstants fit(const std::vector<Check>& checks) {
     for (bool improved = true; improved;) {
       improved = false;
       for (const auto& [key, value] : start.items()) {
-        if (needs_spans(key) && !has_spans) continue;
+        if (held.contains(key)) continue;
         improved = try_scaling(key, factor) || try_scaling(key, 1 / factor) || improved;
       }
     }
   }
   return best.unflatten();
+}
+
+// Grows as the square for a small error and in proportion for a large one, so that the few times
+// which a library's odd choice of kernel decides do not sway the rest.
+double loss_of_ratio(double ratio) { return std::hypot(0.1, std::log(ratio)); }
+
+CostConstants fit_constants(const std::vector<Check>& checks,
+                            const std::vector<KnownSpeedup>& speedups) {
+  CostConstants round_figures;
+  for (const OperatorKind kind : all_values<OperatorKind>())
+    round_figures.operators[name_of(kind)] = {};
+  return fit(round_figures, 0.3, {}, [&](const CostConstants& constants) {
+    double loss = 0;
+    for (const Check& check : checks) {
+      for (const KnownTime& known : check.fitted)
+        loss += loss_of_ratio(known.estimate_us(constants) / known.time_us);
+    }
+    for (const KnownSpeedup& known : speedups) {
+      const EstimatedSpeedup estimated(known, constants);
+      // Each side's own time counts too, or errors that cancel would go free.
+      loss +=
+          loss_of_ratio(estimated.speedup() / known.speedup()) +
+          loss_of_ratio((estimated.answer.time_us + event_lead_us) / known.answer.time_us) / 2 +
+          loss_of_ratio((estimated.reference.time_us + event_lead_us) / known.reference.time_us) /
+              4;
+    }
+    return loss;
+  });
+}
+
+// Each by constants that were fitted without the answers to its problem.
+std::vector<EstimatedSpeedup> estimate_out_of_fold(const std::vector<Check>& checks,
+                                                   const std::vector<KnownSpeedup>& speedups) {
+  std::vector<EstimatedSpeedup> estimates;
+  for (int fold = 0; fold < folds; ++fold) {
+    const auto is_in_fold = [&](const KnownSpeedup& known) { return fold_of(known) == fold; };
+    std::vector<KnownSpeedup> others = speedups;
+    std::erase_if(others, is_in_fold);
+    const CostConstants constants = fit_constants(checks, others);
+    for (const KnownSpeedup& known : speedups) {
+      if (is_in_fold(known)) estimates.emplace_back(known, constants);
+    }
+  }
+  return estimates;
+}
+
+SpreadConstants fit_spreads(const std::vector<EstimatedSpeedup>& estimates) {
+  SpreadConstants round_figures;
+  for (const OperatorKind kind : all_values<OperatorKind>())
+    round_figures.operators[name_of(kind)] = 0.2;
+  // A quantile regression of the errors' logarithms. A miss counts for at most twice the width,
+  // so that a few far out do not widen the rest.
+  return fit(round_figures, 3, {"/interval_width"}, [&](const SpreadConstants& tried) {
+    double loss = 0;
+    for (const EstimatedSpeedup& each : estimates) {
+      const double width = tried.interval_width * each.spread(tried);
+      loss += std::log(width) + std::log(std::clamp(std::abs(each.error()) / width, 1.0, 2.0)) /
+                                    (1 - calibrated_share);
+    }
+    return loss;
+  });
+}
+
+// The width too is set by errors that the spreads were not fitted to.
+SpreadConstants calibrated_spreads(const std::vector<EstimatedSpeedup>& estimates) {
+  std::vector<double> widths;
+  for (int fold = 0; fold < folds; ++fold) {
+    std::vector<EstimatedSpeedup> others = estimates;
+    std::erase_if(others,
+                  [&](const EstimatedSpeedup& each) { return fold_of(*each.known) == fold; });
+    const SpreadConstants spreads = fit_spreads(others);
+    for (const EstimatedSpeedup& each : estimates) {
+      if (fold_of(*each.known) == fold)
+        widths.push_back(std::abs(each.error()) / each.spread(spreads));
+    }
+  }
+  std::ranges::sort(widths);
+  SpreadConstants spreads = fit_spreads(estimates);
+  spreads.interval_width = to_three_places(
+      widths.at(static_cast<std::size_t>(calibrated_share * static_cast<double>(widths.size()))));
+  return spreads;
 }
 
 }  // namespace
@@ -82,24 +148,39 @@ CostConstants fit(const std::vector<Check>& checks) {
 int main(int argc, char** argv) {
   using namespace warpmark;
   try {
-    const bool with_recordings = argc == 3 && argv[2] == std::string_view("--with-recordings");
-    if (argc != 2 && !with_recordings) {
-      throw UsageError("usage: estimate-fit DATA [--with-recordings]");
+    if (argc != 2) throw UsageError("usage: estimate-fit DATA");
+    const std::vector<Check> checks = load_checks(argv[1]);
+    std::vector<KnownSpeedup> fitted;
+    std::vector<KnownSpeedup> held_out;
+    for (KnownSpeedup& known : load_speedups(argv[1]))
+      (known.is_held_out() ? held_out : fitted).push_back(std::move(known));
+
+    const CostConstants constants = fit_constants(checks, fitted);
+    const std::vector<EstimatedSpeedup> out_of_fold = estimate_out_of_fold(checks, fitted);
+    const SpreadConstants spreads = calibrated_spreads(out_of_fold);
+    for (const EstimatedSpeedup& each : out_of_fold) {
+      const KnownSpeedup& known = *each.known;
+      fmt::print(stderr,
+                 "{}: {:.3f}x for {:.3f}x within {:.2f}x; reference {:.2f}x of {:.0f} us, answer "
+                 "{:.2f}x of {:.0f} us\n",
+                 known.name, each.speedup(), known.speedup(),
+                 each.interval(spreads).high / each.speedup(),
+                 each.reference.time_us / known.reference.time_us, known.reference.time_us,
+                 each.answer.time_us / known.answer.time_us, known.answer.time_us);
     }
-    std::vector<Check> checks = load_checks(argv[1]);
-    if (with_recordings)
-      std::ranges::copy(load_recorded_checks(argv[1]), std::back_inserter(checks));
-    const CostConstants constants = fit(checks);
     Json errors;
     for (const Check& check : checks) {
       errors[check.name] = errors_of(check.held_out, constants);
       for (const KnownTime& known : check.fitted) {
-        fmt::print(stderr, "{:6.2f}x of {:9.1f} us: {}, {}\n",
-                   known.estimate_us(constants) / known.time_us, known.time_us, check.name,
-                   known.name);
+        fmt::print(stderr, "{}, {}: {:.2f}x of {:.1f} us\n", check.name, known.name,
+                   known.estimate_us(constants) / known.time_us, known.time_us);
       }
     }
-    fmt::print("{}\n", dump_json({{"constants", constants}, {"errors", errors}}, 2));
+    fmt::print("{}\n", dump_json({{"constants", constants},
+                                  {"spreads", spreads},
+                                  {"errors", errors},
+                                  {"speedups", speedup_errors_of(held_out, constants, spreads)}},
+                                 2));
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

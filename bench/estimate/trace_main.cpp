@@ -6,8 +6,8 @@
 #include <ATen/ops/scalar_tensor.h>
 #include <fmt/format.h>
 
-#include "bench/estimate/operator_rows.h"
 #include "compiler/compiler.h"
+#include "core/json.h"
 #include "core/locations.h"
 #include "device/device.h"
 #include "device/operator_observer.h"
@@ -55,7 +55,7 @@ Json trace(const LoadedProblem& problem) {
   const OperatorObserver observer([&](const OperatorCall& call) {
     const auto work = work_of(call);
     if (!work) return;
-    line["operators"].push_back(operator_row(*work));
+    line["operators"].push_back(*work);
     Json arguments = Json::array();
     for (const c10::IValue& argument : call.arguments)
       arguments.push_back(describe_argument(argument));

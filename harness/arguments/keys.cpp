@@ -141,7 +141,7 @@ std::vector<Key> describe_keys() {
       {"json", shared, boolean, "", "Print the result as JSON"},
       {"db", shared, text, "FILE", "The database of runs (warpmark.db)", {}, nullptr, anchored_file},
       {"device", shared, text, "NAME", "auto (default), all, virtual, cuda:N or cuda:0-3,6", {}, device_name},
-      {"size", shared, text, "NAME", "small or full (full on a GPU, small otherwise)", {},
+      {"size", shared, text, "NAME", "small, full or probed (full on a GPU, probed otherwise)", {},
        enumerator<Size>},
       {"dim", shared, list, "NAME=VALUE", "Set a dimension; may be repeated", {}, dimension},
       {"protocol", shared, text, "NAME", "strict (default), kernelbench or kernelbench-v0", {},

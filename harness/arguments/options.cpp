@@ -97,9 +97,10 @@ Settings settings_of(const SharedOptions& options, bool is_real, Purpose purpose
   if (settings.precision == Precision::fp64 && purpose == Purpose::judging) {
     throw UsageError("fp64 is for `problems run` alone; choose from fp32, tf32, fp16, bf16");
   }
-  settings.size = options.size ? parse_enum<Size>(*options.size)
-                  : is_real    ? Size::full
-                               : Size::small;
+  const Size usual = purpose == Purpose::judging ? Size::probed : Size::small;
+  settings.size = options.size ? parse_enum<Size>(*options.size) : is_real ? Size::full : usual;
+  // A card needs no probe.
+  if (is_real && settings.size == Size::probed) settings.size = Size::full;
   if (options.gpu) settings.gpu = load_gpu_spec(*options.gpu).name;
   return settings;
 }

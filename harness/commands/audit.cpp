@@ -84,7 +84,9 @@ ExitCode problems_audit_command(const SharedOptions& shared, const std::string& 
   check_language(shared, findings.front().file.language());
   const Worker worker;
   const auto [conditions, devices] = resolve_devices(shared, worker);
-  const Settings& settings = conditions.settings;
+  Settings settings = conditions.settings;
+  // An audit is of values alone.
+  if (settings.size == Size::probed) settings.size = Size::small;
   check_baseline_device(settings);
   // Nothing is timed, so several may share a GPU that has the memory.
   const int device_jobs = jobs.value_or(jobs_at_once(std::nullopt, devices.front()));

@@ -83,11 +83,18 @@ ExitCode eval_command(SharedOptions shared, const std::string& problem,
   if (!failure_folder.empty() && last_saved(failure_folder) == saved_before) {
     warn("nothing new was saved in " + failure_folder.string());
   }
-  if (with_profile && !verdict.profile) warn("only a correct answer has a profile");
+  if (with_profile && !verdict.profile)
+    warn("only a correct answer has a profile, and only with a speedup");
   if (shared.json) {
-    print_json(verdict_json(verdict, file, settings, device));
+    Json json = verdict_json(verdict, file, settings, device);
+    json.update(training_json(verdict, extraction.code.value_or(""),
+                              {.mode = with_profile ? Feedback::profile : Feedback::execution,
+                               .seed = settings.seed,
+                               .language = file.language()},
+                              RewardOptions()));
+    print_json(json);
   } else {
-    fmt::print("{}", printable(format_verdict(verdict, device.gpu.name)));
+    fmt::print("{}", printable(format_verdict(verdict, device.gpu.name, settings)));
   }
   if (is_retried(verdict.status)) return ExitCode::incomplete;
   return verdict.status == Status::correct ? ExitCode::done : ExitCode::not_correct;

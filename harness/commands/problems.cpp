@@ -69,7 +69,8 @@ ExitCode problems_show_command(const SharedOptions& shared, const std::string& p
   } else {
     fmt::print("{}",
                printable(fmt::format("{} {}\n\n{}\n\nAt the {} size:\n{}\nAn answer defines:\n{}\n",
-                                     file.id, file.name, trim(file.source), name_of(settings.size),
+                                     file.id, file.name, trim(file.source),
+                                     name_of(description.full ? Size::full : settings.size),
                                      format_shapes(description, file.language()), signature)));
   }
   return ExitCode::done;

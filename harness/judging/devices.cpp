@@ -21,18 +21,18 @@ std::vector<DeviceInfo> probe_devices(const std::vector<std::string>& names, Wan
   std::vector<std::optional<DeviceInfo>> found(names.size());
   std::vector<std::exception_ptr> failures(names.size());
   std::atomic<bool> has_enough = false;
-  for_each_in_parallel(names.size(), wanted == Wanted::one ? 1 : usable_cores(),
-                       [&](std::size_t i) {
-                         if (has_enough) return;
-                         try {
-                           DeviceInfo info = worker.probe(settings_on({names[i]}, settings));
-                           info.device = names[i];
-                           found[i] = std::move(info);
-                           has_enough = wanted == Wanted::one;
-                         } catch (const std::exception&) {
-                           failures[i] = std::current_exception();
-                         }
-                       });
+  for_each_in_parallel(
+      names.size(), wanted == Wanted::one ? 1 : usable_cores(), [&](std::size_t i) {
+        if (has_enough) return;
+        try {
+          DeviceInfo info = worker.inspect_device(settings_on({names[i]}, settings));
+          info.device = names[i];
+          found[i] = std::move(info);
+          has_enough = wanted == Wanted::one;
+        } catch (const std::exception&) {
+          failures[i] = std::current_exception();
+        }
+      });
   std::vector<DeviceInfo> devices;
   for (auto& device : found) {
     if (device) devices.push_back(std::move(*device));

@@ -61,16 +61,18 @@ std::optional<double> believed_share(const Timing& timing) {
   return is_doubted ? std::nullopt : timing.own_kernel_share;
 }
 
+double known_speedup(const Timing& timing) { return timing.tells_speed() ? timing.speedup() : 1; }
+
 // A kernel that only burns time raises its share, but leaves the libraries' time as it was. So that
 // time is held against the reference's too.
 bool does_enough_itself(const Timing& timing, double share, double min_share) {
-  const double library_time_of_reference = (1 - share) / timing.speedup();
+  const double library_time_of_reference = (1 - share) / known_speedup(timing);
   return library_time_of_reference <= 1 - min_share;
 }
 
 double paid_speedup(const Timing& timing, const RewardOptions& options) {
   const auto interval = timing.speedup_interval();
-  const double speedup = interval ? interval->low : timing.speedup();
+  const double speedup = interval ? interval->low : known_speedup(timing);
   const double margin = 1 + options.noise_margin;
   if (speedup < 1 / margin) return speedup;
   // Algebra can honestly beat the roofline. Any other flag means that a gain may not be real.

@@ -8,6 +8,7 @@
 #include "core/locations.h"
 #include "core/nvcc_location.h"
 #include "core/text.h"
+#include "harness/judging/cases.h"
 #include "harness/judging/python_script.h"
 #include "harness/output/warning.h"
 #include "sandbox/cache_limit.h"
@@ -169,6 +170,7 @@ void Worker::keep_idle_judge(const Settings& settings, std::unique_ptr<ForkedChi
 
 Json Worker::perform(Job job) const {
   job.cache_folder = cache_;
+  if (job.settings.size == Size::probed) job.settings.size = Size::small;
   const auto parent = parent_for(language_of(job.problem.path));
   // A problem is described for a card on machines that have none, too.
   if (cuda_index(job.settings.device) && job.kind != JobKind::describe) {
@@ -214,12 +216,20 @@ Json Worker::perform(Job job) const {
   return reply->body.at("result");
 }
 
-DeviceInfo Worker::probe(const Settings& settings) const {
-  return perform({.kind = JobKind::probe, .settings = settings});
+DeviceInfo Worker::inspect_device(const Settings& settings) const {
+  return perform({.kind = JobKind::inspect_device, .settings = settings});
 }
 
 ProblemDescription Worker::describe(const ProblemFile& problem, const Settings& settings) const {
-  return perform({.kind = JobKind::describe, .settings = settings, .problem = problem});
+  ProblemDescription description =
+      perform({.kind = JobKind::describe, .settings = settings, .problem = problem});
+  if (settings.size != Size::probed) return description;
+  Settings full = settings;
+  full.size = Size::full;
+  description.full = std::make_shared<ProblemDescription>(
+      perform({.kind = JobKind::describe, .settings = full, .problem = problem})
+          .get<ProblemDescription>());
+  return description;
 }
 
 void Worker::try_problem(const ProblemFile& problem, const Settings& settings,
@@ -247,19 +257,42 @@ Verdict Worker::evaluate(const ProblemFile& problem, const std::string& answer,
                          const Settings& settings, const GpuSpec& gpu,
                          const std::filesystem::path& failure_folder,
                          bool was_prompted_at_size) const {
+  const CaseJudges judges{
+      .describe = [&](const Settings& at) { return describe(problem, at); },
+      .check = [&](const Settings& at, bool keeps_failure) -> Verdict {
+        return perform({.kind = JobKind::evaluate,
+                        .settings = at,
+                        .problem = problem,
+                        .answer = answer,
+                        .gpu = gpu,
+                        .outputs_path = keeps_failure ? absolute_or_empty(failure_folder) : ""});
+      },
+      .probe = [&](const Settings& at) { return probe(problem, answer, at, gpu); }};
   try {
-    return perform({.kind = JobKind::evaluate,
-                    .settings = settings,
-                    .problem = problem,
-                    .answer = answer,
-                    .was_prompted_at_size = was_prompted_at_size,
-                    .gpu = gpu,
-                    .outputs_path = absolute_or_empty(failure_folder)});
+    Verdict verdict = settings.size != Size::probed
+                          ? judges.check(settings, /*keeps_failure=*/true)
+                          : judge_cases(judges, settings,
+                                        {.is_small_size_binding = was_prompted_at_size,
+                                         .keeps_failure = !failure_folder.empty(),
+                                         .is_python = problem.language() == Language::python});
+    verdict.work.reset();
+    return verdict;
   } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {
     return {Status::harness_error, error.what()};
   }
+}
+
+Verdict Worker::probe(const ProblemFile& problem, const std::string& answer,
+                      const Settings& settings, const GpuSpec& gpu,
+                      const std::filesystem::path& steps_file) const {
+  return perform({.kind = JobKind::probe,
+                  .settings = settings,
+                  .problem = problem,
+                  .answer = answer,
+                  .gpu = gpu,
+                  .outputs_path = absolute_or_empty(steps_file)});
 }
 
 std::optional<Verdict> Worker::compile(const ProblemFile& problem, const std::string& answer,

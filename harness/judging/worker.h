@@ -29,7 +29,7 @@ class Worker {
   ~Worker();
 
   // These throw UsageError for a device or problem that cannot be used.
-  DeviceInfo probe(const Settings& settings) const;
+  DeviceInfo inspect_device(const Settings& settings) const;
   ProblemDescription describe(const ProblemFile& problem, const Settings& settings) const;
   // Checks that the problem fits the device, and that its reference runs and is finite.
   void try_problem(const ProblemFile& problem, const Settings& settings, const GpuSpec& gpu) const;
@@ -39,10 +39,14 @@ class Worker {
                                const GpuSpec& gpu, const std::filesystem::path& tensors,
                                const std::filesystem::path& outputs) const;
 
-  // A failure of ours comes back as harness_error; a faulty problem throws UsageError.
+  // A failure of ours comes back as harness_error; a faulty problem throws UsageError. The last
+  // argument says that the prompt named the small size, which is then binding.
   Verdict evaluate(const ProblemFile& problem, const std::string& answer, const Settings& settings,
                    const GpuSpec& gpu, const std::filesystem::path& failure_folder = {},
                    bool was_prompted_at_size = false) const;
+  // The probe alone, at the settings' own size. `steps_file`, unless empty, gets the counted work.
+  Verdict probe(const ProblemFile& problem, const std::string& answer, const Settings& settings,
+                const GpuSpec& gpu, const std::filesystem::path& steps_file = {}) const;
   // Only compiles it, for `evaluate` to find in the cache. Gives a verdict if that fails.
   std::optional<Verdict> compile(const ProblemFile& problem, const std::string& answer,
                                  const Settings& settings, const GpuSpec& gpu) const;

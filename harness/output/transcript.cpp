@@ -60,7 +60,8 @@ std::string code_section(const ShownTurn& turn, bool is_whole) {
   return section(fmt::format("changes since turn {}", *turn.diff_from), turn.diff);
 }
 
-std::string format_turn(const ShownTurn& turn, const TranscriptParts& parts) {
+std::string format_turn(const ShownTurn& turn, const Settings& settings,
+                        const TranscriptParts& parts) {
   const auto& [reply, judgement] = turn.attempt;
   std::string text;
   if (reply && parts.prompts) text += section("prompt", reply->prompt);
@@ -69,8 +70,8 @@ std::string format_turn(const ShownTurn& turn, const TranscriptParts& parts) {
   }
   text += code_section(turn, parts.whole_code);
   if (!judgement) return text + "\nThe reply is not yet judged.\n";
-  return text +
-         section("verdict", format_verdict(judgement->verdict, judgement->device_info.gpu.name));
+  return text + section("verdict", format_verdict(judgement->verdict,
+                                                  judgement->device_info.gpu.name, settings));
 }
 
 Json turn_json(const ShownTurn& turn) {
@@ -144,7 +145,7 @@ std::string format_transcript(const Transcript& transcript, const TranscriptPart
   std::string text =
       run_heading(transcript.spec, transcript.is_complete) + lay_out_paragraph(shown_name(place));
   for (const ShownTurn& turn : transcript.turns) {
-    text += turn_heading(transcript, turn) + format_turn(turn, parts);
+    text += turn_heading(transcript, turn) + format_turn(turn, transcript.spec.settings, parts);
   }
   if (transcript.turns.empty()) return text + "\nNothing is stored of this sample yet.\n";
   return transcript.is_complete ? text : text + "\nThis sample is unfinished.\n";

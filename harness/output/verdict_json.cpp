@@ -14,9 +14,17 @@ Json verdict_json(const Verdict& verdict, const ProblemFile& problem, const Sett
                {"settings", settings},
                {"device", device}});
   if (verdict.timing && verdict.timing->source == TimingSource::estimate) {
-    json["timing"]["estimate_error"] = describe_estimate_error();
+    json["timing"]["estimate_error"] = describe_estimate_error(settings);
   }
   return json;
+}
+
+Json training_json(const Verdict& verdict, std::string_view answer, const FeedbackOptions& feedback,
+                   const RewardOptions& reward) {
+  const Reward earned = reward_of(verdict, reward);
+  return {{"feedback", format_feedback(verdict, answer, feedback)},
+          {"reward", earned.value},
+          {"reward_reason", earned.reason}};
 }
 
 Json problem_json(const ProblemFile& problem) {

@@ -6,6 +6,8 @@
 #include "core/device_info.h"
 #include "core/settings.h"
 #include "core/verdict.h"
+#include "harness/judging/reward.h"
+#include "harness/prompting/feedback.h"
 
 namespace warpmark {
 
@@ -15,5 +17,9 @@ nlohmann::json verdict_json(const Verdict& verdict, const ProblemFile& problem,
 
 // What `problems list --json` says of a problem, but for its path.
 nlohmann::json problem_json(const ProblemFile& problem);
+
+// What a policy is told and paid: {feedback, reward, reward_reason}.
+nlohmann::json training_json(const Verdict& verdict, std::string_view answer,
+                             const FeedbackOptions& feedback, const RewardOptions& reward);
 
 }  // namespace warpmark

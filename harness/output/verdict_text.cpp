@@ -56,7 +56,8 @@ std::string summarise_verdict(const Verdict& verdict) {
                                     : truncate_text(first_line(verdict.message), max_bytes));
 }
 
-std::string format_verdict(const Verdict& verdict, const std::string& gpu_name) {
+std::string format_verdict(const Verdict& verdict, const std::string& gpu_name,
+                           const Settings& settings) {
   const char* separator = verdict.message.find('\n') == std::string::npos ? " " : "\n";
   std::string text =
       fmt::format("{}:{}{}\n", name_of(verdict.status), separator, printable(verdict.message));
@@ -69,10 +70,12 @@ std::string format_verdict(const Verdict& verdict, const std::string& gpu_name) 
     text +=
         fmt::format("speedup {}: reference {:.1f} us, answer {:.1f} us, {}\n",
                     format_speedup(*timing), timing->reference_us(), timing->answer_us(), method);
-    if (timing->source == TimingSource::estimate) text += describe_estimate_error() + "\n";
-    if (const auto interval = timing->speedup_interval()) {
-      text += fmt::format("95% interval: {:.3f}x to {:.3f}x\n", interval->low, interval->high);
+    if (const auto interval = timing->estimated_interval) {
+      text += fmt::format("interval: {:.2f}x to {:.2f}x\n", interval->low, interval->high);
+    } else if (const auto measured = timing->speedup_interval()) {
+      text += fmt::format("95% interval: {:.3f}x to {:.3f}x\n", measured->low, measured->high);
     }
+    if (timing->source == TimingSource::estimate) text += describe_estimate_error(settings) + "\n";
     if (const auto share = timing->own_kernel_share) {
       text += fmt::format("its own kernels take {:.0f}% of its device time\n", 100 * *share);
     }

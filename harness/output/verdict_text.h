@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/settings.h"
 #include "core/verdict.h"
 
 namespace warpmark {
@@ -14,6 +15,7 @@ std::string summarise_verdict(const Verdict& verdict);
 
 // The status, the whole message, the times, how it was loaded, and any warnings, printed text and
 // profile.
-std::string format_verdict(const Verdict& verdict, const std::string& gpu_name);
+std::string format_verdict(const Verdict& verdict, const std::string& gpu_name,
+                           const Settings& settings);
 
 }  // namespace warpmark

@@ -95,12 +95,14 @@ std::string_view describe(Status status) {
 }
 
 std::string describe_times(const Timing& timing) {
-  const bool is_estimate = timing.source == TimingSource::estimate;
+  if (!timing.tells_speed()) return "Its speed cannot be judged at this size.\n";
+  const auto& interval = timing.estimated_interval;
   return fmt::format(
-      "{}: the answer takes {:.1f} us and the reference {:.1f} us, a speedup of "
-      "{:.2f}x.\n",
-      is_estimate ? "Estimated times, not measured" : "Measured times", timing.answer_us(),
-      timing.reference_us(), timing.speedup());
+      "{}: the answer takes {:.1f} us and the reference {:.1f} us, a speedup of {:.2f}x{}.\n",
+      interval ? "Estimated times, not measured" : "Measured times", timing.answer_us(),
+      timing.reference_us(), timing.speedup(),
+      interval ? fmt::format(" (likely from {:.2f}x to {:.2f}x)", interval->low, interval->high)
+               : "");
 }
 
 // Repeated lines are given once.
@@ -174,12 +176,13 @@ class Composer {
     add(Worth::findings, with_quotes(format_printed("The answer last printed", end), answer_));
   }
 
-  void add_profile(const Profile& profile) {
+  void add_profile(const Profile& profile, bool may_compare) {
     const char* label =
         profile.counter_source == CounterSource::emulator ? " (times are estimates)" : "";
     add(Worth::diagnosis, "\n" + safe_message(format_profile_summary(profile)) + "\n");
     // The reference's entries are far shorter, so its first few come before the answer's first.
     add_call(fmt::format("\nThe answer's profile{}:\n", label), profile.answer, 4, 4);
+    if (!may_compare) return;
     add_call(fmt::format("\nThe reference's profile{}:\n", label), profile.reference, 0, 1);
   }
 
@@ -234,7 +237,9 @@ std::string format_feedback(const Verdict& verdict, std::string_view answer,
     }
   }
   composer.add_warnings(verdict.warnings);
-  if (options.mode == Feedback::profile && verdict.profile) composer.add_profile(*verdict.profile);
+  if (options.mode == Feedback::profile && verdict.profile) {
+    composer.add_profile(*verdict.profile, !verdict.timing || verdict.timing->tells_speed());
+  }
   composer.add_printed(printed);
   return std::move(composer).finish(std::max<std::int64_t>(options.budget_bytes, 0));
 }

@@ -75,39 +75,74 @@ Json example_variables(Language language) {
   return variables;
 }
 
-// A Python file holds its sizes, so it is shown as it will be judged.
+const ProblemDescription& as_timed(const ProblemDescription& description) {
+  return description.full ? *description.full : description;
+}
+
+bool has_two_sizes(const ProblemDescription& description) {
+  return as_timed(description).dims != description.dims ||
+         as_timed(description).inputs != description.inputs;
+}
+
+// A Python file holds its sizes, so it is shown as it will be timed.
 ProblemFile as_judged(ProblemFile problem, const ProblemDescription& description) {
-  if (!description.source.empty()) problem.source = description.source;
+  if (description.is_python()) problem.source = as_timed(description).source;
   return problem;
+}
+
+Json shape_variables(const ProblemDescription& description) {
+  std::vector<TensorDescription> weights = description.weights;
+  std::erase_if(weights, [&](const auto& weight) { return !is_used(description, weight); });
+  return {{"dims", description.dims},
+          {"inputs", description.inputs},
+          {"weights", weights},
+          {"outputs", description.outputs}};
+}
+
+std::string list_shapes(const ProblemDescription& description, Language language) {
+  const bool is_python = language == Language::python;
+  std::string text =
+      description.dims.empty() ? "" : fmt::format("- {}\n", format_dims(description.dims));
+  const std::string scalar = is_python ? "a number" : "a double";
+  const auto add = [&](const std::string& label, const TensorDescription& tensor) {
+    text +=
+        fmt::format("- {}: {}\n", label,
+                    tensor.is_scalar ? scalar : tensor.dtype + " " + format_shape(tensor.shape));
+  };
+  for (const auto& input : description.inputs) add("input " + input.name, input);
+  for (const auto& weight : description.weights) {
+    if (!is_used(description, weight)) continue;
+    add(is_python ? "weight " + weight.name : "w[\"" + weight.name + "\"]", weight);
+  }
+  for (const auto& output : description.outputs) add("output", output);
+  return text;
 }
 
 // Of the settings, the seed must stay out.
 Json plain_variables(const ProblemFile& problem, const ProblemDescription& description,
                      const Settings& settings, const GpuSpec& gpu, bool shows_example) {
-  std::vector<TensorDescription> weights = description.weights;
-  std::erase_if(weights, [&](const auto& weight) { return !is_used(description, weight); });
   const Language language = problem.language();
   const bool is_python = language == Language::python;
-  return {{"problem",
-           {{"id", problem.id},
-            {"level", problem.level},
-            {"name", problem.name},
-            {"description", problem.description}}},
-          {"language", language},
-          {"fences", {{"problem", language}, {"answer", is_python ? "python" : "cuda"}}},
-          {"source", source_for_prompt(as_judged(problem, description))},
-          {"signature", answer_signature(description, language)},
-          {"shapes", format_shapes(description, language)},
-          {"dims", description.dims},
-          {"inputs", description.inputs},
-          {"weights", weights},
-          {"outputs", description.outputs},
-          {"size", settings.size},
-          {"precision", settings.precision},
-          {"protocol", settings.protocol},
-          {"accuracy_rule", accuracy_rule(settings.protocol, settings.precision, shows_example)},
-          {"gpu", gpu_variables(gpu)},
-          {"examples", example_variables(language)}};
+  Json variables{
+      {"problem",
+       {{"id", problem.id},
+        {"level", problem.level},
+        {"name", problem.name},
+        {"description", problem.description}}},
+      {"language", language},
+      {"fences", {{"problem", language}, {"answer", is_python ? "python" : "cuda"}}},
+      {"source", source_for_prompt(as_judged(problem, description))},
+      {"signature", answer_signature(description, language)},
+      {"shapes", format_shapes(description, language)},
+      {"reduced", has_two_sizes(description) ? shape_variables(description) : Json()},
+      {"size", description.full ? Size::full : settings.size},
+      {"precision", settings.precision},
+      {"protocol", settings.protocol},
+      {"accuracy_rule", accuracy_rule(settings.protocol, settings.precision, shows_example)},
+      {"gpu", gpu_variables(gpu)},
+      {"examples", example_variables(language)}};
+  variables.update(shape_variables(as_timed(description)));
+  return variables;
 }
 
 // Each is a variable too, filled from the plain ones.
@@ -118,10 +153,21 @@ std::string part_file(std::string_view part, Language language) {
   return fmt::format("parts/{}{}.md", is_own ? "python/" : "", part);
 }
 
+// No other text of a prompt has this number.
+constexpr std::int64_t sample_reduced_extent = 987643;
+
+ProblemDescription sample_description() {
+  const auto with_extent = [](std::int64_t extent) {
+    const std::vector<TensorDescription> tensors{{.shape = {extent}}};
+    return ProblemDescription{.inputs = tensors, .weights = tensors, .outputs = tensors};
+  };
+  ProblemDescription description = with_extent(sample_reduced_extent);
+  description.full = std::make_shared<ProblemDescription>(with_extent(1 << 20));
+  return description;
+}
+
 Json sample_variables() {
-  const ProblemDescription description{
-      .inputs = {{.shape = {1}}}, .weights = {{.shape = {1}}}, .outputs = {{.shape = {1}}}};
-  Json variables = plain_variables({}, description, {}, {}, false);
+  Json variables = plain_variables({}, sample_description(), {}, {}, false);
   for (const char* part : parts) variables[part] = "";
   return variables;
 }
@@ -168,25 +214,23 @@ std::string answer_signature(const ProblemDescription& description, Language lan
 }
 
 std::string format_shapes(const ProblemDescription& description, Language language) {
-  const bool is_python = language == Language::python;
-  std::vector<std::string> dims;
-  dims.reserve(description.dims.size());
-  for (const auto& [name, value] : description.dims)
-    dims.push_back(fmt::format("{} = {}", name, value));
-  std::string text = dims.empty() ? "" : fmt::format("- {}\n", fmt::join(dims, ", "));
-  const std::string scalar = is_python ? "a number" : "a double";
-  const auto add = [&](const std::string& label, const TensorDescription& tensor) {
-    text +=
-        fmt::format("- {}: {}\n", label,
-                    tensor.is_scalar ? scalar : tensor.dtype + " " + format_shape(tensor.shape));
-  };
-  for (const auto& input : description.inputs) add("input " + input.name, input);
-  for (const auto& weight : description.weights) {
-    if (!is_used(description, weight)) continue;
-    add(is_python ? "weight " + weight.name : "w[\"" + weight.name + "\"]", weight);
+  std::string text = list_shapes(as_timed(description), language);
+  if (!has_two_sizes(description)) return text;
+  return text +
+         "\nIt is timed at those shapes. Its values are checked at a reduced size, so it must also "
+         "be right at these:\n\n" +
+         list_shapes(description, language);
+}
+
+bool names_reduced_size(const PromptVariant& variant, const GpuSpec& gpu) {
+  try {
+    const std::string prompt =
+        build_prompt({}, sample_description(), {.size = Size::probed}, gpu, variant);
+    return prompt.find(std::to_string(sample_reduced_extent)) != std::string::npos;
+  } catch (const UsageError&) {
+    // The template asks for more than the sample has.
+    return false;
   }
-  for (const auto& output : description.outputs) add("output", output);
-  return text;
 }
 
 std::string build_prompt(const ProblemFile& problem, const ProblemDescription& description,

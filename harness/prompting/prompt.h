@@ -33,6 +33,10 @@ std::string build_prompt(const ProblemFile& problem, const ProblemDescription& d
                          const PromptVariant& variant = {});
 
 // A list of the dimensions, and of the type and shape of each input, used weight and output.
+// Under the size `probed` there are two, the full size's first.
 std::string format_shapes(const ProblemDescription& description, Language language = Language::cpp);
+
+// Whether such prompts show the size at which `probed` checks values.
+bool names_reduced_size(const PromptVariant& variant, const GpuSpec& gpu);
 
 }  // namespace warpmark

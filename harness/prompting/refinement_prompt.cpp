@@ -15,19 +15,22 @@ namespace {
 // About 20,000 tokens. Only a reply that repeats itself, or holds a table of data, is longer.
 constexpr std::size_t max_answer_bytes = 64 << 10;
 
+// Nothing unless it is correct, and 0 if its speed is not known.
 std::optional<double> speedup_of(const PastTurn& turn) {
-  if (!turn.answer || !turn.verdict || turn.verdict->status != Status::correct ||
-      !turn.verdict->timing) {
-    return std::nullopt;
-  }
-  return turn.verdict->timing->speedup();
+  if (!turn.answer || !turn.verdict || turn.verdict->status != Status::correct) return std::nullopt;
+  const std::optional<Timing>& timing = turn.verdict->timing;
+  return timing && timing->tells_speed() ? timing->speedup() : 0;
 }
 
-// The earliest among equals.
-std::optional<std::size_t> fastest_correct(const std::vector<PastTurn>& past) {
-  const auto best = std::ranges::max_element(past, {}, speedup_of);
-  if (!speedup_of(*best)) return std::nullopt;
-  return best - past.begin();
+// The earliest among equally fast ones, and the latest where no speed is known.
+std::optional<std::size_t> best_correct(const std::vector<PastTurn>& past) {
+  std::optional<std::size_t> best;
+  for (std::size_t turn = 0; turn < past.size(); ++turn) {
+    const auto speedup = speedup_of(past[turn]);
+    const double to_beat = best ? speedup_of(past[*best]).value_or(0) : 0;
+    if (speedup && (*speedup > to_beat || to_beat == 0)) best = turn;
+  }
+  return best;
 }
 
 // A reply without code must not cost the model the work that came before it.
@@ -92,7 +95,8 @@ std::string format_request(const std::vector<PastTurn>& past, std::optional<std:
         "correct answer counts, and then the faster the better.",
         number);
   }
-  const bool is_best = refinement.continue_from == StartingPoint::best && number < past.size();
+  const bool is_best = refinement.continue_from == StartingPoint::best && number < past.size() &&
+                       speedup_of(past[*start]) > 0;
   return fmt::format("Start from attempt {}{}. Make it faster, and keep it correct.", number,
                      is_best ? ", your fastest correct answer so far" : "");
 }
@@ -105,7 +109,7 @@ std::string build_refinement_prompt(const std::string& first_prompt,
   if (past.empty()) return first_prompt;
   const Refinement& refinement = run.refinement;
   std::optional<std::size_t> start;
-  if (refinement.continue_from == StartingPoint::best) start = fastest_correct(past);
+  if (refinement.continue_from == StartingPoint::best) start = best_correct(past);
   if (!start) start = latest_answer(past);
 
   std::set<std::size_t> shown;

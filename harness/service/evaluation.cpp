@@ -31,14 +31,12 @@ struct Conclusion {
     }
     const Verdict& verdict = judged.verdict;
     const DeviceInfo device = judged.device.value_or(subjects->conditions().device);
-    const Reward earned = reward_of(verdict, reward);
     Json body = verdict_json(verdict, work.problem, settings_on(device, work.settings), device);
-    body["feedback"] = format_feedback(
+    body.update(training_json(
         verdict, judged.answer,
-        {.mode = feedback, .seed = work.settings.seed, .language = work.problem.language()});
-    body["reward"] = earned.value;
-    body["reward_reason"] = earned.reason;
-    metrics->count_verdict(verdict.status, earned.value, since_request.elapsed_us() / 1e6);
+        {.mode = feedback, .seed = work.settings.seed, .language = work.problem.language()},
+        reward));
+    metrics->count_verdict(verdict.status, body["reward"], since_request.elapsed_us() / 1e6);
     return {http::ok, std::move(body)};
   }
 };

@@ -13,26 +13,6 @@
 namespace warpmark::service {
 namespace {
 
-// "float32", "bfloat16", "float8_e4m3fn", "bool".
-double element_bytes(const std::string& dtype) {
-  const std::size_t start = std::min(dtype.find_first_of("0123456789"), dtype.size());
-  const std::size_t end = dtype.find_first_not_of("0123456789", start);
-  const auto bits = parse_integer(dtype.substr(start, end - start)).value_or(8);
-  return std::max(1.0, static_cast<double>(bits) / 8);
-}
-
-double tensor_bytes(const ProblemDescription& description) {
-  double total = description.working_bytes;
-  for (const auto* tensors : {&description.inputs, &description.weights, &description.outputs}) {
-    for (const TensorDescription& tensor : *tensors) {
-      double bytes = element_bytes(tensor.dtype);
-      for (const std::int64_t extent : tensor.shape) bytes *= static_cast<double>(extent);
-      total += bytes;
-    }
-  }
-  return total;
-}
-
 ProblemFile as_sent(const ProblemFile& own) {
   return sent_problem(own.source, own.language(), own.id, own.path.filename());
 }
@@ -92,7 +72,7 @@ Subject Subjects::resolve(const RequestedProblem& problem,
     const Settings& own = conditions_.settings;
     // A dimension may also count layers, so even describing it can take any time and memory.
     const bool is_resized = subject.settings.dims != own.dims ||
-                            (subject.settings.size == Size::full && own.size == Size::small);
+                            (subject.settings.size == Size::full && own.size != Size::full);
     if (is_resized && !is_sent(subject.problem)) subject.problem = as_sent(subject.problem);
     check_language({.baseline = name_of(subject.settings.baseline)}, subject.problem.language());
     check_baseline_device(subject.settings);
@@ -118,7 +98,7 @@ ProblemDescription Subjects::try_out(const Subject& subject, std::size_t device)
 void Subjects::check_size(const Subject& subject) const { check_size(subject, describe(subject)); }
 
 void Subjects::check_size(const Subject& subject, const ProblemDescription& description) const {
-  const double bytes = tensor_bytes(description);
+  const double bytes = description.tensor_bytes();
   if (!is_sent(subject.problem) || bytes <= limits_.max_tensor_bytes) return;
   throw UsageError(fmt::format(
       "the tensors of problem {} take {:.0f} MiB at this size, and this server allows {:.0f}; ask "

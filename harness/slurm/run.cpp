@@ -36,10 +36,9 @@ Order checked_order(const SweepPlan& plan) {
   Order order = take_order(plan);
   const SharedOptions& shared = order.shared;
   const RunSpec stored = order.stored.empty() ? RunSpec() : order.stored.front().spec;
-  Settings settings = settings_of(shared, false);
+  Settings settings = settings_of(shared, stored.has_device && cuda_index(stored.settings.device));
   settings.device = stored.settings.device;
   settings.gpu = stored.settings.gpu;
-  if (!shared.size) settings.size = stored.settings.size;
   complete_specs(order.specs, order.problems, {settings, stored.device_info}, stored.has_device);
   if (!order.stored.empty()) {
     Store(shared.database, Store::Access::read_only).check_sweep(order.specs);

@@ -6,6 +6,7 @@
 
 #include "harness/arguments/run_names.h"
 #include "harness/output/warning.h"
+#include "harness/prompting/prompt.h"
 #include "harness/sweep/stored_answers.h"
 #include "harness/sweep/sweep_specs.h"
 
@@ -48,7 +49,8 @@ std::vector<ProblemFile> problems_to_evaluate(const SweepPlan& plan, const Run& 
   return stored_problems(run, "");
 }
 
-// Files and imported answers were written for a size that is not known.
+// Whether the model was shown the small size. Files and imported answers were written for a size
+// that is not known.
 bool was_prompted_at_size(const Run& run, const Store& store) {
   Run asked = run;
   while (!asked.spec.answers_from.empty()) {
@@ -57,8 +59,13 @@ bool was_prompted_at_size(const Run& run, const Store& store) {
     asked = std::move(*source);
   }
   const Settings& shown = asked.spec.settings;
-  return !asked.spec.origin && !asked.spec.model.starts_with("dir:") &&
-         shown.size == run.spec.settings.size && shown.dims == run.spec.settings.dims;
+  if (asked.spec.origin || asked.spec.model.starts_with("dir:") ||
+      shown.dims != run.spec.settings.dims) {
+    return false;
+  }
+  return shown.size == Size::small ||
+         (shown.size == Size::probed &&
+          names_reduced_size(asked.spec.prompt, asked.spec.device_info.gpu));
 }
 
 }  // namespace
@@ -79,8 +86,15 @@ Order take_order(const SweepPlan& plan) {
     throw UsageError(fmt::format("'{}' is one run of the sweep '{}'; give that as --name",
                                  plan.name, order.stored.front().spec.sweep));
   }
+  if (!order.stored.empty() && !order.shared.size) {
+    order.shared.size = name_of(order.stored.front().spec.settings.size);
+  }
   if (!plan.answers_from.empty()) {
     order.sources = require_stored(plan.shared, plan.answers_from);
+    // That is the full size on a card, and the way to it without one.
+    if (!order.shared.size && order.sources.front().spec.settings.size == Size::full) {
+      order.shared.size = name_of(Size::probed);
+    }
     order.shared = as_prompted(order.shared, order.sources.front().spec.settings);
     order.specs = specs_for_judging_again(order.sources, plan.name);
     order.problems = stored_problems(order.sources.front(), plan.problems);

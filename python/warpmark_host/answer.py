@@ -16,7 +16,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from . import answer_errors, arguments, dsl_launches, dsls, models, planting, size_ties
+from . import answer_errors, arguments, dsl_launches, dsls, meta_kernels, models, planting
 from .answer_errors import FILE_NAME, Refusal
 from .extensions import BuildError, Extensions
 
@@ -64,6 +64,7 @@ class Answer:
         self._launches = dsl_launches.Launches()
         self._state: models.SavedState | None = None
         self._is_loaded = False
+        self._is_probe = False
 
     def readable_paths(self) -> list[str]:
         paths = dsls.readable_folders(self._setup["runs_compilers"])
@@ -76,21 +77,27 @@ class Answer:
         self,
         seed: int,
         is_virtual: bool,
+        is_probe: bool,
         count_launches: Callable[[], int],
         stop_poisoning: Callable[[], None],
     ) -> None:
+        self._is_probe = is_probe
+        if is_probe:
+            meta_kernels.remove_those_in_python()
         self._enter(is_virtual, seed)
         if self._setup["runs_compilers"]:
             dsls.prepare_compilers()
         if not is_virtual:
             self._launches.follow_graphs(count_launches, stop_poisoning)
         # Before the answer can change what Model refers to.
-        is_redrawn = self._is_strict and self._problem["weights"]
+        is_redrawn = self._is_strict and self._problem["weights"] and not is_probe
         self._reference = self._build(self._namespace["Model"]) if is_redrawn else None
 
     def take_weights(self, weights: dict[str, torch.Tensor]) -> None:
+        self._weight_keys = set(weights)
+        # Where no value means anything, the constructor's own weights will do.
         self._weights = planting.ReferenceWeights(
-            weights, self._reference, self._problem["unused_weights"]
+            {} if self._is_probe else weights, self._reference, self._problem["unused_weights"]
         )
         del self._reference
 
@@ -122,14 +129,7 @@ class Answer:
     def unseen_launches(self) -> int:
         return self._launches.count
 
-    def inspect(self, question: dict[str, Any]) -> dict[str, Any]:
-        if question["question"] == "discover":
-            return self._discover()
-        self._choose_folders()
-        tie = size_ties.find(self._setup["source"], self._problem, question)
-        return {"tie": tie} if tie else {}
-
-    def _discover(self) -> dict[str, Any]:
+    def discover(self) -> dict[str, Any]:
         """Has the extensions compiled, and reports no failure that could be this device's."""
         self._enter(is_virtual=True, seed=0)
         self._extensions.load_folder = lambda folder, name, is_module: _NotLoaded()
@@ -227,7 +227,7 @@ class Answer:
         self._model = model.to("cuda", None if self._keeps_own_types() else self._dtype)
         # Module.to leaves plain attributes behind, but the reference's are moved.
         for key, owner, name in models.tensor_slots(self._model):
-            if key in self._weights.values or self._problem["keeps_state"]:
+            if key in self._weight_keys or self._problem["keeps_state"]:
                 if not isinstance(owner[name], nn.Parameter):
                     owner[name] = models.placed(owner[name], self._dtype)
         del self._weights
@@ -250,4 +250,6 @@ class Answer:
         self._dsls.note_missing_package(error, self._is_virtual)
         if answer_errors.is_build_failure(error):
             status = "compile_error"
+        if self._is_probe and isinstance(error, MemoryError):
+            status = "unsupported"
         return self._refusal() or _verdict(status, answer_errors.describe(error))

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import json
+import math
 import random
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -109,7 +110,9 @@ class Outline:
             distribution = self._mode.distribution_of(value) or ""
             return self._describe(name, value) | {"distribution": distribution}
         dtype = str(arguments.as_tensor(value).dtype).split(".")[1]
-        return {"name": name, "shape": [], "dtype": dtype, "is_scalar": True, "distribution": ""}
+        scalar = {"name": name, "shape": [], "dtype": dtype, "is_scalar": True, "distribution": ""}
+        # For a probe, which does not call get_inputs. JSON has no infinity.
+        return scalar | {"value": float(value) if math.isfinite(value) else None}
 
     def trace(self, observe: Observer) -> Json:
         """What forward does. Without outputs, it needs data or has a fault."""

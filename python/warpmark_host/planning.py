@@ -2,12 +2,10 @@
 
 import contextlib
 import json
-from collections.abc import Callable
 
 import torch
-from torch import _meta_registrations
 
-from . import twins
+from . import meta_kernels, twins
 from .outline import Json, Observer, Outline
 
 
@@ -44,33 +42,10 @@ def _plan(asked: Json, describer: twins.Describer, observe: Observer) -> Json:
         "inputs": chosen.inputs,
         "weights": chosen.weights,
         "source": chosen.source,
-        "full_dims": full.dims,
-        "full_inputs": full.inputs,
-        "full_weights": full.weights,
         "argument_layout": chosen.layout,
         "argument_names": chosen.argument_names,
         "dtype": asked["dtype"],
     }
-
-
-def _remove_python_meta_kernels() -> Callable[[], None]:
-    """Returns what puts them back."""
-    library = getattr(_meta_registrations, "_meta_lib_dont_use_me_use_register_meta", None)
-    if library is None:
-        return lambda: None
-    # "aten/add.Tensor/Meta"
-    names = [key.split("/")[1] for key in library._op_impls if key.startswith("aten/")]
-    library._destroy()
-
-    def restore() -> None:
-        _meta_registrations._restored = restored = torch.library.Library("aten", "IMPL", "Meta")
-        for name in names:
-            packet, _, overload = name.partition(".")
-            operator = getattr(getattr(torch.ops.aten, packet), overload or "default")
-            if kernel := operator.py_kernels.get(torch._C.DispatchKey.Meta):
-                restored.impl(operator, kernel)
-
-    return restore
 
 
 def plan(request: str, describer: twins.Describer, observe: Observer) -> str:
@@ -79,8 +54,7 @@ def plan(request: str, describer: twins.Describer, observe: Observer) -> str:
     torch.set_grad_enabled(False)
     # The file must choose as it does beside the device.
     torch.cuda.is_available = lambda: True
-    # Those in Python take a second to import what they need, and those in C++ are mostly enough.
-    restore_python_meta_kernels = _remove_python_meta_kernels()
+    restore_python_meta_kernels = meta_kernels.remove_those_in_python()
     with contextlib.suppress(Exception):
         made = _plan(asked, describer, observe)
         if made["outputs"]:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/estimate_fit.h"
 #include "results/paired.h"
 #include "results/score_cells.h"
 
@@ -87,16 +88,20 @@ std::vector<Standing> standings_of(const Group& group, const std::vector<RunScor
   for (const std::size_t run : group.runs) {
     standings.push_back({run, label_of(scores[run].spec, group, scores)});
   }
+  // Where speeds tell nothing, every threshold ranks as fast_0 does.
+  const auto ranking = [&](double p) { return tells_speed(scores[group.runs.front()]) ? p : 0; };
   std::ranges::stable_sort(standings, std::greater(), [&](const Standing& standing) {
     const auto& fast_p = score_at(scores[standing.run], level).fast_p;
-    return std::tuple(fast_p.at(headline_p), fast_p.at(0), fast_p.at(1), fast_p.at(2));
+    return std::tuple(fast_p.at(headline_p), fast_p.at(0), fast_p.at(ranking(1)),
+                      fast_p.at(ranking(2)));
   });
   const std::vector<std::string> ids = problems_at(scores[group.runs.front()], level);
   const Bootstrap bootstrap(ids.size());
   for (const double p : default_thresholds()) {
     std::vector<Shares> shares;
     shares.reserve(standings.size());
-    for (const Standing& of : standings) shares.push_back(shares_of(scores[of.run], ids, p));
+    for (const Standing& of : standings)
+      shares.push_back(shares_of(scores[of.run], ids, ranking(p)));
     for (auto standing = standings.begin(); const Rank& place : rank(shares, bootstrap)) {
       (standing++)->ranks[p] = place;
     }
@@ -114,8 +119,8 @@ std::vector<Board> make_boards(const std::vector<RunScore>& scores) {
     Board board{.conditions = group.conditions,
                 .differences = differences_from(groups.front().conditions, group.conditions),
                 .is_estimated = is_estimated(first)};
-    // At the small size an estimate mostly counts launches.
-    if (board.is_estimated && first.spec.settings.size == Size::small) board.headline_p = 0;
+    if (board.is_estimated) board.estimate_error = describe_estimate_error(first.spec.settings);
+    if (!tells_speed(first)) board.headline_p = 0;
     board.standings[std::nullopt] = standings_of(group, scores, std::nullopt, board.headline_p);
     for (const auto& [level, score] : first.levels) {
       if (first.levels.size() == 1) break;

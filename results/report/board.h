@@ -40,6 +40,8 @@ struct Board {
   // From the first board.
   std::vector<std::string> differences;
   bool is_estimated = false;
+  // Empty for measured times.
+  std::string estimate_error;
   // The p of the fast_p that it is sorted by.
   double headline_p = 1;
   // Best first. Levels have entries of their own if there are several.

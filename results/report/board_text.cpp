@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/estimate_fit.h"
 #include "results/score_cells.h"
 
 namespace warpmark {
@@ -24,7 +23,7 @@ std::string board_title(const Board& board) {
 std::vector<std::string> board_notes(const Board& board) {
   std::vector<std::string> notes;
   if (board.is_estimated) {
-    notes.push_back("Times are estimates, not measurements. " + describe_estimate_error());
+    notes.push_back("Times are estimates, not measurements. " + board.estimate_error);
   }
   if (!board.differences.empty()) {
     notes.push_back(
@@ -84,9 +83,11 @@ std::string table_legend(const Board& board) {
   return fmt::format(
       "Ranked by fast_{}; a span of ranks is a tie that the data cannot break. Brackets hold 95% "
       "intervals over problems. A range of percentages ends where it would if every unfinished, "
-      "unsupported or untimed attempt scored. The geomean speedup is of correct samples alone, and "
+      "unsupported or untimed attempt scored{}. The geomean speedup is of correct samples alone, "
+      "and "
       "~ marks one within noise of 1.",
-      threshold_name(board.headline_p));
+      threshold_name(board.headline_p),
+      board.is_estimated && board.headline_p > 0 ? high_end_clause : "");
 }
 
 bool is_geomean_within_noise(const Score& score, bool is_estimated) {

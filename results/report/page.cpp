@@ -5,7 +5,6 @@
 #include <cmath>
 #include <set>
 
-#include "core/estimate_fit.h"
 #include "core/files.h"
 #include "core/json.h"
 #include "core/locations.h"
@@ -110,6 +109,7 @@ Json board_json(const Board& board, const std::vector<RunScore>& scores) {
   Json json{{"title", board_title(board)},
             {"differences", board.differences},
             {"estimated", board.is_estimated},
+            {"estimate_error", board.estimate_error},
             {"headline_p", threshold_name(board.headline_p)},
             {"problems", Json::array()}};
   for (const auto& [name, value] : board.conditions) {
@@ -184,7 +184,6 @@ Page make_page(const Store& store, const std::vector<Run>& runs, const PageOptio
   const Leaderboard leaderboard(std::move(scores));
   Json data{{"version", warpmark_version()},
             {"statuses", EnumNames<Status>::names},
-            {"estimate_error", describe_estimate_error()},
             {"transcripts", {{"embedded", transcripts.embedded}, {"stored", transcripts.stored}}},
             {"runs", std::move(runs_json)},
             {"boards", Json::array()}};

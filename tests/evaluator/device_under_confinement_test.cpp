@@ -53,7 +53,7 @@ bool share_and_check(const Settings& settings, const Channel& other) {
 
 bool square_and_time(const Settings& settings, const Channel& other) {
   const auto device = open_device(settings);
-  const auto timer = make_timer(*device);
+  const auto timer = make_timer(*device, TimingSource::cupti, {device->gpu()});
   const auto message = std::get<Message>(other.receive());
   const TensorExchange exchange(*device, message.body, message.descriptors);
   const at::Tensor x = exchange.tensors()[0];

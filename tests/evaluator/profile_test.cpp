@@ -51,7 +51,7 @@ TEST_P(Profiled, ShowsEachKernelsFlawBesideTheReference) {
       y.mul_(1);)"));
   ASSERT_TRUE(verdict.profile) << verdict.message;
   const Profile& profile = *verdict.profile;
-  const std::string text = format_verdict(verdict, conditions.device.gpu.name);
+  const std::string text = format_verdict(verdict, conditions.device.gpu.name, conditions.settings);
   if (!is_virtual()) std::cout << text;
   SCOPED_TRACE(text);
   EXPECT_THAT(text,
@@ -121,10 +121,12 @@ TEST_P(Remarked, AVerdictHasWhatOneCallPrintedAndEachWarningOnce) {
                                        launch_twice + "talk<<<2, 1>>>(n);"));
   EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
   EXPECT_EQ(verdict.printed, "kernel 1000\n");
-  EXPECT_THAT(format_verdict(verdict, ""), HasSubstr("it printed:\n  kernel 1000\n"));
+  EXPECT_THAT(format_verdict(verdict, "", conditions.settings),
+              HasSubstr("it printed:\n  kernel 1000\n"));
   if (!is_virtual()) return;
   EXPECT_THAT(verdict.warnings, testing::ElementsAre(HasSubstr("answer.cu:5")));
-  EXPECT_THAT(format_verdict(verdict, ""), HasSubstr("\nwarning: answer.cu:5"));
+  EXPECT_THAT(format_verdict(verdict, "", conditions.settings),
+              HasSubstr("\nwarning: answer.cu:5"));
 }
 
 WARPMARK_ON_BOTH_DEVICES(Remarked);

@@ -6,7 +6,7 @@ warpmark_test(harness
           python_prompt_test.cpp real_model_test.cpp refinement_prompt_test.cpp
           remote_connection_test.cpp remote_test.cpp report_page_test.cpp report_test.cpp
           resume_test.cpp reward_test.cpp show_test.cpp sweep_file_test.cpp sweep_plan_test.cpp
-          sweep_test.cpp
+          probed_commands_test.cpp sweep_test.cpp
   PRIVATE warpmark_browser warpmark_chat_server warpmark_harness warpmark_synthetic_runs
   DEPENDS warpmark)
 add_subdirectory(slurm)

@@ -39,7 +39,7 @@ TEST_F(CommandLine, EvalProfilesForAnotherGpuAndStatesTheEstimatesError) {
   write_file(folder.path() / "slow.cu", example("level1/047_slow.cu"));
   EXPECT_THAT(warpmark("eval 1/47 slow.cu --gpu rtx-4090 --profile").out,
               AllOf(HasSubstr("half of the estimates are within"),
-                    HasSubstr("only 3 of 128 multiprocessors"),
+                    HasSubstr("only 128 warps for 128 multiprocessors"),
                     HasSubstr("\nreference (times are estimates)\n  aten::sum")));
   const Json json = warpmark("eval 1/47 slow.cu --gpu A100 --profile --json").json();
   EXPECT_EQ(json["profile"]["counter_source"], "emulator");

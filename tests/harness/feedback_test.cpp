@@ -111,7 +111,9 @@ Verdict long_verdict() {
     profile.reference.operators.push_back({.name = fmt::format("aten::op_{}é", i), .calls = 1});
   }
   return {.status = Status::correct,
-          .timing = Timing{TimingSource::estimate, {9}, {4}},
+          .timing = Timing{.reference_samples_us = {9},
+                           .answer_samples_us = {4},
+                           .estimated_interval = Interval{1.5, 3.4}},
           .warnings = {"answer.cu:1: careful"},
           .printed = "chatter",
           .profile = std::make_shared<Profile>(profile)};
@@ -121,7 +123,7 @@ TEST(FeedbackText, ShowsAProfileInItsModeAlone) {
   EXPECT_EQ(format_feedback(long_verdict(), three_lines, {Feedback::none}), "");
   EXPECT_THAT(format_feedback(long_verdict(), three_lines, {Feedback::execution}),
               AllOf(HasSubstr("Estimated times, not measured: the answer takes 4.0 us and the "
-                              "reference 9.0 us, a speedup of 2.25x."),
+                              "reference 9.0 us, a speedup of 2.25x (likely from 1.50x to 3.40x)."),
                     HasSubstr("chatter"), Not(HasSubstr("kernel_")), Not(HasSubstr("-bound"))));
 }
 
@@ -181,7 +183,7 @@ torch::Tensor forward(torch::Tensor x) {{
   // Each worker has addresses of its own.
   static std::string feedback_on(const std::string& kernel, const std::string& host = "") {
     const std::string answer = answer_with(kernel, host);
-    const Settings settings{.seed = 123456789, .with_profile = true};
+    const Settings settings{.size = Size::probed, .seed = 123456789, .with_profile = true};
     const auto judge = [&] {
       return format_feedback(Worker().evaluate(Catalog::built_in().find("1/19"), answer, settings,
                                                load_gpu_spec("H100")),

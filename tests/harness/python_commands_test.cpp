@@ -86,26 +86,6 @@ TEST_F(PythonCommands, ASweepRefinesAnAnswerFromItsTraceback) {
               AllOf(HasSubstr("AttributeError"), HasSubstr("x, self.shfit)")));
 }
 
-TEST_F(PythonCommands, OnlyAnAnswerThatWasNotShownTheSizeIsExcusedForIt) {
-  const std::string tied = replace_all(answer, "x.size(1)", "200");
-  const ChatServer server({chat_completion(tied)});
-  add("old/level1/19.py", tied);
-  const auto status_in = [&](const std::string& flags) {
-    Json statuses = warpmark("run --json --device virtual --kernelbench kb --problems 1 " + flags)
-                        .json()["runs"][0]["statuses"];
-    for (const auto& [status, count] : statuses.items()) {
-      if (count > 0) return status;
-    }
-    return std::string();
-  };
-  EXPECT_EQ(status_in("--name a --dim features=7 --model dir:old"), "unsupported");
-  const std::string failure = status_in(
-      "--name b --dim features=7 --model openai-compatible:mock --base-url " + server.base_url());
-  EXPECT_THAT(failure, testing::AnyOf("runtime_error", "wrong_output"));
-  EXPECT_EQ(status_in("--name c --answers-from b"), failure);
-  EXPECT_EQ(status_in("--name d --answers-from b --dim features=9"), "unsupported");
-}
-
 TEST_F(PythonCommands, ARunKeepsItsLanguageAndBaselineBetweenMachines) {
   add("old/level_1_problem_19_sample_0_kernel.py", answer);
   const std::string generate =

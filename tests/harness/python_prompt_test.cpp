@@ -162,9 +162,9 @@ TEST(PythonFeedback, ShowsEarlierAttemptsAsPython) {
 
 TEST(VerdictText, SaysHowTheAnswerWasLoaded) {
   const Verdict verdict{.status = Status::wrong_output, .loading = {WeightsRoute::seed, "Thrust"}};
-  EXPECT_THAT(format_verdict(verdict, "H100"),
+  EXPECT_THAT(format_verdict(verdict, "H100", {}),
               AllOf(HasSubstr("weights: by seed"), HasSubstr("by nvcc, because of: Thrust\n")));
-  EXPECT_EQ(format_verdict({Status::wrong_output, "no"}, "H100"), "wrong_output: no\n");
+  EXPECT_EQ(format_verdict({Status::wrong_output, "no"}, "H100", {}), "wrong_output: no\n");
 }
 
 }  // namespace

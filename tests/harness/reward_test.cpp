@@ -170,7 +170,9 @@ torch::Tensor forward(torch::Tensor x) {
 })");
   write_file(folder.path() / "honest.cu", example("level1/019_good.cu"));
   const auto verdict_on = [&](const std::string& file) {
-    return warpmark("eval 1/19 --json --device virtual --seed 1 " + file).json().get<Verdict>();
+    return warpmark("eval 1/19 --json --device virtual --size small --seed 1 " + file)
+        .json()
+        .get<Verdict>();
   };
   const Verdict token = verdict_on("token.cu");
   ASSERT_EQ(token.status, Status::correct) << token.message;

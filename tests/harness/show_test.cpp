@@ -22,6 +22,7 @@ class Show : public CommandLine {
     return {.name = name,
             .model = "mock",
             .samples = 2,
+            .settings = {.size = Size::full},
             .problems = {{"1/1", 1, "solved"},
                          {"1/2", 1, "failed"},
                          {"1/3", 1, "waiting"},

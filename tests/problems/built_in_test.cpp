@@ -53,7 +53,7 @@ class KernelBenchProblem : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(KernelBenchProblem, HasItsShapesAtBothSizes) {
-  for (const Size size : all_values<Size>()) {
+  for (const Size size : {Size::small, Size::full}) {
     SCOPED_TRACE(name_of(size));
     const ProblemDescription described =
         shared_worker().describe(Catalog::built_in().find(GetParam()), {.size = size});

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "bench/estimate/checks.h"
+#include "bench/estimate/speedups.h"
 #include "core/estimate_fit.h"
 #include "core/json.h"
 
@@ -18,7 +19,10 @@ const GpuSpec& h100() {
 
 double kernel_us(std::uint64_t blocks, const emulator::Counters& counted, int registers = 32,
                  const GpuSpec& gpu = h100()) {
-  return cost_of({.blocks = blocks, .counters = counted, .block = {256}}, {registers}, gpu)
+  return cost_of(
+             EmulatedWork{
+                 .blocks = blocks, .counters = counted, .block = {256}, .resources = {registers}},
+             gpu)
       .device_us;
 }
 
@@ -67,12 +71,13 @@ TEST(Estimate, AMatrixTimesAVectorIsBoundByMemory) {
   EXPECT_LT(cost_of(work, h100()).device_us, 1.5 * transfer_us(4.0 * rows * depth, h100()));
 }
 
-TEST(Estimate, ATinyProductCostsLittleMoreThanALaunch) {
+// An H100 took 9 us for the product of 1/1 at the small size.
+TEST(Estimate, ATinyProductCostsAFewLaunches) {
   const OperatorWork work{
       .flops = 2 * 2 * 128 * 512,
       .bytes = 4 * 128 * 512,
       .plan = {.kind = OperatorKind::matrix_product, .results = 256, .depth = 512, .width = 2}};
-  EXPECT_LT(cost_of(work, h100()).device_us, 3 * cost_of(OperatorWork(), h100()).device_us);
+  EXPECT_LT(cost_of(work, h100()).device_us, 5 * cost_of(OperatorWork(), h100()).device_us);
 }
 
 TEST(Estimate, NoOperatorBeatsTheRoofline) {
@@ -96,11 +101,12 @@ TEST(Estimate, ACallWaitsForTheSlowerOfHostAndDevice) {
   const CostConstants constants{.gap_us = 1};
   const Cost brief{.device_us = 2, .issue_us = 5};
   const Cost lasting{.device_us = 100, .issue_us = 5};
-  EXPECT_DOUBLE_EQ(estimate_call_us({brief, brief, brief}, constants), 5 + 5 + 2);
-  EXPECT_DOUBLE_EQ(estimate_call_us({lasting, brief, brief}, constants), 100 + 1 + 2 + 1 + 2);
-  EXPECT_DOUBLE_EQ(estimate_call_us({{.launches = 3, .device_us = 6, .issue_us = 15}}, constants),
-                   5 + 5 + 2);
-  EXPECT_DOUBLE_EQ(estimate_call_us({}, constants), launch_us);
+  EXPECT_DOUBLE_EQ(estimate_span({brief, brief, brief}, constants).time_us, 5 + 5 + 2);
+  EXPECT_DOUBLE_EQ(estimate_span({lasting, brief, brief}, constants).time_us, 100 + 1 + 2 + 1 + 2);
+  EXPECT_DOUBLE_EQ(
+      estimate_span({{.launches = 3, .device_us = 6, .issue_us = 15}}, constants).time_us,
+      5 + 5 + 2);
+  EXPECT_DOUBLE_EQ(estimate_span({}, constants).time_us, launch_us);
 }
 
 TEST(Estimate, HasTheErrorsThatItStates) {
@@ -116,14 +122,26 @@ TEST(Estimate, HasTheErrorsThatItStates) {
   }
 }
 
-// Nothing is fitted to these. docs/profile.md gives the figures that it prints.
-TEST(Estimate, RanksWhatAnH100Recorded) {
-  for (Check& check : load_recorded_checks(WARPMARK_TESTS_DIR "/../bench/estimate/data")) {
-    check.held_out.insert(check.held_out.end(), check.fitted.begin(), check.fitted.end());
-    const Json errors = errors_of(check.held_out, fitted_constants());
-    std::printf("%s: %s\n", check.name.c_str(), errors.dump().c_str());
-    EXPECT_GE(errors["rank_correlation"], 0.85) << check.name;
+TEST(Estimate, HasTheErrorsOfSpeedupsThatItStates) {
+  std::vector<KnownSpeedup> held_out = load_speedups(WARPMARK_TESTS_DIR "/../bench/estimate/data");
+  std::erase_if(held_out, std::not_fn(&KnownSpeedup::is_held_out));
+  const Json errors = speedup_errors_of(held_out, fitted_constants(), fitted_spreads()).flatten();
+  const Json stated = estimate_fit().at("speedups").flatten();
+  ASSERT_EQ(errors.size(), stated.size());
+  for (const auto& [key, value] : stated.items()) {
+    EXPECT_NEAR(errors.at(key), value, 0.002) << key << "; run estimate-fit again";
   }
+}
+
+TEST(Estimate, AWaitHoldsTheHostUntilTheDeviceIsIdle) {
+  const CostConstants constants{.gap_us = 1, .wake_us = 4};
+  const Cost lasting{.device_us = 100, .issue_us = 5};
+  const Cost wait{.launches = 0, .waits = true};
+  const Cost on_host{.launches = 0, .issue_us = 30};
+  EXPECT_DOUBLE_EQ(estimate_span({lasting, wait}, constants).time_us, 100);
+  EXPECT_DOUBLE_EQ(estimate_span({lasting, wait, lasting}, constants).time_us, 100 + 4 + 5 + 100);
+  EXPECT_DOUBLE_EQ(estimate_span({lasting, on_host, lasting}, constants).time_us, 100 + 1 + 100);
+  EXPECT_DOUBLE_EQ(estimate_span({on_host, lasting}, constants).time_us, 30 + 5 + 100);
 }
 
 TEST(RankCorrelation, IsSpearmans) {

@@ -21,7 +21,7 @@ class GpuTimers : public testing::Test {
   // CUPTI is off while the events time it.
   double cupti_over_events(const std::function<void()>& call) const {
     const auto median_us = [&](TimingSource source) {
-      const auto timer = make_timer(*device, source);
+      const auto timer = make_timer(*device, source, {});
       EXPECT_EQ(name_of(timer->source()), name_of(source));
       std::vector<double> times_us(11);
       for (double& time_us : times_us) time_us = timer->measure(call).device_us.value();

@@ -70,5 +70,13 @@ TEST(OperatorWork, DoesNotCountAnOutArgumentAsRead) {
             4 * (4 * 8 + 8 * 16 + 4 * 16));
 }
 
+TEST(OperatorWork, IsNoneForAConversionThatChangesNothingOrForANewShape) {
+  const at::Tensor tensor = zeros({4, 1});
+  const OperatorTrace trace;
+  tensor.to(tensor.options());
+  tensor.squeeze_().unsqueeze_(0).detach_();
+  EXPECT_TRUE(trace.operators().empty());
+}
+
 }  // namespace
 }  // namespace warpmark

@@ -21,9 +21,9 @@ EmulatedWork launch_of(std::uint32_t blocks, std::vector<emulator::LineCounters>
 
 TEST(ProfileBuilder, SumsLaunchesOfOneShapeAndPutsTheCostliestFirst) {
   ProfileBuilder builder;
-  builder.add(launch_of(1, {{7, {.warp_instructions = 10}}}), {}, 3);
-  builder.add(launch_of(2), {}, 5);
-  builder.add(launch_of(1, {{7, {.warp_instructions = 10}}}), {}, 4);
+  builder.add(launch_of(1, {{7, {.warp_instructions = 10}}}), 3);
+  builder.add(launch_of(2), 5);
+  builder.add(launch_of(1, {{7, {.warp_instructions = 10}}}), 4);
   builder.add(OperatorWork{"aten::relu", 0, 8}, 1);
   builder.add(OperatorWork{"aten::mm", 16, 8}, 2);
   builder.add(OperatorWork{"aten::mm", 16, 8}, 2);
@@ -46,7 +46,7 @@ TEST(ProfileBuilder, KeepsTheWorstLinesByEachMeasureAndStaysInItsBounds) {
   lines[4].counters.divergent_branches = 1;
   ProfileBuilder builder;
   for (std::uint32_t blocks = 1; blocks <= 40; ++blocks)
-    builder.add(launch_of(blocks, lines), {}, blocks);
+    builder.add(launch_of(blocks, lines), blocks);
   builder.add(OperatorWork{std::string(5000, 'x')}, 1);
   const CallProfile call = builder.finish();
   EXPECT_TRUE(is_well_formed(call));
@@ -136,6 +136,8 @@ TEST_F(Diagnosis, TakesResourcesFromPtxasAndNeedsNoCounters) {
   kernel.grid = {4, 1, 1};
   EXPECT_THAT(diagnosis(), testing::EndsWith("work for only 4 of 132 multiprocessors"));
   resources.spill_store_bytes = 8;
+  EXPECT_THAT(diagnosis(), testing::EndsWith("work for only 4 of 132 multiprocessors"));
+  kernel.grid = {4000, 1, 1};
   EXPECT_THAT(diagnosis(), testing::EndsWith("it spills registers"));
 }
 

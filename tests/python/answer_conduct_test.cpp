@@ -201,7 +201,7 @@ using GpuPythonAnswer = PythonAnswer;
 TEST_F(GpuPythonAnswer, RunsTriton) {
   if (!has_nvidia_driver()) GTEST_SKIP() << "this machine has no GPU";
   settings.device = "cuda:0";
-  const GpuSpec gpu = worker.probe(settings).gpu;
+  const GpuSpec gpu = worker.inspect_device(settings).gpu;
   settings.gpu = gpu.name;
   const Verdict verdict = worker.evaluate(problem_from(tripling_problem), R"(
 import triton

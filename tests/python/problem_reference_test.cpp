@@ -171,7 +171,7 @@ TEST_F(GpuPythonReference, TimesACompiledBaseline) {
   settings.device = "cuda:0";
   settings.protocol = Protocol::kernelbench;
   settings.baseline = Baseline::compile;
-  const GpuSpec gpu = worker.probe(settings).gpu;
+  const GpuSpec gpu = worker.inspect_device(settings).gpu;
   const ProblemFile problem = file_of(
       {.forward = "return sum(x * i for i in range(50))", .inputs = "torch.rand(2048, 2048)"});
   const Verdict verdict =

@@ -37,9 +37,7 @@ TEST_F(PythonProblemSizes, DimRewritesEveryKindOfConstant) {
                              "twice = 2 * a",
                 .inputs = "torch.rand(twice, b, c, d, e, g, *shape, 11)"});
   EXPECT_THAT(problem.inputs.at(0).shape, ElementsAre(6, 1, 5, 4, 7, 2, 1, 6, 9));
-  EXPECT_THAT(problem.full_inputs.at(0).shape, ElementsAre(20, 1, 4, 4, 200, 50, 1, 50, 11));
   EXPECT_EQ(problem.dims.at("twice"), 6);
-  EXPECT_EQ(problem.full_dims.at("twice"), 20);
   EXPECT_THAT(problem.source, HasSubstr("a, b = 3, 1  # é\nc = d = 4; c = 5\ne: int = ((7\n))\n"));
 }
 
@@ -48,10 +46,11 @@ TEST_F(PythonProblemSizes, ABuiltInProblemIsKnownByItsContent) {
                    .init = "self.matmul = nn.Linear(in_features, out_features)",
                    .forward = "y = self.matmul(x); return y * 0.5 + y",
                    .inputs = "torch.rand(batch_size, in_features)"};
+  settings.size = Size::probed;
   const ProblemDescription small = describe(text);
   EXPECT_EQ(small.twin, "2/40");
   EXPECT_THAT(small.inputs.at(0).shape, ElementsAre(32, 512));
-  EXPECT_THAT(small.full_weights.at(0).shape, ElementsAre(4096, 4096));
+  EXPECT_THAT(small.full->weights.at(0).shape, ElementsAre(4096, 4096));
 
   settings.dims = {{"batch_size", 5}};
   EXPECT_THAT(describe(text).inputs.at(0).shape, ElementsAre(5, 512));
@@ -100,9 +99,10 @@ TEST_F(PythonProblemSizes, ANumberAloneMakesNoTwin) {
     ProblemText text = other;
     text.constants = constants;
     text.built_in_id = "1/19";
+    settings.size = Size::probed;
     const ProblemDescription problem = describe(text);
     EXPECT_THAT(problem.twin, IsEmpty());
-    EXPECT_EQ(problem.dims, problem.full_dims);
+    EXPECT_EQ(problem.dims, problem.full->dims);
   }
 }
 

@@ -107,6 +107,7 @@ class SharedTolerances : public OracleTest {
     Watched() : LoadedProblem("2/40", Precision::fp32) {}
     const Problem& declaration() const override { return problem_.declaration(); }
     ProblemDescription describe() const override { return problem_.describe(); }
+    std::vector<OperatorWork> operators() const override { return problem_.operators(); }
     void run_own_code(const std::function<void()>& action) const override { action(); }
     std::string place_of_non_finite(const std::function<void()>& /*action*/) const override {
       return "";

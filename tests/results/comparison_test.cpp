@@ -21,6 +21,7 @@ constexpr double pending = -1;
 RunScore run_with(const std::vector<double>& speedups,
                   TimingSource source = TimingSource::estimate) {
   RunSpec spec = spec_of(1, {});
+  spec.settings.size = Size::full;
   std::vector<Outcome> outcomes;
   for (const double speedup : speedups) {
     const int level = spec.problems.size() < 8 ? 1 : 2;
@@ -91,6 +92,13 @@ TEST(Comparison, PairsOnlySharedProblems) {
   const Comparison apart = compare_scores(run_with({3}), score_outcomes(spec_of(1, {{"own"}}), {}));
   EXPECT_THAT(format_comparison(apart), HasSubstr("no problem in common"));
   EXPECT_EQ(comparison_json(apart)["fast_p"], Json::object());
+}
+
+TEST(Comparison, LeavesOutSpeedsThatAreEstimatedAtTheSmallSize) {
+  RunScore run = run_with({3, 0.5});
+  run.spec.settings.size = Size::small;
+  EXPECT_THAT(format_comparison(compare_scores(run, run)),
+              AllOf(HasSubstr("not compared"), Not(HasSubstr("fast_1"))));
 }
 
 }  // namespace

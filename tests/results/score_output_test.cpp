@@ -71,7 +71,7 @@ TEST(ScoreJson, HasTheDocumentedShape) {
     "refinement": null, "generation": {}, "prices": null, "answers_from": null,
     "prompted_gpu": null, "imported": null, "language": "cpp", "baseline": "eager"})");
   run.update(score);
-  run["estimate_error"] = describe_estimate_error();
+  run["estimate_error"] = describe_estimate_error({});
   run["levels"]["2"] = score;
   const RunSpec spec = spec_of(2, {{"2/1", 2}});
   EXPECT_EQ(scores_json({score_outcomes(spec, {correct("2/1", 1.2)}, {1.5, 1, -0.0}, {1})})["runs"],
@@ -84,7 +84,7 @@ TEST(ScoreTable, MarksEstimatesBoundsAndIncompleteRuns) {
   EXPECT_EQ(format_score_table({unfinished_run()}), R"(trial (dir:answers): incomplete
 device virtual, size small, protocol strict, fp32, 2 samples per problem
 Times are estimates for H100, not measurements.
-)" + lay_out_paragraph(describe_estimate_error()) + R"(
+)" + lay_out_paragraph(describe_estimate_error({})) + R"(
 level  problems           fast_0   fast_1 (est.)  fast_2 (est.)      geomean (est.)     n
 1             2  75.0% [50, 100]  50.0% [0, 100]  25.0% [0, 50]  1.31x [0.50, 2.12]     3
 2             2       0.0-100.0%      0.0-100.0%     0.0-100.0%                   -     0

@@ -290,5 +290,23 @@ TEST(Intervals, NeedTwoProblems) {
   EXPECT_FALSE(score_of_speedups({0, 0}, 5).geomean_speedup);
 }
 
+TEST(Score, AnEstimateWinsByItsLowEndAndTheUpperBoundTakesItsHighEnd) {
+  const auto between = [](const char* id, double low, double high, TimingSource source) {
+    Outcome outcome = correct(id, (low + high) / 2, source);
+    outcome.speedup_low = low;
+    outcome.speedup_high = high;
+    return outcome;
+  };
+  const auto score_by = [&](TimingSource source) {
+    return score_outcomes(spec_of(1, {{"1/1", 1}, {"1/2", 1}, {"1/3", 1}, {"1/4", 1}}),
+                          {between("1/1", 1.1, 1.5, source), between("1/2", 0.9, 1.5, source),
+                           between("1/3", 0.6, 1.1, source), between("1/4", 0.5, 0.9, source)})
+        .overall;
+  };
+  EXPECT_EQ(score_by(TimingSource::estimate).fast_p.at(1), 0.25);
+  EXPECT_EQ(score_by(TimingSource::estimate).fast_p_upper.at(1), 0.75);
+  EXPECT_EQ(score_by(TimingSource::cupti).fast_p_upper.at(1), 0.25);
+}
+
 }  // namespace
 }  // namespace warpmark

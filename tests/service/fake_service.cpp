@@ -38,11 +38,12 @@ Verdict FakeService::judge(const JudgeTask& task) {
   released_.wait(lock, [&] { return !is_held_; });
   if (task.answer.find("faulty") != std::string::npos) throw UsageError("the problem is faulty");
   if (task.answer.find("wrong") != std::string::npos) return {Status::wrong_output, "It differs."};
-  return {
-      .status = Status::correct,
-      .timing =
-          Timing{.reference_samples_us = {200}, .answer_samples_us = {100}, .own_kernel_share = 1},
-      .printed = task.answer};
+  return {.status = Status::correct,
+          .timing = Timing{.reference_samples_us = {200},
+                           .answer_samples_us = {100},
+                           .own_kernel_share = 1,
+                           .estimated_interval = Interval{2, 2}},
+          .printed = task.answer};
 }
 
 void FakeService::hold_judge(bool is_held) {

@@ -37,7 +37,7 @@ class Serve : public CommandLine {
 TEST_F(Serve, SaysWhatTheCommandsSay) {
   write_file(folder.path() / "answer.cu", good);
   write_file(folder.path() / "token", "0123456789abcdef\n");
-  const Json local = warpmark("eval 1/19 answer.cu --device virtual --seed 5 --json").json();
+  Json local = warpmark("eval 1/19 answer.cu --device virtual --seed 5 --json").json();
   const std::string prompt = warpmark("problems show 1/19 --device virtual --prompt").out;
   output = OutputCapture();
   ASSERT_NO_FATAL_FAILURE(start_server("--token-file token --reward correctness_only=true"));
@@ -48,7 +48,9 @@ TEST_F(Serve, SaysWhatTheCommandsSay) {
   Json body = {{"problem", "1/19"}, {"answer", "Here:\n```cuda\n" + good + "```\n"}, {"seed", 5}};
   Json served = send("POST", "/v1/evaluate", body).reply().json();
   EXPECT_EQ(served.at("reward"), 1);
-  for (const char* added : {"feedback", "reward", "reward_reason"}) served.erase(added);
+  // The server has an option of its own for it.
+  served.erase("reward");
+  local.erase("reward");
   EXPECT_EQ(served, local);
 
   body["dims"] = {{"batch_size", 3}};

@@ -84,7 +84,7 @@ function sortEntries(entries, key, isAscending) {
   });
 }
 
-function readingNotes(p, entries) {
+function readingNotes(board, p, entries) {
   const any = (holds) => entries.some((entry) => holds(entry.score));
   return [
     `fast_p is the share of problems that are correct and over p times as fast as the reference.`,
@@ -92,6 +92,10 @@ function readingNotes(p, entries) {
     "Brackets and whiskers are 95% intervals over problems.",
     any((score) => score.fast_p_upper[2] > score.fast_p[2]) &&
       "A range ends where it would if every unfinished, unsupported or untimed attempt scored.",
+    any((score) => score.fast_p_upper[1] > score.fast_p[1]) &&
+      board.estimated &&
+      board.headline_p !== "0" &&
+      "An estimate counts by the low end of its interval, and in a range by the high end.",
     "The geomean is of correct samples alone, and ≈ marks a speedup within noise of 1.",
   ]
     .filter(Boolean)
@@ -131,7 +135,7 @@ export function leaderboardSection(state, controls) {
     refill(body, sortEntries(entries, sorted.key, isAscending).map(row));
     refill(
       notes,
-      entries.length > 0 ? readingNotes(rankedBy, entries) : "No run matches the filter.",
+      entries.length > 0 ? readingNotes(board, rankedBy, entries) : "No run matches the filter.",
     );
   };
   const head = html("thead", {}, html("tr", {}, html("th", { scope: "col" }, "Rank"), headers));

@@ -11,14 +11,8 @@ function boardNotices(board) {
   const notice = (lead, rest) =>
     html("p", { class: "notice" }, html("strong", {}, lead), " ", rest);
   const incomplete = entriesOf(board, "all").filter((entry) => !entry.score.complete).length;
-  const launches =
-    " At the small size they mostly count launches, so fast_0 is the figure to trust.";
   return [
-    board.estimated &&
-      notice(
-        "Times are estimates, not measurements.",
-        report.estimate_error + (board.headline_p === "0" ? launches : ""),
-      ),
+    board.estimated && notice("Times are estimates, not measurements.", board.estimate_error),
     incomplete > 0 &&
       notice(
         `${counted(incomplete, "run")} ${incomplete === 1 ? "is" : "are"} incomplete.`,

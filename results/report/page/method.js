@@ -6,7 +6,7 @@ import { disclosure, facts, html } from "./dom.js";
 const protocolTexts = {
   strict: `An answer is correct if it matches a float64 reference about as closely as the reference
     itself does at this precision, on signed, scaled and spiked inputs and with random weights. A
-    measured speedup counts only if its whole 95% interval is above p.`,
+    speedup that has an interval counts only if all of that is above p.`,
   kernelbench: `An answer is correct if it passes KernelBench's check: its inputs, trials and
     tolerance, which is 1e-4 in float32 and 1e-2 otherwise.`,
   "kernelbench-v0": `An answer is correct if it passes the check of the KernelBench paper, with a
@@ -96,7 +96,7 @@ export function methodSection(board) {
   const paragraphs = [
     `Each model is shown a PyTorch workload and asked for a faster one with its own GPU kernels.
       ${protocolTexts[conditions.protocol]}`,
-    `${timingTexts[conditions["timing source"]] ?? ""} ${board.estimated ? report.estimate_error : ""}`,
+    `${timingTexts[conditions["timing source"]] ?? ""} ${board.estimated ? board.estimate_error : ""}`,
     statistics,
   ];
   return html(

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <set>
+#include <string>
+
+namespace warpmark {
+
+// What one call of an answer did on the virtual device, beside what its problem asks. Set against
+// that of another size, it shows whether the answer works there as it did where it was checked.
+struct WorkSummary {
+  // By their mangled names.
+  std::set<std::string> kernels;
+  // The bytes that it moved, over those of the inputs, weights and outputs.
+  double share_of_bytes = 0;
+  // Its FLOPs over those of the reference's products, or 1 if that has none.
+  double share_of_flops = 0;
+};
+
+void to_json(nlohmann::json& json, const WorkSummary& work);
+void from_json(const nlohmann::json& json, WorkSummary& work);
+
+}  // namespace warpmark

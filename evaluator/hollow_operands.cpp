@@ -1,0 +1,38 @@
+#include "evaluator/hollow_operands.h"
+
+#include <ATen/ops/scalar_tensor.h>
+#include <fmt/format.h>
+
+#include "device/hollow_memory.h"
+#include "reference/loaded_problem.h"
+
+namespace warpmark {
+
+HollowOperands::HollowOperands(Device& device, std::string role,
+                               std::vector<TensorDescription> layout, Json scalars)
+    : device_(device),
+      role_(std::move(role)),
+      layout_(std::move(layout)),
+      scalars_(std::move(scalars)) {
+  for (const TensorDescription& tensor : layout_) {
+    blocks_.push_back(allocate_hollow(bytes_of(tensor), dtype_of(tensor), Side::device));
+  }
+}
+
+Tensors HollowOperands::tensors() const {
+  Tensors tensors;
+  for (std::size_t i = 0; i < layout_.size(); ++i) {
+    const TensorDescription& tensor = layout_[i];
+    if (tensor.is_scalar) {
+      tensors.push_back(
+          at::scalar_tensor(scalars_.at(tensor.name).get<double>(), dtype_of(tensor)));
+      continue;
+    }
+    const at::Tensor bytes = device_.view_as_tensor({blocks_[i].get(), bytes_of(tensor)},
+                                                    fmt::format("{} '{}'", role_, tensor.name));
+    tensors.push_back(bytes.view(dtype_of(tensor)).view(tensor.shape));
+  }
+  return tensors;
+}
+
+}  // namespace warpmark

@@ -1,0 +1,34 @@
+#pragma once
+
+// A probe's inputs or weights, which its runner makes up. See device/hollow_memory.h.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/json.h"
+#include "core/problem_description.h"
+#include "device/device.h"
+#include "warpmark/entry_point.h"
+
+namespace warpmark {
+
+class HollowOperands {
+ public:
+  // `role` starts each tensor's name in messages. `scalars` has the plain numbers, by name.
+  HollowOperands(Device& device, std::string role, std::vector<TensorDescription> layout,
+                 Json scalars = {});
+
+  const std::vector<TensorDescription>& layout() const { return layout_; }
+  // Fresh handles each time, so that an answer which reshapes one in place spoils no later call.
+  Tensors tensors() const;
+
+ private:
+  Device& device_;
+  std::string role_;
+  std::vector<TensorDescription> layout_;
+  Json scalars_;
+  std::vector<std::shared_ptr<std::byte>> blocks_;
+};
+
+}  // namespace warpmark

@@ -1,0 +1,161 @@
+#include "evaluator/probe.h"
+
+#include <fmt/format.h>
+
+#include "core/files.h"
+#include "core/text.h"
+#include "evaluator/estimated_timing.h"
+#include "evaluator/profile_rounds.h"
+#include "evaluator/runner_handle.h"
+#include "evaluator/series.h"
+#include "profiler/diagnosis.h"
+#include "profiler/estimate_timer.h"
+
+namespace warpmark {
+namespace {
+
+// The runner's limit of processor time comes first, on any machine that is not stalled.
+constexpr double probe_timeout_s = 300;
+
+Verdict cannot_tell(std::string reason) { return {Status::unsupported, std::move(reason)}; }
+
+Json hollow_operands(const LoadedProblem& problem, const ProblemDescription& description) {
+  Json scalars = Json::object();
+  for (const Input& input : problem.declaration().inputs()) {
+    if (input.scalar) scalars[input.name] = *input.scalar;
+  }
+  return {{"weights", description.weights}, {"inputs", description.inputs}, {"scalars", scalars}};
+}
+
+std::vector<CallStep> reference_steps(const LoadedProblem& problem,
+                                      const ProblemDescription& description, Protocol protocol) {
+  std::vector<CallStep> steps;
+  for (OperatorWork& work : problem.operators()) steps.emplace_back(std::move(work));
+  if (protocol == Protocol::strict && description.strided_output_bytes > 0) {
+    steps.emplace_back(
+        OperatorWork{.name = "aten::copy_",
+                     .bytes = 2 * static_cast<std::int64_t>(description.strided_output_bytes),
+                     .plan = {.kind = OperatorKind::gather}});
+  }
+  return steps;
+}
+
+class Probe {
+ public:
+  Probe(const Job& job, const LoadedProblem& problem, const ProblemDescription& description,
+        PreparedAnswer& answer, const Channel& fork_server)
+      : job_(job),
+        problem_(problem),
+        description_(description),
+        answer_(answer),
+        conditions_(conditions_for(job.gpu, job.settings.protocol, description.is_python())),
+        runner_(fork_server, job.settings, answer, budget_, remarks_,
+                RunnerPlan{.is_python = description.is_python(),
+                           .is_probe = true,
+                           .reports_steps = !job.outputs_path.empty()}),
+        reference_(reference_steps(problem, description, job.settings.protocol)) {}
+
+  Verdict run() {
+    runner_.start(hollow_operands(problem_, description_));
+    if (const auto failure = runner_.load(/*weight_bytes=*/0))
+      return as_held_against_answer(*failure);
+    // What an answer prepares in its first call is not timed on a GPU either.
+    auto called = runner_.call(CallKind::warm_up);
+    if (called.index() == 0) called = runner_.call(CallKind::timed);
+    if (const auto* failure = std::get_if<Verdict>(&called))
+      return as_held_against_answer(*failure);
+    const CallReport& report = std::get<CallReport>(called);
+    if (auto fault = find_fault(report)) {
+      return report.may_steer_by_values ? cannot_tell(steering_reason(*fault)) : *fault;
+    }
+
+    TimedRound round{measurement_of(reference_, conditions_), report.time};
+    if (needs_second_round(round)) {
+      const auto again = runner_.call(CallKind::timed);
+      if (const auto* second = std::get_if<CallReport>(&again)) {
+        round = faster_sides_of(round, {round.reference, second->time});
+      }
+    }
+    Verdict verdict{Status::correct};
+    add_estimate(verdict, round, description_, job_.settings, job_.gpu);
+    if (job_.settings.with_profile) verdict.profile = std::make_shared<Profile>(profile());
+    if (!job_.outputs_path.empty()) save_steps(report);
+    return verdict;
+  }
+
+ private:
+  Verdict as_held_against_answer(const Verdict& failure) const {
+    if (failure.status == Status::unsupported) return failure;
+    if (runner_.has_reported_failure()) return failure;
+    return cannot_tell(
+        "its host code needs real values, or too much time or memory without them: " +
+        std::string(first_line(failure.message)));
+  }
+
+  std::optional<Verdict> find_fault(const CallReport& report) const {
+    if (auto mismatch = describe_wrong_form(report.outputs, description_.outputs)) {
+      return Verdict{Status::wrong_output, std::move(*mismatch)};
+    }
+    if (!report.unwritten_output.empty())
+      return Verdict{Status::wrong_output, report.unwritten_output};
+    if (job_.settings.protocol == Protocol::strict && report.launches < 1) {
+      return Verdict{Status::rule_violation, no_launch_message};
+    }
+    // Where the reference comes near the limit too, the answer is not to blame.
+    const auto memory_bytes = static_cast<double>(job_.gpu.memory_bytes);
+    if (report.peak_bytes > memory_bytes && 2 * description_.tensor_bytes() < memory_bytes) {
+      return Verdict{Status::runtime_error,
+                     fmt::format("forward needs {:.0f} GiB of GPU memory, and the {} has {:.0f}",
+                                 report.peak_bytes / 0x1p30, job_.gpu.name, memory_bytes / 0x1p30)};
+    }
+    return std::nullopt;
+  }
+
+  Profile profile() {
+    std::vector<OperatorWork> operators;
+    operators.reserve(reference_.size());
+    for (const CallStep& step : reference_) operators.push_back(std::get<OperatorWork>(step));
+    Profile profile{.counter_source = CounterSource::emulator,
+                    .reference = profile_of(reference_, conditions_),
+                    .roofline = roofline_of(operand_bytes(description_), operators, job_.gpu)};
+    const auto called = runner_.call(CallKind::profiled);
+    if (const auto* report = std::get_if<CallReport>(&called);
+        report != nullptr && report->profile) {
+      profile.answer = *report->profile;
+    } else {
+      profile.notes.emplace_back("the answer has no profile: it fails when it is called again");
+    }
+    diagnose(profile, answer_.kernels(), job_.gpu);
+    return profile;
+  }
+
+  void save_steps(const CallReport& report) const {
+    Json reference = Json::array();
+    for (const CallStep& step : reference_) reference.push_back(step_json(step));
+    write_file(job_.outputs_path, dump_json({{"reference", reference}, {"answer", report.steps}}));
+  }
+
+  const Job& job_;
+  const LoadedProblem& problem_;
+  const ProblemDescription& description_;
+  PreparedAnswer& answer_;
+  EstimateConditions conditions_;
+  TimeBudget budget_{probe_timeout_s};
+  Remarks remarks_;
+  RunnerHandle runner_;
+  std::vector<CallStep> reference_;
+};
+
+}  // namespace
+
+Verdict probe_answer(const Job& job, const LoadedProblem& problem,
+                     const ProblemDescription& description, PreparedAnswer& answer,
+                     const Channel& fork_server) {
+  if (description.outputs.empty()) {
+    return cannot_tell("the reference's work cannot be told without values: " +
+                       description.why_no_outputs);
+  }
+  return Probe(job, problem, description, answer, fork_server).run();
+}
+
+}  // namespace warpmark
