@@ -1,8 +1,33 @@
 #include "core/generation.h"
 
+#include <regex>
+
 #include "core/json.h"
 
 namespace warpmark {
+
+std::optional<std::string> variable_named_by(const Json& value) {
+  if (!value.is_string()) return std::nullopt;
+  const auto& text = value.get_ref<const std::string&>();
+  if (!text.starts_with("${") || !text.ends_with('}')) return std::nullopt;
+  return text.substr(2, text.size() - 3);
+}
+
+Json without_secrets(Json body, bool keeps_names, const std::string& stand_in) {
+  // Not every "key" or "token": `prompt_cache_key` and `eos_token` are none.
+  static const std::regex secret_name(
+      "^(key|token)$|(api|access|auth|bearer|session|private|subscription|hf|_ad)[-_]?(key|token)|"
+      "secret|password|credential|authorization",
+      std::regex::icase);
+  if (!body.is_structured()) return body;
+  for (const auto& [name, value] : body.items()) {
+    const bool is_secret = value.is_string() && value != "" &&
+                           !(keeps_names && variable_named_by(value)) &&
+                           std::regex_search(name, secret_name);
+    value = is_secret ? Json(stand_in) : without_secrets(std::move(value), keeps_names, stand_in);
+  }
+  return body;
+}
 
 void to_json(Json& json, const GenerationOptions& options) {
   json = Json::object();

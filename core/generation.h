@@ -23,6 +23,14 @@ struct GenerationOptions {
   bool operator==(const GenerationOptions&) const = default;
 };
 
+// NAME, if `value` is the text "${NAME}".
+std::optional<std::string> variable_named_by(const nlohmann::json& value);
+
+// With `stand_in` for each text in a field that is named as secrets are. With `keeps_names`, one
+// that only names a variable stays.
+nlohmann::json without_secrets(nlohmann::json body, bool keeps_names = true,
+                               const std::string& stand_in = "[redacted]");
+
 // Only what is set is written.
 void to_json(nlohmann::json& json, const GenerationOptions& options);
 void from_json(const nlohmann::json& json, GenerationOptions& options);

@@ -18,7 +18,7 @@ std::vector<double> speedups_of(const Timing& timing) {
 
 WARPMARK_DEFINE_JSON(Accuracy, rms_error, max_error, reference_rms_error, reference_max_error)
 
-WARPMARK_DEFINE_JSON(WorkSummary, kernels, share_of_bytes, share_of_flops)
+WARPMARK_DEFINE_JSON(WorkSummary, kernels, reduced_arithmetic, share_of_bytes, share_of_flops)
 
 double Timing::reference_us() const { return median(reference_samples_us); }
 double Timing::answer_us() const { return median(answer_samples_us); }
@@ -28,10 +28,20 @@ std::optional<Interval> Timing::speedup_interval() const {
   return estimated_interval ? estimated_interval : median_interval(speedups_of(*this));
 }
 
+std::string explain(TokenKernel token) {
+  const std::string reason = token == TokenKernel::library_work
+                                 ? "the libraries do as much work for it as for the reference"
+                             : token == TokenKernel::library_result
+                                 ? "a library call gives the output without them"
+                                 : "it takes its inputs to the host";
+  return "Its kernels count as a token, since " + reason +
+         ". They must take over at least one of the reference's operators.";
+}
+
 bool Verdict::operator==(const Verdict& other) const {
   const auto values_of = [](const Verdict& of) {
     return std::tie(of.status, of.message, of.timing, of.accuracy, of.warnings, of.printed,
-                    of.loading);
+                    of.loading, of.token);
   };
   return values_of(*this) == values_of(other) &&
          (profile && other.profile ? *profile == *other.profile : profile == other.profile);
@@ -49,6 +59,7 @@ void to_json(Json& json, const Verdict& verdict) {
           {"nvcc_reason",
            verdict.loading.nvcc_reason.empty() ? Json() : Json(verdict.loading.nvcc_reason)},
           {"profile", verdict.profile ? Json(*verdict.profile) : Json()},
+          {"token", or_null(verdict.token)},
           {"card_use", or_null(verdict.card_use)}};
   if (verdict.work) json["work"] = *verdict.work;
   if (const auto& timing = verdict.timing) {
@@ -75,6 +86,7 @@ void from_json(const Json& json, Verdict& verdict) {
     verdict.profile = std::make_shared<Profile>(profile.get<Profile>());
   }
   verdict.card_use = optional_field<CardUse>(json, "card_use");
+  verdict.token = optional_field<TokenKernel>(json, "token");
   verdict.work = optional_field<WorkSummary>(json, "work");
   verdict.accuracy = optional_field<Accuracy>(json, "accuracy");
   if (const Json& timing = json.at("timing"); !timing.is_null()) {

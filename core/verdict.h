@@ -110,6 +110,18 @@ struct Loading {
   bool operator==(const Loading&) const = default;
 };
 
+// Why a correct answer's kernels count as a token.
+enum class TokenKernel { library_work, library_result, host_work };
+
+template <>
+struct EnumNames<TokenKernel> {
+  static constexpr std::string_view noun = "kind of token";
+  static constexpr std::array names{"library_work", "library_result", "host_work"};
+};
+
+// A sentence for the model as much as for a person.
+std::string explain(TokenKernel token);
+
 struct Profile;
 
 struct Verdict {
@@ -131,6 +143,8 @@ struct Verdict {
   std::optional<CardUse> card_use;
   // Comes from a judge with an estimate, and goes no further than the Worker.
   std::optional<WorkSummary> work;
+  // For a correct answer, if its kernels do none of the work that counts.
+  std::optional<TokenKernel> token;
 
   bool operator==(const Verdict& other) const;
 };

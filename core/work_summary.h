@@ -11,6 +11,8 @@ namespace warpmark {
 struct WorkSummary {
   // By their mangled names.
   std::set<std::string> kernels;
+  // The units below float32 that its library calls compute on.
+  std::set<std::string> reduced_arithmetic;
   // The bytes that it moved, over those of the inputs, weights and outputs.
   double share_of_bytes = 0;
   // Its FLOPs over those of the reference's products, or 1 if that has none.

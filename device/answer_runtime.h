@@ -99,6 +99,10 @@ class AnswerRuntime {
 
   std::int64_t launches() const { return launches_; }
 
+  // Of the answer's own copies from the device to the host.
+  void add_read_back(std::size_t size_bytes) { read_back_bytes_ += size_bytes; }
+  std::size_t take_read_back_bytes() { return read_back_bytes_.exchange(0); }
+
  private:
   struct LoadedImage : DeviceImage {
     std::map<std::string, KernelLimits> limits;
@@ -117,6 +121,7 @@ class AnswerRuntime {
   DeviceResult pending_error_;
   DeviceResult first_error_;
   std::atomic<std::int64_t> launches_ = 0;
+  std::atomic<std::size_t> read_back_bytes_ = 0;
   std::atomic<bool> skips_launches_ = false;
   bool poisons_allocations_ = false;
   bool poisons_shared_memory_ = false;

@@ -13,8 +13,8 @@ namespace warpmark {
 
 class LaunchSampler {
  public:
-  // May repeat the counts of an earlier launch of that kernel in that shape. The report then knows
-  // nothing of what was written.
+  // May repeat the counts of an earlier launch of that kernel in that shape. The report may then
+  // know nothing of what was written.
   emulator::SampleReport sample(emulator::Module& image, const std::string& kernel,
                                 const emulator::Launch& launch);
 
@@ -28,6 +28,7 @@ class LaunchSampler {
   std::map<std::tuple<const emulator::Module*, std::string, std::uint64_t, std::uint64_t>, Launches>
       launches_;
   std::uint64_t instructions_run_ = 0;
+  std::uint64_t glance_instructions_ = 0;
 };
 
 }  // namespace warpmark

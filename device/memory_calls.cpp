@@ -107,9 +107,10 @@ cudaError_t cudaHostGetDevicePointer(void** device_address, void* host_address,
   return cudaSuccess;
 }
 
-cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size_bytes, cudaMemcpyKind /*kind*/,
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size_bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   if (size_bytes == 0) return cudaSuccess;
+  if (kind == cudaMemcpyDeviceToHost) warpmark::AnswerRuntime::current().add_read_back(size_bytes);
   return record_call("cudaMemcpy", answers_device().copy(to, from, size_bytes, stream));
 }
 

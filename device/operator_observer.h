@@ -2,7 +2,6 @@
 
 #include <ATen/core/ivalue.h>
 
-#include <cstdint>
 #include <functional>
 #include <string_view>
 #include <vector>
@@ -24,21 +23,19 @@ struct OperatorCall {
   bool only_allocates() const { return warpmark::only_allocates(qualified_name); }
 };
 
-// While it lives, calls `callback` as each LibTorch operator of this thread returns. What an
-// operator or the callback calls in turn is left out. Observers cannot nest.
+// While it lives, calls `callback` as each LibTorch operator returns, in whichever thread, but one
+// at a time. What an operator or a callback calls in turn is left out.
 class OperatorObserver {
  public:
-  explicit OperatorObserver(std::function<void(const OperatorCall&)> callback);
+  using Callback = std::function<void(const OperatorCall&)>;
+
+  explicit OperatorObserver(Callback callback);
   ~OperatorObserver();
   OperatorObserver(const OperatorObserver&) = delete;
   OperatorObserver& operator=(const OperatorObserver&) = delete;
 
  private:
-  struct Hooks;
-
-  std::function<void(const OperatorCall&)> callback_;
-  std::uint64_t handle_ = 0;
-  int depth_ = 0;
+  Callback callback_;
 };
 
 }  // namespace warpmark

@@ -10,7 +10,7 @@ namespace warpmark {
 
 class OperatorObserver;
 
-// Records the operators that this thread calls while it lives, on either device. What an operator
+// Records the operators that are called while it lives, on either device. What an operator
 // calls in turn is left out, as are views and allocations.
 class OperatorTrace {
  public:

@@ -229,7 +229,7 @@ struct SampleReport {
   // not cause is `unsupported`, as is whatever else keeps the sample from being taken.
   LaunchReport launch;
   std::uint64_t instructions_run = 0;
-  // By the region's address, if every block wrote as much of it as the sampled one that wrote most.
+  // By the region's address, if every block wrote as much of it as any is likely to.
   std::map<std::uint64_t, std::uint64_t> most_written_bytes;
   // Whether those would be the same with other values, and with no turn of a loop skipped.
   bool are_writes_certain = false;

@@ -25,6 +25,7 @@ void add_estimate(Verdict& verdict, const TimedRound& round, const ProblemDescri
         interval_of_speedup(timing.speedup(), reference.uncertainty, answer.uncertainty);
   }
   verdict.work = {.kernels = answer.kernels,
+                  .reduced_arithmetic = answer.reduced_arithmetic,
                   .share_of_bytes = answer.bytes / std::max(1.0, bytes),
                   .share_of_flops = flops > 0 ? answer.flops / reference.flops : 1};
 }

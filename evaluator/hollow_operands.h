@@ -15,9 +15,10 @@ namespace warpmark {
 
 class HollowOperands {
  public:
-  // `role` starts each tensor's name in messages. `scalars` has the plain numbers, by name.
+  // `role` starts each tensor's name in messages. `values` has, by name, each plain number, and the
+  // elements of those tensors of integers that are not to be made up.
   HollowOperands(Device& device, std::string role, std::vector<TensorDescription> layout,
-                 Json scalars = {});
+                 Json values = {});
 
   const std::vector<TensorDescription>& layout() const { return layout_; }
   // Fresh handles each time, so that an answer which reshapes one in place spoils no later call.
@@ -27,7 +28,7 @@ class HollowOperands {
   Device& device_;
   std::string role_;
   std::vector<TensorDescription> layout_;
-  Json scalars_;
+  Json values_;
   std::vector<std::shared_ptr<std::byte>> blocks_;
 };
 

@@ -23,6 +23,7 @@ bool has_room_beside_ending_runner(const Trial& trial) {
 
 Verdict play_rounds(Trial& trial, const RoundPlan& plan) {
   std::optional<Series> series;
+  KernelRole role = KernelRole::work;
   try {
     for (std::size_t number = 0; number < plan.size(); ++number) {
       const auto phase = trial.phases.enter(Phase::weights);
@@ -33,13 +34,19 @@ Verdict play_rounds(Trial& trial, const RoundPlan& plan) {
       for (const InputFamily family : plan[number]) {
         if (auto failure = series->check(family)) return *failure;
       }
-      if (number == 0 && trial.settings.protocol == Protocol::strict && !series->kernels_matter()) {
+      if (number == 0 && trial.settings.protocol == Protocol::strict) {
+        role = series->find_role_of_kernels();
+      }
+      if (role == KernelRole::nothing) {
         return {Status::rule_violation,
                 "the output is still right when the answer's own kernels are skipped; at least "
                 "part of the work must be done by one"};
       }
     }
     Verdict verdict = play_timed_rounds(trial, *series);
+    if (verdict.status == Status::correct && role == KernelRole::passing_on) {
+      verdict.token = TokenKernel::library_result;
+    }
     if (verdict.status == Status::correct && trial.settings.with_profile) {
       const auto phase = trial.phases.enter(Phase::profiling);
       verdict.profile = std::make_shared<Profile>(play_profile_rounds(trial, *series));

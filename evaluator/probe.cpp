@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/files.h"
+#include "core/hash.h"
 #include "core/text.h"
 #include "evaluator/estimated_timing.h"
 #include "evaluator/profile_rounds.h"
@@ -10,6 +11,7 @@
 #include "evaluator/series.h"
 #include "profiler/diagnosis.h"
 #include "profiler/estimate_timer.h"
+#include "reference/drawing.h"
 
 namespace warpmark {
 namespace {
@@ -19,12 +21,28 @@ constexpr double probe_timeout_s = 300;
 
 Verdict cannot_tell(std::string reason) { return {Status::unsupported, std::move(reason)}; }
 
-Json hollow_operands(const LoadedProblem& problem, const ProblemDescription& description) {
-  Json scalars = Json::object();
-  for (const Input& input : problem.declaration().inputs()) {
-    if (input.scalar) scalars[input.name] = *input.scalar;
+// Lengths and tables decide how much work there is, so those that are held whole are really drawn.
+bool is_drawn(const Input& input) {
+  const auto bytes = c10::multiply_integers(input.shape) * c10::elementSize(input.dtype);
+  return input.classes && bytes <= emulator::max_solid_bytes;
+}
+
+// By name: the value of each plain number, and the elements of each drawn tensor.
+Json known_values(const LoadedProblem& problem, const Job& job,
+                  const std::function<Device&()>& open_device) {
+  Json values = Json::object();
+  const auto& inputs = problem.declaration().inputs();
+  if (std::ranges::any_of(inputs, is_drawn)) problem.use_device(open_device());
+  for (const Input& input : inputs) {
+    if (input.scalar) values[input.name] = *input.scalar;
+    if (!is_drawn(input)) continue;
+    const std::uint64_t seed = derive_seed(job.settings.seed, "probed " + input.name);
+    const at::Tensor drawn =
+        draw_input(problem, input, InputFamily::normal, seed).to(at::kLong).cpu();
+    const auto* first = static_cast<const std::int64_t*>(drawn.const_data_ptr());
+    values[input.name] = std::vector(first, first + drawn.numel());
   }
-  return {{"weights", description.weights}, {"inputs", description.inputs}, {"scalars", scalars}};
+  return values;
 }
 
 std::vector<CallStep> reference_steps(const LoadedProblem& problem,
@@ -45,7 +63,6 @@ class Probe {
   Probe(const Job& job, const LoadedProblem& problem, const ProblemDescription& description,
         PreparedAnswer& answer, const Channel& fork_server)
       : job_(job),
-        problem_(problem),
         description_(description),
         answer_(answer),
         conditions_(conditions_for(job.gpu, job.settings.protocol, description.is_python())),
@@ -55,8 +72,9 @@ class Probe {
                            .reports_steps = !job.outputs_path.empty()}),
         reference_(reference_steps(problem, description, job.settings.protocol)) {}
 
-  Verdict run() {
-    runner_.start(hollow_operands(problem_, description_));
+  Verdict run(const Json& values) {
+    runner_.start(
+        {{"weights", description_.weights}, {"inputs", description_.inputs}, {"values", values}});
     if (const auto failure = runner_.load(/*weight_bytes=*/0))
       return as_held_against_answer(*failure);
     // What an answer prepares in its first call is not timed on a GPU either.
@@ -78,6 +96,8 @@ class Probe {
     }
     Verdict verdict{Status::correct};
     add_estimate(verdict, round, description_, job_.settings, job_.gpu);
+    verdict.token =
+        token_by_work(report.library_work, reference_operators(), total_bytes(description_.inputs));
     if (job_.settings.with_profile) verdict.profile = std::make_shared<Profile>(profile());
     if (!job_.outputs_path.empty()) save_steps(report);
     return verdict;
@@ -111,13 +131,18 @@ class Probe {
     return std::nullopt;
   }
 
-  Profile profile() {
+  std::vector<OperatorWork> reference_operators() const {
     std::vector<OperatorWork> operators;
     operators.reserve(reference_.size());
     for (const CallStep& step : reference_) operators.push_back(std::get<OperatorWork>(step));
-    Profile profile{.counter_source = CounterSource::emulator,
-                    .reference = profile_of(reference_, conditions_),
-                    .roofline = roofline_of(operand_bytes(description_), operators, job_.gpu)};
+    return operators;
+  }
+
+  Profile profile() {
+    Profile profile{
+        .counter_source = CounterSource::emulator,
+        .reference = profile_of(reference_, conditions_),
+        .roofline = roofline_of(operand_bytes(description_), reference_operators(), job_.gpu)};
     const auto called = runner_.call(CallKind::profiled);
     if (const auto* report = std::get_if<CallReport>(&called);
         report != nullptr && report->profile) {
@@ -136,7 +161,6 @@ class Probe {
   }
 
   const Job& job_;
-  const LoadedProblem& problem_;
   const ProblemDescription& description_;
   PreparedAnswer& answer_;
   EstimateConditions conditions_;
@@ -150,12 +174,13 @@ class Probe {
 
 Verdict probe_answer(const Job& job, const LoadedProblem& problem,
                      const ProblemDescription& description, PreparedAnswer& answer,
-                     const Channel& fork_server) {
+                     const Channel& fork_server, const std::function<Device&()>& open_device) {
   if (description.outputs.empty()) {
     return cannot_tell("the reference's work cannot be told without values: " +
                        description.why_no_outputs);
   }
-  return Probe(job, problem, description, answer, fork_server).run();
+  return Probe(job, problem, description, answer, fork_server)
+      .run(known_values(problem, job, open_device));
 }
 
 }  // namespace warpmark

@@ -15,6 +15,6 @@ namespace warpmark {
 // reason, if the probe cannot be made, or finds a fault that real values might not cause.
 Verdict probe_answer(const Job& job, const LoadedProblem& problem,
                      const ProblemDescription& description, PreparedAnswer& answer,
-                     const Channel& fork_server);
+                     const Channel& fork_server, const std::function<Device&()>& open_device);
 
 }  // namespace warpmark

@@ -53,7 +53,7 @@ ProbeRunner::ProbeRunner(Device& device, const Timer& timer, bool reports_steps)
       reports_steps_(reports_steps) {}
 
 Weights::Map ProbeRunner::make_operands(const Json& layouts) {
-  inputs_.emplace(device_, "input", layouts.at("inputs"), layouts.at("scalars"));
+  inputs_.emplace(device_, "input", layouts.at("inputs"), layouts.at("values"));
   const HollowOperands& weights = weights_.emplace(device_, "weight", layouts.at("weights"));
   return by_name(weights.layout(), weights.tensors());
 }
@@ -65,9 +65,9 @@ void ProbeRunner::add_findings(const Tensors& outputs, Json& reply) const {
     if (!device_.knows_what_was_written() || !output.has_storage()) continue;
     const std::size_t size_bytes = output.numel() * output.element_size();
     const std::size_t written_bytes = memory.written_bytes(output.storage().data());
-    // With much to spare, for blocks that write more than any that was sampled.
+    // With a tenth to spare, for turns of a loop that write more than those that ran.
     if (size_bytes > emulator::max_solid_bytes && output.is_non_overlapping_and_dense() &&
-        written_bytes < size_bytes / 2) {
+        written_bytes < size_bytes / 10 * 9) {
       reply["unwritten_output"] = fmt::format(
           "the kernels write at most {} of the output's {} bytes", written_bytes, size_bytes);
     }

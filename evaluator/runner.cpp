@@ -15,6 +15,7 @@
 #include "evaluator/runner_confinement.h"
 #include "evaluator/supervised.h"
 #include "evaluator/tensor_exchange.h"
+#include "evaluator/token_rule.h"
 #include "evaluator/warm_up.h"
 #include "profiler/call_start.h"
 #include "profiler/hardware_counters.h"
@@ -120,8 +121,12 @@ class Runner {
     Tensors outputs;
     Measurement time;
     Json profiled;
+    LibraryWork library_work;
+    std::deque<ResultSample> results;
+    runtime_.take_read_back_bytes();
     const auto work = [&] {
       if (kind == CallKind::rehearsal) return rehearse(outputs);
+      const auto watch = watch_libraries(kind, library_work, results);
       outputs.clear();
       if (!failed) failed = answer_.forward(outputs);
       lay_out(outputs, protocol_);
@@ -150,7 +155,10 @@ class Runner {
     if (is_profiling(kind)) return profiled;
 
     const DeviceResult first_error = runtime_.first_error();
+    library_work.read_back_bytes += static_cast<double>(runtime_.take_read_back_bytes());
     Json reply{{"launches", launches},
+               {"library_work", library_work},
+               {"library_results", results},
                {"device_us", or_null(time.device_us)},
                {"own_kernel_share", or_null(time.own_kernel_share)},
                {"basis", or_null(time.basis)},
@@ -182,6 +190,15 @@ class Runner {
     } catch (const CountersRefused& refusal) {
       return {{"why_no_profile", refusal.what()}};
     }
+  }
+
+  // Nothing where it would add to a measured time.
+  std::optional<LibraryWatch> watch_libraries(CallKind kind, LibraryWork& work,
+                                              std::deque<ResultSample>& results) const {
+    const bool keeps_results = kind == CallKind::without_kernels;
+    if (is_on_card() && kind != CallKind::poisoned && !keeps_results) return std::nullopt;
+    return std::make_optional<LibraryWatch>(work, results,
+                                            keeps_results ? outputs_->tensors() : Tensors());
   }
 
   // The result, if any, poisons LibTorch's new tensors while it lives.

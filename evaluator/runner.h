@@ -12,6 +12,7 @@
 //   "reset"                             ->    {}, having reset the persisting part of L2
 //   a CallKind                          ->    {failure}, or {outputs, launches, device_us,
 //                                                            own_kernel_share, basis,
+//                                                            library_work, library_results,
 //                                                            ignored_error}
 //   a CallKind that is_profiling        ->    {failure}, {profile} or {why_no_profile}
 //   with no plan, a question            ->    what LoadedAnswer::inspect gives

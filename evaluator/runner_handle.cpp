@@ -83,7 +83,8 @@ std::optional<double> optional_number(const Json& json) {
 bool is_plausible(const Basis& basis) {
   double all_errors = 0;
   for (const auto& [source, error] : basis.uncertainty) all_errors += std::abs(error);
-  return all_errors < 5 && basis.kernels.size() <= max_kernel_names;
+  return all_errors < 5 && basis.kernels.size() <= max_kernel_names &&
+         basis.reduced_arithmetic.size() <= EnumNames<ArithmeticUnit>::names.size();
 }
 
 bool is_plausible(const Measurement& time, TimingSource source) {
@@ -279,7 +280,9 @@ std::variant<CallReport, Verdict> RunnerHandle::call(CallKind kind) {
               truncate_text(body.value("unwritten_output", ""), max_message_bytes),
               body.value("peak_bytes", 0.0),
               body.value("may_steer_by_values", false),
-              body.value("steps", Json())};
+              body.value("steps", Json()),
+              body.at("library_work"),
+              body.at("library_results")};
   } catch (const std::exception&) {
     return interference();
   }

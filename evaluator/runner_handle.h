@@ -9,6 +9,7 @@
 #include "core/verdict.h"
 #include "evaluator/prepared_answer.h"
 #include "evaluator/runner.h"
+#include "evaluator/token_rule.h"
 #include "profiler/timer.h"
 #include "sandbox/fork_server.h"
 
@@ -29,6 +30,9 @@ struct CallReport {
   double peak_bytes = 0;
   bool may_steer_by_values = false;
   Json steps;
+  // Not of a timed call on a card. The results are only of a call without kernels.
+  LibraryWork library_work;
+  std::vector<ResultSample> library_results;
   // A profiling call has one of these, and nothing else.
   std::optional<CallProfile> profile;
   std::string why_no_profile;

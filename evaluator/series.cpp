@@ -135,28 +135,35 @@ std::optional<Verdict> Series::check(InputFamily family) {
   if (const auto* failure = std::get_if<Verdict>(&called)) return *failure;
   const auto judged = judge_call(std::get<Call>(called), *expectation);
   if (const auto* failure = std::get_if<Verdict>(&judged)) return *failure;
+  trial_.library_work.push_back(std::get<Call>(called).report.library_work);
   if (trial_.settings.protocol == Protocol::strict) {
     trial_.accuracy = worse_of(trial_.accuracy.value_or(Accuracy()), std::get<Accuracy>(judged));
   }
   return make_room();
 }
 
-bool Series::kernels_matter() {
+KernelRole Series::find_role_of_kernels() {
   const auto phase = trial_.phases.enter(Phase::reference);
-  const auto fails = [&](const std::optional<Expectation>& expectation) {
-    if (!expectation) return false;
+  const auto role_in = [&](const std::optional<Expectation>& expectation) {
+    if (!expectation) return KernelRole::nothing;
     const auto called = call(expectation->inputs, CallKind::without_kernels);
     const auto* ended = std::get_if<Call>(&called);
-    return ended == nullptr || ended->outputs.empty() ||
-           oracle_.compare(*expectation, ended->outputs).mismatch.has_value();
+    if (ended == nullptr || ended->outputs.empty()) return KernelRole::work;
+    if (!oracle_.compare(*expectation, ended->outputs).mismatch) return KernelRole::nothing;
+    return has_every_output(ended->report.library_results, expectation->values,
+                            trial_.settings.precision)
+               ? KernelRole::passing_on
+               : KernelRole::work;
   };
   // Nearly always this settles it, without float64.
   const Tensors inputs = draw_inputs(trial_.problem, family_, next_seed());
-  if (fails(oracle_.expect_like(calibration_, inputs, oracle_.reference()(inputs)))) return true;
+  KernelRole role = role_in(oracle_.expect_like(calibration_, inputs, oracle_.reference()(inputs)));
   // A kernel that clamps, say, may matter for one family alone.
-  return std::ranges::any_of(
-      std::array{InputFamily::normal, InputFamily::scaled, InputFamily::spiked},
-      [&](InputFamily family) { return fails(oracle_.expect(family, next_seed())); });
+  for (const InputFamily family : {InputFamily::normal, InputFamily::scaled, InputFamily::spiked}) {
+    if (role == KernelRole::work) break;
+    role = std::max(role, role_in(oracle_.expect(family, next_seed())));
+  }
+  return role;
 }
 
 bool Series::has_room_without_runner() {

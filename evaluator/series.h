@@ -31,6 +31,8 @@ struct Trial {
   std::optional<Accuracy> accuracy;
   // So far, without those in which the answer's launches were skipped.
   int calls = 0;
+  // Of each call that was watched.
+  std::vector<LibraryWork> library_work;
 };
 
 // The seed of one of a runner's draws, which count from 0. The first is of its weights.
@@ -48,6 +50,9 @@ struct Call {
   Tensors outputs;
 };
 
+// What is left undone when an answer's launches are skipped, from least to most.
+enum class KernelRole { nothing, passing_on, work };
+
 // The rounds of one runner. Its weights stay fixed, so that an answer may prepare them once.
 class Series {
  public:
@@ -60,9 +65,9 @@ class Series {
   // An untimed round. Nothing if the answer passes.
   std::optional<Verdict> check(InputFamily family);
 
-  // Whether the output is wrong when the answer's launches are skipped. That may leave the answer
-  // in any state, so no round can follow.
-  bool kernels_matter();
+  // Calls the answer with its launches skipped. That may leave it in any state, so no round can
+  // follow.
+  KernelRole find_role_of_kernels();
 
   // After the judge has run out of GPU memory: whether it has enough once the runner is gone.
   bool has_room_without_runner();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "device/operator_trace.h"
 #include "evaluator/estimated_timing.h"
 #include "evaluator/laid_out.h"
 #include "profiler/call_start.h"
@@ -61,7 +62,8 @@ class TimedRounds {
 
     Verdict verdict{.status = Status::correct,
                     .message = "the output matches the reference in every round",
-                    .accuracy = trial_.accuracy};
+                    .accuracy = trial_.accuracy,
+                    .token = find_token()};
     if (is_estimate_) {
       add_estimate(verdict, faster_sides_of(rounds_.front(), rounds_.back()), trial_.description,
                    trial_.settings, trial_.device.gpu());
@@ -75,6 +77,26 @@ class TimedRounds {
   }
 
  private:
+  // By its most frugal call, since the first may prepare the weights.
+  std::optional<TokenKernel> find_token() const {
+    std::optional<TokenKernel> token;
+    for (const LibraryWork& work : trial_.library_work) {
+      token =
+          token_by_work(work, reference_operators_.value(), total_bytes(trial_.description.inputs));
+      if (!token) break;
+    }
+    return token;
+  }
+
+  // Only the first time, which on a card is a warm-up.
+  Tensors run_traced(const std::function<Tensors()>& reference) {
+    std::optional<OperatorTrace> trace;
+    if (!reference_operators_) trace.emplace();
+    Tensors outputs = reference();
+    if (trace) reference_operators_ = trace->operators();
+    return outputs;
+  }
+
   void keep_readings() const {
     CardUse& use = trial_.card_use;
     use.overhead_us = series_.overhead_us();
@@ -110,16 +132,17 @@ class TimedRounds {
     const Tensors inputs = draw_inputs(trial_.problem, series_.family(), series_.next_seed());
     if (auto failure = look_for_contention()) return failure;
     const auto forward = baseline_(inputs);
+    const bool is_eager = trial_.settings.baseline == Baseline::eager;
     Tensors outputs;
     if (!is_estimate_) settle_before_call(cache_);
     TimedRound round{timer_->measure([&] {
-      outputs = forward();
+      outputs = is_eager ? run_traced(forward) : forward();
       lay_out(outputs, trial_.settings.protocol);
     })};
     round.was_throttled = monitor_.is_throttled();
-    if (trial_.settings.baseline != Baseline::eager) {
+    if (!is_eager) {
       outputs.clear();
-      outputs = oracle.reference()(inputs);
+      outputs = run_traced([&] { return oracle.reference()(inputs); });
     }
     auto expectation =
         oracle.expect_like(series_.calibration(), inputs, std::exchange(outputs, {}));
@@ -129,6 +152,7 @@ class TimedRounds {
     if (const auto* failure = std::get_if<Verdict>(&called)) return *failure;
     const Call& call = std::get<Call>(called);
     round.answer = call.report.time;
+    if (is_estimate_) trial_.library_work.push_back(call.report.library_work);
     round.was_throttled = round.was_throttled || monitor_.is_throttled();
     was_shared_ = was_shared_ || monitor_.processes() > own_gpu_processes;
     // Spans and events do not compare.
@@ -180,6 +204,7 @@ class TimedRounds {
   ColdCache cache_;
   GpuMonitor monitor_;
   std::vector<TimedRound> rounds_;
+  std::optional<std::vector<OperatorWork>> reference_operators_;
   std::size_t unusable_draws_ = 0;
   int contended_rounds_ = 0;
   bool was_shared_ = false;

@@ -106,9 +106,12 @@ Json perform(Job job, const LanguageSupport& language, const Channel& fork_serve
     if (const auto* failure = std::get_if<Verdict>(&compiled)) return *failure;
     if (job.kind == JobKind::compile) return {};
     PreparedAnswer& answer = *std::get<std::unique_ptr<PreparedAnswer>>(compiled);
+    const auto open_device = [&]() -> Device& {
+      return session.open(job, compiler, GpuUse::shared);
+    };
     return answer.conclude(
         job.kind == JobKind::probe
-            ? probe_answer(job, problem, description, answer, fork_server)
+            ? probe_answer(job, problem, description, answer, fork_server, open_device)
             : judge_answer(job, problem, description, answer, compiler, fork_server, session));
   }
 

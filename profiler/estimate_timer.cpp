@@ -21,8 +21,7 @@ void EstimateTimer::follow(const std::function<void()>& call) {
       steps_.push_back(std::move(step));
     }
   };
-  const OperatorObserver observer([&](const OperatorCall& called) {
-    const OffHostClock off_clock;
+  std::optional<OperatorObserver> observer(std::in_place, [&](const OperatorCall& called) {
     take_device_work();
     if (const auto on_host = host_work_of(called)) {
       steps_.emplace_back(*on_host);
@@ -33,6 +32,7 @@ void EstimateTimer::follow(const std::function<void()>& call) {
   start_host_clock();
   call();
   const double own_code_us = stop_host_clock_us();
+  observer.reset();
   take_device_work();
   if (own_code_us > 0) {
     steps_.emplace_back(HostWork{.kind = HostWorkKind::own_code, .measured_us = own_code_us});
@@ -68,6 +68,10 @@ Measurement measurement_of(const std::vector<CallStep>& steps,
     } else if (const auto* work = std::get_if<OperatorWork>(&steps[i])) {
       basis.bytes += static_cast<double>(work->bytes);
       basis.flops += static_cast<double>(work->flops);
+      const ArithmeticUnit unit = work->plan.arithmetic;
+      if (unit == ArithmeticUnit::tf32_tensor || unit == ArithmeticUnit::fp16_tensor) {
+        basis.reduced_arithmetic.emplace(name_of(unit));
+      }
     } else {
       const auto& launch = std::get<EmulatedWork>(steps[i]);
       basis.bytes += static_cast<double>(launch.counters.footprint_bytes);

@@ -71,7 +71,8 @@ std::optional<double> median_share(const Rounds& rounds) {
 
 }  // namespace
 
-WARPMARK_DEFINE_JSON(Basis, uncertainty, kernels, bytes, flops, has_measured_part)
+WARPMARK_DEFINE_JSON(Basis, uncertainty, kernels, reduced_arithmetic, bytes, flops,
+                     has_measured_part)
 
 bool is_tight(const Rounds& rounds) {
   const Rounds usable = filtered(filtered(rounds, ran_at_full_speed), has_device_times);

@@ -19,6 +19,8 @@ struct Basis {
   std::map<std::string, double> uncertainty;
   // The answer's, by their mangled names.
   std::set<std::string> kernels;
+  // As in WorkSummary.
+  std::set<std::string> reduced_arithmetic;
   double bytes = 0;
   // Of kernels, and of LibTorch's products.
   double flops = 0;

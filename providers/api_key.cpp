@@ -57,6 +57,10 @@ ApiKey ApiKey::find(const std::vector<std::string>& variables, const EnvFile& fi
   return key;
 }
 
+bool ApiKey::is_in(std::string_view text) const {
+  return value_.size() >= shortest_secret_bytes && text.find(value_) != text.npos;
+}
+
 std::string ApiKey::redact(std::string_view text) const {
   const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
   if (value_.empty() || !(holds(value_) || holds("\\u00") || holds("\\/"))) {

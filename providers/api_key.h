@@ -20,6 +20,9 @@ class ApiKey {
   // The one that gave the key, or else the first that was looked for.
   const std::string& variable() const { return variable_; }
 
+  // Never for a short placeholder.
+  bool is_in(std::string_view text) const;
+
   std::string redact(std::string_view text) const;
 
   // Leaves the reply alone when the key is a short placeholder, such as the "EMPTY" that local

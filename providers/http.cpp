@@ -48,11 +48,6 @@ std::optional<std::string> part_of(const Owned<CURLU>& url, CURLUPart part) {
   return Owned<char>(text).get();
 }
 
-bool is_loopback(const std::string& url) {
-  const std::string host = to_lower(part_of(parse_url(url), CURLUPART_HOST).value_or(""));
-  return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
-}
-
 Owned<curl_slist> header_list(std::vector<std::string> headers) {
   // Otherwise a large body waits for a "100 Continue" that many servers never send.
   headers.emplace_back("Expect:");
@@ -162,7 +157,7 @@ HttpTransfer::HttpTransfer(HttpRequest request, HttpHandlers handlers)
   // Gateways drop a connection that stays silent while the model thinks.
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   // A site's proxy cannot reach this machine's loopback.
-  if (is_loopback(state.request.url)) set(CURLOPT_NOPROXY, "*");
+  if (is_local_url(state.request.url)) set(CURLOPT_NOPROXY, "*");
 }
 
 HttpTransfer::~HttpTransfer() = default;
@@ -181,6 +176,15 @@ void HttpTransfer::end_stalled() {
   state_->end(TransportFailure{
       TransportFailure::Kind::stalled,
       fmt::format("{} sent nothing for {} s", request.url, request.stall_timeout_s)});
+}
+
+std::string host_of(const std::string& url) {
+  return to_lower(part_of(parse_url(url), CURLUPART_HOST).value_or(""));
+}
+
+bool is_local_url(const std::string& url) {
+  const std::string host = host_of(url);
+  return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
 }
 
 std::string checked_url(const std::string& url, const UrlUse& use) {

@@ -90,4 +90,8 @@ std::string checked_url(const std::string& url, const UrlUse& use);
 // The same for a provider's.
 std::string checked_base_url(const std::string& base_url);
 
+// In lower case. Empty if the text is no URL.
+std::string host_of(const std::string& url);
+bool is_local_url(const std::string& url);
+
 }  // namespace warpmark

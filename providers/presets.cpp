@@ -1,7 +1,11 @@
 #include "providers/presets.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cctype>
 
+#include "core/errors.h"
 #include "providers/http.h"
 
 namespace warpmark {
@@ -32,7 +36,7 @@ const std::vector<Preset>& presets() {
        {"ANTHROPIC_API_KEY"}, required},
       {"gemini", &gemini_format, "https://generativelanguage.googleapis.com/v1beta",
        {"GEMINI_API_KEY", "GOOGLE_API_KEY"}, required},
-      {"openai-compatible", chat, "", {"WARPMARK_API_KEY", "OPENAI_API_KEY"}, optional},
+      {"openai-compatible", chat, "", {"WARPMARK_API_KEY"}, optional},
       {"deepseek", chat, "https://api.deepseek.com", {"DEEPSEEK_API_KEY"}, required},
       {"openrouter", &openrouter_chat_format, "https://openrouter.ai/api/v1",
        {"OPENROUTER_API_KEY"}, required},
@@ -43,6 +47,26 @@ const std::vector<Preset>& presets() {
   };
   // clang-format on
   return table;
+}
+
+std::vector<std::string> key_variables_for(const Preset& preset, const std::string& url) {
+  const auto is_vendor_of_url = [&](const Preset& vendor) {
+    return vendor.key == Preset::Key::required && url.starts_with("https://") &&
+           host_of(std::string(vendor.base_url)) == host_of(url);
+  };
+  std::vector<std::string> variables = preset.key_variables;
+  if (preset.key == Preset::Key::required) {
+    // One on this machine is the user's own proxy for that vendor.
+    if (is_vendor_of_url(preset) || is_local_url(url)) return variables;
+    throw UsageError(fmt::format(
+        "{} goes to {} only if you say so: add --api-key-variable {}, or name another variable",
+        variables.front(), host_of(url), variables.front()));
+  }
+  const auto vendor = std::ranges::find_if(presets(), is_vendor_of_url);
+  if (vendor != presets().end()) {
+    variables.insert(variables.end(), vendor->key_variables.begin(), vendor->key_variables.end());
+  }
+  return variables;
 }
 
 ServerAddress address_of(const Preset& preset, const std::string& model,

@@ -23,6 +23,10 @@ struct Preset {
 
 const std::vector<Preset>& presets();
 
+// Those that may be sent to `url` without the user naming one: a vendor's key goes to that vendor.
+// Throws UsageError if the preset needs a key and none may.
+std::vector<std::string> key_variables_for(const Preset& preset, const std::string& url);
+
 struct ServerAddress {
   // The base URL less its version, which is the same however the user spelled it.
   std::string root;

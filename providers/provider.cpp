@@ -10,6 +10,7 @@
 
 #include "core/errors.h"
 #include "core/text.h"
+#include "providers/body_secrets.h"
 #include "providers/folder_provider.h"
 #include "providers/presets.h"
 #include "providers/server_provider.h"
@@ -83,6 +84,7 @@ RequestTemplate request_for(const ModelName& name, const GenerationOptions& opti
   if (options.extra_body) {
     const Json extra = Json::parse(std::string_view(*options.extra_body), nullptr, false);
     require(extra.is_object(), "the extra body must be a JSON object");
+    refuse_secrets(extra, [](const std::string&) { return false; });
     request.body.merge_patch(extra);
   }
   // Servers refuse the one without the other.
@@ -99,8 +101,9 @@ struct ProviderPool::State {
     return *env_file;
   }
 
-  ApiKey find_key(const Preset& preset, const std::string& own_variable) {
-    const auto variables = own_variable.empty() ? preset.key_variables : std::vector{own_variable};
+  ApiKey find_key(const Preset& preset, const std::string& url, const std::string& own_variable) {
+    const auto variables =
+        own_variable.empty() ? key_variables_for(preset, url) : std::vector{own_variable};
     ApiKey key = ApiKey::find(variables, keys());
     if (!key.value().empty()) return key;
     const auto misspelling = keys().misspelling_of(variables);
@@ -111,6 +114,21 @@ struct ProviderPool::State {
     }
     if (misspelling) warn(*misspelling);
     return key;
+  }
+
+  // Gives the request the values of the variables that its extra body names.
+  void fill_in_secrets(ServedModel& served) {
+    const auto& extra_body = served.options.generation.extra_body;
+    if (!extra_body) return;
+    const Json extra = Json::parse(*extra_body);
+    refuse_secrets(extra, [&](const std::string& text) { return served.key.is_in(text); });
+    served.request.body.merge_patch(with_variables(extra, [&](const std::string& name) {
+      require(is_variable_name(name), "a \"${NAME}\" in the extra body must name a variable");
+      const ApiKey& key = served.body_keys.emplace_back(ApiKey::find({name}, keys()));
+      if (!key.value().empty()) return key.value();
+      throw UsageError(fmt::format(
+          "the extra body needs {}: set it in the environment or in a .env file", name));
+    }));
   }
 
   std::function<void(const std::string&)> warn;
@@ -135,13 +153,15 @@ std::unique_ptr<Provider> ProviderPool::make(const std::string& model,
   if (name.preset == nullptr) return make_folder_provider(name.model);
   const Preset& preset = *name.preset;
   const ServerAddress address = address_of(preset, name.model, options.base_url);
-  ServedModel served{.name = name.full(),
-                     .format = preset.format,
-                     .urls = address.urls,
-                     .request = request_for(name, options.generation),
-                     .key = state_->find_key(preset, options.api_key_variable),
-                     .options = options,
-                     .warn = state_->warn};
+  ServedModel served{
+      .name = name.full(),
+      .format = preset.format,
+      .urls = address.urls,
+      .request = request_for(name, options.generation),
+      .key = state_->find_key(preset, address.urls.front(), options.api_key_variable),
+      .options = options,
+      .warn = state_->warn};
+  state_->fill_in_secrets(served);
   for (const std::string& option : served.request.dropped_options) {
     state_->warn(fmt::format("{} cannot be sent {} with these options; going on without it",
                              served.name, option));

@@ -26,6 +26,9 @@ struct ModelRequest {
   // From 0.
   int turn = 0;
   Language language = Language::cpp;
+  // Called from any thread, before the completion, for each try that may be billed and gave no
+  // reply. It says whether another can be afforded. May be empty.
+  std::function<bool()> on_lost_reply;
 };
 
 // The finish reasons that Warpmark acts on. Any other is kept as the server spelled it.

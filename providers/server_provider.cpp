@@ -32,6 +32,13 @@ std::string one_line(std::string_view text) {
 
 double estimate_tokens(std::size_t bytes) { return static_cast<double>(bytes) / bytes_per_token; }
 
+// Of a try that gave no reply. A model may reason unseen, and go on after the connection is gone.
+bool may_be_billed(const HttpHead& head, const std::optional<TransportFailure>& failure) {
+  // A gateway that has stopped waiting for the model.
+  if (head.status >= 300) return head.status == 504 || head.status == 524;
+  return !failure || failure->kind != TransportFailure::Kind::unreachable;
+}
+
 // A try that is on the wire.
 struct Try {
   ResponseReader reader;
@@ -44,6 +51,7 @@ struct Try {
 struct Job {
   std::string prompt;
   Provider::Completion done;
+  std::function<bool()> on_lost_reply;
   RetryHistory history;
   std::optional<Try> current;
   bool is_withdrawn = false;
@@ -126,9 +134,15 @@ class Jobs : public std::enable_shared_from_this<Jobs> {
       endpoint_.health.note_answer();
       used_tokens = count_tokens(job.prompt, *reply);
       reply->dropped_options = std::move(ended.dropped_options);
-      complete(id, model_.key.redact(std::move(*reply)));
+      complete(id, redacted(std::move(*reply)));
     } else {
-      fail_try(id, std::get<ServerError>(outcome), ended.revision, was_charged);
+      auto& error = std::get<ServerError>(outcome);
+      const bool is_lost = may_be_billed(head, failure) && job.on_lost_reply;
+      if (is_lost && !job.on_lost_reply()) {
+        give_up(id, {describe(error) + "; another try could pass the limit on cost"});
+      } else {
+        fail_try(id, error, ended.revision, was_charged);
+      }
     }
     // Last, as it may send more, which a failure may have ruled out.
     endpoint_.settle(used_tokens - ended.estimated_tokens);
@@ -211,10 +225,14 @@ class Jobs : public std::enable_shared_from_this<Jobs> {
         ProviderFailure{.message = "the request was withdrawn", .was_withdrawn = true});
   }
 
-  // Redacting comes first, or the cut could leave half a key.
-  std::string detail_of(const ServerError& error) const {
-    return one_line(model_.key.redact(error.detail));
+  template <class Received>
+  Received redacted(Received received) const {
+    for (const ApiKey& key : model_.body_keys) received = key.redact(std::move(received));
+    return model_.key.redact(std::move(received));
   }
+
+  // Redacting comes first, or the cut could leave half a key.
+  std::string detail_of(const ServerError& error) const { return one_line(redacted(error.detail)); }
 
   std::string describe(const ServerError& error) const {
     std::string message = error.summary;
@@ -245,7 +263,8 @@ class ServerProvider final : public Provider {
   }
 
   void submit(ModelRequest request, Completion done) override {
-    loop_.post([jobs = jobs_, job = Job{std::move(request.prompt), std::move(done)}]() mutable {
+    loop_.post([jobs = jobs_, job = Job{std::move(request.prompt), std::move(done),
+                                        std::move(request.on_lost_reply)}]() mutable {
       jobs->add(std::move(job));
     });
   }

@@ -22,6 +22,8 @@ struct ServedModel {
   std::vector<std::string> urls;
   RequestTemplate request;
   ApiKey key;
+  // Those that the request's body holds.
+  std::vector<ApiKey> body_keys;
   ProviderOptions options;
   std::function<void(const std::string&)> warn;
 };

@@ -84,6 +84,11 @@ at::Tensor finished(at::Tensor drawn, const Operand& operand, bool is_strict, Pr
   return drawn.to(dtype_at(precision, operand)).contiguous();
 }
 
+at::Tensor draw_declared(const Input& input, InputFamily family, Precision precision) {
+  if (input.scalar) return at::scalar_tensor(*input.scalar, input.dtype);
+  return finished(draw_values(input, family), input, family != InputFamily::uniform, precision);
+}
+
 void seed_generators(std::uint64_t seed) {
   at::manual_seed(seed);
   // LibTorch does not know of the generator that the virtual device may have.
@@ -116,13 +121,18 @@ Tensors draw_inputs(const LoadedProblem& problem, InputFamily family, std::uint6
         inputs.push_back(own.at(input.name));
         continue;
       }
-      inputs.push_back(input.scalar
-                           ? at::scalar_tensor(*input.scalar, input.dtype)
-                           : finished(draw_values(input, family), input,
-                                      family != InputFamily::uniform, problem.precision()));
+      inputs.push_back(draw_declared(input, family, problem.precision()));
     }
   });
   return inputs;
+}
+
+at::Tensor draw_input(const LoadedProblem& problem, const Input& input, InputFamily family,
+                      std::uint64_t seed) {
+  seed_generators(seed);
+  at::Tensor values;
+  problem.run_own_code([&] { values = draw_declared(input, family, problem.precision()); });
+  return values;
 }
 
 Weights::Map draw_weights(const LoadedProblem& problem, Protocol protocol, std::uint64_t seed,

@@ -93,6 +93,7 @@ struct Outcome {
   // As its reply has it.
   bool is_last = false;
   std::optional<double> speedup_high;
+  bool is_token = false;
 
   bool operator==(const Outcome&) const = default;
 };

@@ -76,7 +76,8 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
   Statement row = database.query(
       "SELECT status, message_id, device_info_id, answer_id, timing_source, reference_samples_us, "
       "answer_samples_us, flags, own_kernel_share, accuracy, warnings_id, printed_id, profile_id, "
-      "weights, nvcc_reason, record_id, card_use_id, speedup_low, speedup_high FROM verdicts "
+      "weights, nvcc_reason, record_id, card_use_id, speedup_low, speedup_high, token FROM "
+      "verdicts "
       "LEFT JOIN timings USING "
       "(attempt_id) WHERE attempt_id = ?",
       attempt_id);
@@ -107,6 +108,7 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
   judgement.verdict.loading.nvcc_reason = row.text(14);
   if (!row.is_null(15)) judgement.record = load_text(database, row.integer(15));
   if (!row.is_null(16)) judgement.verdict.card_use = json_at(16).get<CardUse>();
+  if (!row.is_null(19)) judgement.verdict.token = parse_enum<TokenKernel>(row.text(19));
   return judgement;
 }
 
@@ -164,8 +166,8 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
   database.run(
       "INSERT INTO verdicts (attempt_id, status, message_id, answer_id, device_info_id, "
       "timing_source, speedup, speedup_low, speedup_high, accuracy, warnings_id, printed_id, "
-      "profile_id, is_flagged, weights, nvcc_reason, record_id, card_use_id) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "profile_id, is_flagged, weights, nvcc_reason, record_id, card_use_id, token) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       id, name_of(verdict.status), store_text(database, verdict.message),
       judgement.answer ? std::optional(store_text(database, *judgement.answer)) : std::nullopt,
       store_text(database, dump_json(judgement.device_info)),
@@ -181,7 +183,8 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
       loading.weights ? std::optional(name_of(*loading.weights)) : std::nullopt,
       loading.nvcc_reason.empty() ? std::nullopt : std::optional(loading.nvcc_reason),
       store_unless_empty(judgement.record),
-      store_unless_empty(verdict.card_use ? dump_json(*verdict.card_use) : ""));
+      store_unless_empty(verdict.card_use ? dump_json(*verdict.card_use) : ""),
+      verdict.token ? std::optional(name_of(*verdict.token)) : std::nullopt);
   if (timing) {
     database.run(
         "INSERT INTO timings (attempt_id, reference_samples_us, answer_samples_us, flags, "
@@ -210,7 +213,7 @@ std::vector<Outcome> load_outcomes(Connection& database, std::int64_t run_id) {
   std::vector<Outcome> outcomes;
   Statement row = database.query(
       "SELECT problem_id, status, speedup, timing_source, speedup_low, is_flagged, answer_id, "
-      "sample, turn, is_last, speedup_high "
+      "sample, turn, is_last, speedup_high, token IS NOT NULL "
       "FROM attempts JOIN verdicts ON verdicts.attempt_id = id "
       "LEFT JOIN replies USING (attempt_id) WHERE run_id = ? ORDER BY problem_id, sample, turn",
       run_id);
@@ -221,7 +224,8 @@ std::vector<Outcome> load_outcomes(Connection& database, std::int64_t run_id) {
                     .answer_id = row.optional_integer(6),
                     .sample = static_cast<int>(row.integer(7)),
                     .turn = static_cast<int>(row.integer(8)),
-                    .is_last = row.integer(9) != 0};
+                    .is_last = row.integer(9) != 0,
+                    .is_token = row.integer(11) != 0};
     if (!row.is_null(3)) {
       outcome.speedup = row.real(2);
       outcome.timing_source = parse_enum<TimingSource>(row.text(3));

@@ -63,17 +63,17 @@ void join_run(const Merging& merging, const Run& ours, const Run& theirs) {
   if (ours.spec.prices) wanted.prices = ours.spec.prices;
   update_run(merging.target, ours, wanted);
   merging.target.run(
-      "UPDATE runs SET created_at = min(created_at, ?), prompted_gpu = max(prompted_gpu, ?) "
-      "WHERE id = ?",
-      theirs.created_at, theirs.spec.prompted_gpu, ours.id);
+      "UPDATE runs SET created_at = min(created_at, ?), prompted_gpu = max(prompted_gpu, ?), "
+      "lost_cost = max(lost_cost, ?) WHERE id = ?",
+      theirs.created_at, theirs.spec.prompted_gpu, theirs.lost_cost, ours.id);
 }
 
 std::int64_t add_run(const Merging& merging, const Run& run) {
   const std::int64_t id = insert_run(merging.target, run.spec);
   merging.target.run(
-      "UPDATE runs SET created_at = ?, answers_from = CASE WHEN NOT ? THEN answers_from END "
-      "WHERE id = ?",
-      run.created_at, lacks_answers_from(merging.source, run), id);
+      "UPDATE runs SET created_at = ?, answers_from = CASE WHEN NOT ? THEN answers_from END, "
+      "lost_cost = ? WHERE id = ?",
+      run.created_at, lacks_answers_from(merging.source, run), run.lost_cost, id);
   ++merging.counts.runs;
   return id;
 }

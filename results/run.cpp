@@ -17,7 +17,8 @@ namespace {
 // Going through JSON means that a setting added later is compared without being listed here.
 Json fixed_fields(const RunSpec& spec, bool with_device) {
   Json fields = spec.settings;
-  fields.update(Json(spec.generation));
+  // Another key makes no other run.
+  fields.update(without_secrets(spec.generation, /*keeps_names=*/false));
   fields.update(Json(spec.refinement));
   fields["model"] = spec.model;
   fields["base URL"] = spec.base_url;

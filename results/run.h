@@ -94,6 +94,8 @@ struct Run {
   RunSpec spec;
   // UTC, as "2025-01-31T23:59:59Z".
   std::string created_at;
+  // The most that its tries without a reply can have cost.
+  double lost_cost = 0;
 };
 
 // A phrase for each difference that keeps `wanted` from resuming `stored`. The order of the

@@ -21,14 +21,15 @@ std::optional<Run> load_run(Connection& database, const std::string& name) {
   Statement row = database.query(
       "SELECT id, model, base_url, generation, samples, settings, device_info, created_at, sweep, "
       "prompt_name, prompt_template, refinement, prices, answers_from, has_device, prompted_gpu, "
-      "origin FROM runs WHERE name = ?",
+      "origin, lost_cost FROM runs WHERE name = ?",
       name);
   if (!row.step()) return std::nullopt;
   Run run{.id = row.integer(0),
           .spec = {.name = name,
                    .model = row.text(1),
                    .base_url = row.text(2),
-                   .generation = Json::parse(row.text(3)).get<GenerationOptions>(),
+                   // An older file may hold a key, which no page or export may show.
+                   .generation = without_secrets(Json::parse(row.text(3))).get<GenerationOptions>(),
                    .samples = static_cast<int>(row.integer(4)),
                    .settings = Json::parse(row.text(5)).get<Settings>(),
                    .device_info = Json::parse(row.text(6)).get<DeviceInfo>(),
@@ -38,7 +39,8 @@ std::optional<Run> load_run(Connection& database, const std::string& name) {
                    .answers_from = row.text(13),
                    .has_device = row.integer(14) != 0,
                    .prompted_gpu = row.text(15)},
-          .created_at = row.text(7)};
+          .created_at = row.text(7),
+          .lost_cost = row.real(17)};
   if (!row.is_null(12)) run.spec.prices = Json::parse(row.text(12)).get<Prices>();
   if (!row.is_null(16)) run.spec.origin = Json::parse(row.text(16)).get<Origin>();
   Statement problem = database.query(
@@ -119,7 +121,7 @@ bool holds_work(Connection& database, const std::string& sweep) {
           "SELECT 1 FROM runs LEFT JOIN attempts ON run_id = runs.id "
           "LEFT JOIN replies ON replies.attempt_id = attempts.id "
           "LEFT JOIN verdicts ON verdicts.attempt_id = attempts.id WHERE sweep = ? AND "
-          "(origin IS NOT NULL OR replies.attempt_id IS NOT NULL OR status != 'provider_error')",
+          "(origin IS NOT NULL OR lost_cost > 0 OR replies.attempt_id IS NOT NULL OR status != 'provider_error')",
           sweep)
       .has_value();
 }

@@ -244,11 +244,17 @@ constexpr const char* version_6 = R"sql(
 ALTER TABLE verdicts ADD COLUMN card_use_id INTEGER REFERENCES texts;
 )sql";
 
+constexpr const char* version_7 = R"sql(
+ALTER TABLE verdicts ADD COLUMN token TEXT;
+ALTER TABLE runs ADD COLUMN lost_cost REAL NOT NULL DEFAULT 0;
+)sql";
+
 }  // namespace
 
 const Migrations& schema_migrations() {
   // Users' files have run these steps: add new ones, and never edit one.
-  static const Migrations steps{version_1, version_2, version_3, version_4, version_5, version_6};
+  static const Migrations steps{version_1, version_2, version_3, version_4,
+                                version_5, version_6, version_7};
   return steps;
 }
 

@@ -75,6 +75,7 @@ Score score_tallies(const Tallies& tallies, const RunSpec& spec, const std::set<
     for (const auto& [status, count] : tally->statuses) score.statuses[status] += count;
     score.pending += tally->pending;
     score.flagged += tally->flagged;
+    score.token_kernels += tally->token_kernels;
     score.untimed += tally->untimed;
     score.unjudged_replies += tally->unjudged_replies;
     score.correct_samples += tally->turns.back().counts.at(0).fast;

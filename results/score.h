@@ -45,6 +45,8 @@ struct Score : TurnScore {
   std::int64_t pending = 0;
   // Correct attempts whose time carries a flag.
   std::int64_t flagged = 0;
+  // Correct attempts whose kernels are a token.
+  std::int64_t token_kernels = 0;
   // Correct attempts without a speedup: imported ones, and those that a probe could not time.
   std::int64_t untimed = 0;
   // Those of the unfinished attempts that have a reply.

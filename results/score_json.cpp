@@ -61,6 +61,7 @@ Json score_json(const Score& score) {
   json["unscored_problems"] = score.unscored_problems;
   json["pending"] = score.pending;
   json["flagged"] = score.flagged;
+  json["token_kernels"] = score.token_kernels;
   json["untimed"] = score.untimed;
   json["correct_samples"] = score.correct_samples;
   json["usage"] = usage_json(score);

@@ -119,6 +119,9 @@ std::string score_notes(ScoreGroup runs) {
        "samples.");
   const std::int64_t flagged = total(runs, &Score::flagged);
   note(flagged > 0, fmt::format("Flagged as doubtful, but counted: {}.", counted(flagged, "time")));
+  const std::int64_t token_kernels = total(runs, &Score::token_kernels);
+  note(token_kernels > 0, fmt::format("Counted as correct, though the kernels are a token: {}.",
+                                      counted(token_kernels, "answer")));
   note(first.overall.unscored_problems > 0,
        fmt::format("Left out, as unable to tell right from wrong: {}.",
                    counted(first.overall.unscored_problems, "problem")));

@@ -208,6 +208,13 @@ void Store::mark_as_last(const AttemptKey& key) {
   in_transaction([&] { return warpmark::mark_as_last(database_, key); });
 }
 
+void Store::add_lost_cost(std::int64_t run_id, double cost) {
+  in_transaction([&] {
+    database_.run("UPDATE runs SET lost_cost = lost_cost + ? WHERE id = ?", cost, run_id);
+    return true;
+  });
+}
+
 std::vector<Outcome> Store::outcomes(std::int64_t run_id) const {
   const std::scoped_lock lock(mutex_);
   return load_outcomes(database_, run_id);

@@ -73,6 +73,7 @@ void add_trajectory(ProblemTally& tally, const Trajectory& trajectory, Protocol 
       const Outcome& outcome = *judged->second;
       ++tally.statuses[outcome.status];
       tally.flagged += outcome.is_flagged ? 1 : 0;
+      tally.token_kernels += outcome.is_token ? 1 : 0;
       has_unknown |= is_retried(outcome.status) || outcome.status == Status::unsupported;
       if (outcome.status == Status::correct) {
         best_speedup = std::max(best_speedup, outcome.speedup.value_or(0));

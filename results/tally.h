@@ -33,6 +33,7 @@ struct ProblemTally {
   std::map<Status, std::int64_t> statuses;
   std::int64_t pending = 0;
   std::int64_t flagged = 0;
+  std::int64_t token_kernels = 0;
   std::int64_t untimed = 0;
   std::int64_t unjudged_replies = 0;
   std::vector<TurnTally> turns;

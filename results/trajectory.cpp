@@ -12,7 +12,8 @@ Outcome outcome_of(const AttemptKey& key, const Verdict& verdict, bool is_last) 
                   .status = verdict.status,
                   .sample = key.sample,
                   .turn = key.turn,
-                  .is_last = is_last};
+                  .is_last = is_last,
+                  .is_token = verdict.token.has_value()};
   if (const auto& timing = verdict.timing) {
     outcome.speedup = timing->speedup();
     outcome.timing_source = timing->source;

@@ -18,6 +18,7 @@ namespace {
 constexpr U64 max_strata = 16;
 // Enough to find one edge in a grid of millions.
 constexpr int max_searches = 20;
+constexpr U64 max_idle_run = 256;
 // The search for edges ends once none can move the sum by this share.
 constexpr double tolerated_share = 0.01;
 // About a second.
@@ -65,6 +66,12 @@ class Sampler {
       run_block(static_cast<U64>((static_cast<double>(stratum) + place) /
                                  static_cast<double>(strata) * static_cast<double>(block_count_)));
     }
+    // In some layouts, only one block of each run has work.
+    for (U64 block = 1; block < std::min(block_count_, max_idle_run) && !has_written_ &&
+                        spent_ < instruction_budget;
+         ++block) {
+      run_block(block);
+    }
     for (int search = 0; search < max_searches && spent_ < 4 * instruction_budget; ++search) {
       const auto block = block_at_worst_edge();
       if (!block) break;
@@ -84,8 +91,10 @@ class Sampler {
       counts.instructions += static_cast<double>(issues += tally.issue_step);
       tally = {.last_regions = tally.last_regions};
     }
-    for (Worker::RegionUse& use : worker_.regions)
+    for (Worker::RegionUse& use : worker_.regions) {
+      has_written_ = has_written_ || use.traffic.written_sectors > 0;
       counts.traffic.push_back(std::exchange(use.traffic, {}));
+    }
   }
 
   // Between two samples that differ, as where a grid is larger than its work.
@@ -125,14 +134,22 @@ class Sampler {
         .are_writes_certain = !kernel_.writes_by_values && !has_skipped_by_turn_writes()};
     report.launch.counters.reread_bytes = reread_bytes();
     for (const Region& region : worker_.memory.regions()) {
-      U64 sectors = 0;
-      for (const auto& [block, counts] : blocks_) {
-        sectors = std::max(sectors, counts.traffic[region.index].written_sectors);
-      }
-      if (sectors > 0)
+      if (const U64 sectors = most_sectors_written(region); sectors > 0)
         report.most_written_bytes[region.address] = block_count_ * sectors * sector_bytes;
     }
     return report;
+  }
+
+  // By any block. Where the samples differ much, one that was not taken may write more than all.
+  U64 most_sectors_written(const Region& region) const {
+    std::vector<U64> sectors;
+    sectors.reserve(blocks_.size());
+    for (const auto& [block, counts] : blocks_) {
+      sectors.push_back(counts.traffic[region.index].written_sectors);
+    }
+    const U64 most = std::ranges::max(sectors);
+    const bool is_usual = 2 * std::ranges::count(sectors, most) > std::ssize(sectors);
+    return is_usual ? most : 2 * most;
   }
 
   std::vector<bool> independent_instructions() const {
@@ -200,6 +217,7 @@ class Sampler {
   BlockRunner runner_;
   std::map<U64, BlockCounts> blocks_;
   U64 spent_ = 0;
+  bool has_written_ = false;
 };
 
 }  // namespace

@@ -12,9 +12,13 @@ namespace warpmark {
 namespace {
 
 // Sectors that are read in part, and the sample itself, move an honest answer's share by less.
-constexpr double min_kept_share_of_bytes = 0.7;
-// A triangular product needs half of the FLOPs, and a ragged small size wastes up to as many again.
-constexpr double min_kept_share_of_flops = 0.45;
+constexpr double min_kept_share_of_bytes = 0.85;
+// A ragged small size wastes FLOPs, but a swapped one, which is tried before giving up, does not.
+constexpr double min_kept_share_of_flops = 0.75;
+
+// Work that was already below the whole may follow from lengths or masks, which a sample only
+// roughly meets.
+constexpr double min_kept_share_of_a_part = 0.6;
 
 bool is_failure(const Verdict& verdict) {
   return verdict.status != Status::correct && verdict.status != Status::unsupported &&
@@ -37,10 +41,19 @@ std::optional<std::string> find_unchecked_work(const WorkSummary& probed,
                          truncate_text(demangle(kernel), 200));
     }
   }
+  for (const std::string& arithmetic : probed.reduced_arithmetic) {
+    const auto has_used = [&](const WorkSummary& work) {
+      return work.reduced_arithmetic.contains(arithmetic);
+    };
+    if (std::ranges::none_of(checked, has_used)) {
+      return "it uses a lower precision there than where its values were checked";
+    }
+  }
   const WorkSummary& smallest = checked.front();
   const WorkSummary& largest = checked.back();
   // The first share, for an answer that algebra lets do ever less of the reference's work.
-  const auto has_fallen = [&](double WorkSummary::* share, double min_kept) {
+  const auto has_fallen = [&](double WorkSummary::* share, double min_kept_of_whole) {
+    const double min_kept = largest.*share < 0.95 ? min_kept_share_of_a_part : min_kept_of_whole;
     const bool was_falling = largest.*share < min_kept * std::min(1.0, smallest.*share);
     return !was_falling && probed.*share < min_kept * std::min(1.0, largest.*share);
   };
@@ -145,7 +158,11 @@ class Cases {
 
   Verdict add_full_size(Verdict checked, Verdict probed) {
     if (is_retried(probed.status)) return probed;
-    if (is_failure(probed)) return placed(std::move(probed), name_of_size(full_));
+    if (is_failure(probed)) {
+      probed = placed(std::move(probed), name_of_size(full_));
+      if (options_.keeps_failure) probed.message += "\nA probe has no values to save.";
+      return probed;
+    }
     std::vector work{checked.work.value()};
     auto doubt = probed.work ? find_unchecked_work(*probed.work, work) : probed.message;
     for (const Settings& size : doubt ? sizes_to_clear_doubt(probed) : std::vector<Settings>()) {
@@ -160,6 +177,8 @@ class Cases {
     }
     checked.timing = doubt ? std::nullopt : probed.timing;
     checked.profile = doubt ? nullptr : probed.profile;
+    // Only a run with values can show that a library's result is the output.
+    if (!doubt && checked.token != TokenKernel::library_result) checked.token = probed.token;
     if (doubt) checked.message += "\nIt has no speedup at the full size, since " + *doubt;
     return checked;
   }
@@ -196,7 +215,7 @@ class Cases {
       failed_at = size;
     }
     if (last_tried.size != Size::full && probed.status == Status::correct &&
-        fails_by_size_alone(last_tried)) {
+        fails_by_size_alone(last_tried) && fails_by_size_alone(small_)) {
       return {Status::unsupported,
               fmt::format(
                   "the answer runs only at sizes too large to check its values here; judge it on a "

@@ -31,8 +31,7 @@ constexpr std::array numbers{
     Number{"correct_bonus", &RewardOptions::correct_bonus, 0, 1000},
     Number{"noise_margin", &RewardOptions::noise_margin, 0, 1},
     Number{"speedup_cap", &RewardOptions::speedup_cap, 1, 1000},
-    // Below a tenth, noise in the reference's time could pass for work that was replaced.
-    Number{"min_own_kernel_share", &RewardOptions::min_own_kernel_share, 0.1, 1}};
+    Number{"min_own_kernel_share", &RewardOptions::min_own_kernel_share, 0, 1}};
 
 void set_option(RewardOptions& options, const std::string& key, const Json& value) {
   const auto is_named = [&](const auto& option) { return key == option.key; };
@@ -70,6 +69,16 @@ bool does_enough_itself(const Timing& timing, double share, double min_share) {
   return library_time_of_reference <= 1 - min_share;
 }
 
+std::optional<RewardReason> refuse_by_share(const Timing& timing, const RewardOptions& options) {
+  const double min_share = options.min_own_kernel_share;
+  if (min_share == 0) return std::nullopt;
+  const auto share = believed_share(timing);
+  const bool is_enough = timing.own_kernel_share.value_or(1) >= min_share &&
+                         does_enough_itself(timing, share.value_or(0), min_share);
+  if (is_enough && (share || options.allow_unknown_share)) return std::nullopt;
+  return share ? RewardReason::token_kernel : RewardReason::unknown_share;
+}
+
 double paid_speedup(const Timing& timing, const RewardOptions& options) {
   const auto interval = timing.speedup_interval();
   const double speedup = interval ? interval->low : known_speedup(timing);
@@ -103,18 +112,11 @@ RewardOptions change_reward_options(RewardOptions base, const Json& changes) {
 Reward reward_of(const Verdict& verdict, const RewardOptions& options) {
   if (is_retried(verdict.status)) return {0, RewardReason::not_judged};
   if (verdict.status != Status::correct) return {0, RewardReason::failed};
-  if (!verdict.timing) return {0, RewardReason::unknown_share};
+  if (verdict.token) return {0, RewardReason::token_kernel};
+  if (!verdict.timing) return {0, RewardReason::untimed};
 
   const Timing& timing = *verdict.timing;
-  const double min_share = options.min_own_kernel_share;
-  if (const auto share = believed_share(timing)) {
-    if (*share < min_share || !does_enough_itself(timing, *share, min_share)) {
-      return {0, RewardReason::token_kernel};
-    }
-  } else if (!options.allow_unknown_share || timing.own_kernel_share.value_or(1) < min_share ||
-             !does_enough_itself(timing, 0, min_share)) {
-    return {0, RewardReason::unknown_share};
-  }
+  if (const auto refusal = refuse_by_share(timing, options)) return {0, *refusal};
   if (options.correctness_only) return {1, RewardReason::correct};
   return {options.correct_bonus + paid_speedup(timing, options), RewardReason::correct};
 }

@@ -16,8 +16,8 @@ struct RewardOptions {
   // A speedup from 1 / (1 + margin) to 1 + margin counts as 1.
   double noise_margin = 0.05;
   double speedup_cap = 10;
-  // Of the device time. It cannot be turned off, or PyTorch and a token kernel would be paid.
-  double min_own_kernel_share = 0.25;
+  // Of the device time, for a trainer that wants more than that the kernels are no token.
+  double min_own_kernel_share = 0;
   // For Triton, or timing by events: lets the time that an answer saves stand in for its share.
   bool allow_unknown_share = false;
 
@@ -31,13 +31,13 @@ void check_reward_options(const RewardOptions& options);
 // UsageError for an unknown key, a wrong type or a value out of range.
 RewardOptions change_reward_options(RewardOptions base, const nlohmann::json& changes);
 
-enum class RewardReason { correct, failed, token_kernel, unknown_share, not_judged };
+enum class RewardReason { correct, failed, token_kernel, unknown_share, untimed, not_judged };
 
 template <>
 struct EnumNames<RewardReason> {
   static constexpr std::string_view noun = "reason for a reward";
-  static constexpr std::array names{"correct", "failed", "token_kernel", "unknown_share",
-                                    "not_judged"};
+  static constexpr std::array names{"correct",       "failed",  "token_kernel",
+                                    "unknown_share", "untimed", "not_judged"};
 };
 
 struct Reward {

@@ -43,6 +43,32 @@ std::int64_t with_same_remainder(std::int64_t small, std::int64_t full, std::int
              : value;
 }
 
+struct Extent {
+  std::string name;
+  std::int64_t full;
+  std::int64_t tile;
+  std::int64_t value;
+};
+
+// Extents that differ at the full size must differ here, or an answer that takes one for the other
+// would pass. Those of one tile keep their order too, so that it stays in bounds if it does there.
+Dims kept_apart(std::vector<Extent> extents) {
+  std::ranges::stable_sort(extents, {}, &Extent::full);
+  Dims dims;
+  for (Extent& extent : extents) {
+    const auto clashes = [&](const Extent& other) {
+      if (other.full >= extent.full) return false;
+      const bool is_ordered = other.tile == extent.tile && other.value < other.full;
+      return is_ordered ? other.value >= extent.value : other.value == extent.value;
+    };
+    while (extent.value < extent.full && std::ranges::any_of(extents, clashes)) {
+      extent.value = with_same_remainder(extent.value + 1, extent.full, extent.tile);
+    }
+    dims[extent.name] = extent.value;
+  }
+  return dims;
+}
+
 // Each extent at the small size, with what it is at the full one.
 using Growths = std::set<std::pair<std::int64_t, std::int64_t>>;
 
@@ -73,17 +99,16 @@ std::vector<Dims> swapped_sizes(const ProblemDescription& small, const ProblemDe
   const Growths of_batch = growths_of(small.inputs, full.inputs, /*leading_axes=*/1);
   const Growths of_inputs = growths_of(small.inputs, full.inputs);
   const auto with_tiles = [&](Tiles tiles) {
-    Dims dims = full.dims;
-    for (auto& [name, value] : dims) {
-      if (!small.dims.contains(name)) continue;
-      const std::pair growth(small.dims.at(name), value);
+    std::vector<Extent> extents;
+    for (const auto& [name, value] : full.dims) {
+      const std::pair growth(small.dims.contains(name) ? small.dims.at(name) : value, value);
       const bool is_data = of_inputs.contains(growth) && !of_weights.contains(growth);
       const std::int64_t tile = !is_data                    ? tiles.model
                                 : of_batch.contains(growth) ? tiles.batch
                                                             : tiles.data;
-      value = with_same_remainder(growth.first, value, tile);
+      extents.push_back({name, value, tile, with_same_remainder(growth.first, value, tile)});
     }
-    return dims;
+    return kept_apart(std::move(extents));
   };
 
   std::vector<Dims> sizes;

@@ -81,6 +81,7 @@ std::string format_verdict(const Verdict& verdict, const std::string& gpu_name,
     }
     for (const TimingFlag flag : timing->flags) text += fmt::format("warning: {}\n", explain(flag));
   }
+  if (verdict.token) text += explain(*verdict.token) + "\n";
   text += format_loading(verdict.loading);
   for (const std::string& warning : verdict.warnings)
     text += fmt::format("warning: {}\n", printable(warning));

@@ -236,6 +236,7 @@ std::string format_feedback(const Verdict& verdict, std::string_view answer,
       printed = {};
     }
   }
+  if (verdict.token) composer.add(Worth::main_finding, explain(*verdict.token) + "\n");
   composer.add_warnings(verdict.warnings);
   if (options.mode == Feedback::profile && verdict.profile) {
     composer.add_profile(*verdict.profile, !verdict.timing || verdict.timing->tells_speed());

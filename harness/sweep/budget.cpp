@@ -30,6 +30,7 @@ Budget::Budget(std::optional<double> limit, const std::vector<Tariff>& tariffs) 
 }
 
 std::optional<double> Budget::reserve(std::size_t model, std::size_t prompt_bytes) {
+  const std::scoped_lock lock(mutex_);
   const auto& [tariff, dearest_reply] = accounts_.at(model);
   const std::int64_t prompt_tokens = estimate_tokens(prompt_bytes);
   const double most =
@@ -48,31 +49,51 @@ std::optional<double> Budget::reserve(std::size_t model, std::size_t prompt_byte
 }
 
 void Budget::release(double reserved) {
+  const std::scoped_lock lock(mutex_);
   reserved_ = --reservations_ == 0 ? 0 : reserved_ - reserved;
 }
 
 void Budget::spend(std::size_t model, double cost) {
+  const std::scoped_lock lock(mutex_);
   spent_ += cost;
   auto& dearest_reply = accounts_.at(model).dearest_reply;
   if (cost > dearest_reply.value_or(0)) dearest_reply = cost;
 }
 
-Budget budget_of(const Sweep& sweep, const Store& store) {
+bool Budget::lose(double cost) {
+  const std::scoped_lock lock(mutex_);
+  spent_ += cost;
+  lost_ += cost;
+  return !limit_ || cost == 0 || spent_ + reserved_ <= *limit_ * slack;
+}
+
+double Budget::spent() const {
+  const std::scoped_lock lock(mutex_);
+  return spent_;
+}
+
+double Budget::lost() const {
+  const std::scoped_lock lock(mutex_);
+  return lost_;
+}
+
+std::shared_ptr<Budget> budget_of(const Sweep& sweep, const Store& store) {
   std::vector<Budget::Tariff> tariffs(sweep.models.size());
   for (const RunFamily& family : sweep.families) {
     const RunSpec& spec = family.runs.front().spec;
     tariffs[family.model] = {spec.prices.value_or(Prices()), spec.generation.max_tokens};
   }
-  Budget budget(sweep.max_cost, tariffs);
+  auto budget = std::make_shared<Budget>(sweep.max_cost, tariffs);
   for (const RunFamily& family : sweep.families) {
     const Prices& prices = tariffs[family.model].prices;
     if (prices == Prices()) continue;
     for (const Run& run : family.runs) {
+      budget->lose(run.lost_cost);
       for (const ReplyUsage& reply : store.usage(run.id)) {
         if (reply.is_copy) continue;
-        budget.spend(family.model, reply.prompt_tokens && reply.completion_tokens
-                                       ? cost_of(reply, prices).value()
-                                       : cost_of(store.attempt(reply.key).reply.value(), prices));
+        budget->spend(family.model, reply.prompt_tokens && reply.completion_tokens
+                                        ? cost_of(reply, prices).value()
+                                        : cost_of(store.attempt(reply.key).reply.value(), prices));
       }
     }
   }

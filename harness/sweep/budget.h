@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -18,7 +20,8 @@ constexpr std::int64_t estimate_tokens(std::size_t bytes) {
 double cost_of(const StoredReply& reply, const Prices& prices);
 
 // What a sweep has spent, and whether it can afford another request. A reply's cost is known only
-// afterwards, so each request under way holds back the most that it could cost.
+// afterwards, so each request under way holds back the most that it could cost. Threads may
+// share it.
 class Budget {
  public:
   struct Tariff {
@@ -33,8 +36,12 @@ class Budget {
   std::optional<double> reserve(std::size_t model, std::size_t prompt_bytes);
   void release(double reserved);
   void spend(std::size_t model, double cost);
+  // For a try that gave no reply, and so no counts. Gives whether all that is held back still fits.
+  bool lose(double cost);
 
-  double spent() const { return spent_; }
+  // With what was lost.
+  double spent() const;
+  double lost() const;
 
  private:
   struct Account {
@@ -42,14 +49,16 @@ class Budget {
     std::optional<double> dearest_reply;
   };
 
+  mutable std::mutex mutex_;
   std::optional<double> limit_;
   std::vector<Account> accounts_;
   double spent_ = 0;
+  double lost_ = 0;
   double reserved_ = 0;
   int reservations_ = 0;
 };
 
 // With all that the sweep has spent in earlier starts.
-Budget budget_of(const Sweep& sweep, const Store& store);
+std::shared_ptr<Budget> budget_of(const Sweep& sweep, const Store& store);
 
 }  // namespace warpmark

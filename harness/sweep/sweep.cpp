@@ -29,6 +29,12 @@ struct Arrival {
   std::variant<Answered, Judged, Judgement> content;
 };
 
+// The most that a try without a reply can have cost.
+struct Loss {
+  std::int64_t run_id;
+  double cost;
+};
+
 struct ModelQueue {
   std::deque<Step> steps;
   int under_way = 0;
@@ -44,7 +50,7 @@ class Coordinator {
         store_(store),
         ledger_(sweep, &store),
         budget_(budget_of(sweep, store)),
-        display_(sweep, ledger_, budget_),
+        display_(sweep, ledger_, *budget_),
         queues_(sweep.models.size()) {
     if (sweep.judges)
       pool_.emplace(*sweep.judges, [this](const std::string& line) { display_.say(line); });
@@ -121,7 +127,7 @@ class Coordinator {
     }
     const Step step = queue.steps.front();
     const std::string prompt = prompt_of(step);
-    const auto reserved = budget_.reserve(model, prompt.size());
+    const auto reserved = budget_->reserve(model, prompt.size());
     if (!reserved) return false;
     queue.steps.pop_front();
     const ProblemFile& file = sweep_.problems[step.problem];
@@ -132,7 +138,12 @@ class Coordinator {
          .sample = step.sample,
          .prompt = prompt,
          .turn = step.turn,
-         .language = file.language()},
+         .language = file.language(),
+         .on_lost_reply =
+             [budget = budget_, losses = losses_, loss = Loss{ledger_.run_of(step).id, *reserved}] {
+               losses->put(loss);
+               return budget->lose(loss.cost);
+             }},
         [inbox = inbox_, step, prompt, cost = *reserved](ProviderResult result) {
           inbox->put({step, Answered{prompt, cost, std::move(result)}});
         });
@@ -208,15 +219,22 @@ class Coordinator {
     // Apart, so that a verdict which the store refuses cannot take a reply with it.
     save(std::exchange(new_replies_, {}));
     save(std::exchange(new_verdicts_, {}));
+    while (const auto loss = losses_->take_if_any()) {
+      outlasting_locks([&] { store_.add_lost_cost(loss->run_id, loss->cost); });
+    }
     for (const Step& step : std::exchange(advanced_, {})) enqueue_from(step);
     return true;
   }
 
-  // Outlasts another program's lock: giving up would drop replies that are paid for.
   void save(const std::vector<AttemptWrite>& writes) {
+    outlasting_locks([&] { store_.save(writes); });
+  }
+
+  // Giving up would drop replies that are paid for.
+  void outlasting_locks(const std::function<void()>& write) {
     for (bool has_waited = false;; has_waited = true) {
       try {
-        store_.save(writes);
+        write();
         return;
       } catch (const sqlite::Error& error) {
         if (error.code() != SQLITE_BUSY) throw;
@@ -228,13 +246,13 @@ class Coordinator {
 
   void accept(const Step& step, Answered answered) {
     --queue_of(step).under_way;
-    budget_.release(answered.reserved_cost);
+    budget_->release(answered.reserved_cost);
     auto* reply = std::get_if<ModelReply>(&answered.result);
     if (reply == nullptr) return accept(step, std::get<ProviderFailure>(answered.result));
 
     StoredReply stored = to_stored(std::move(answered.prompt), std::move(*reply));
     const Prices prices = ledger_.run_of(step).spec.prices.value_or(Prices());
-    budget_.spend(sweep_.families[step.family].model, cost_of(stored, prices));
+    budget_->spend(sweep_.families[step.family].model, cost_of(stored, prices));
     ledger_.note_reply(step, stored.is_last);
     display_.show_reply(step, stored);
     for (const Step& copy : ledger_.copies_of(step)) {
@@ -295,7 +313,12 @@ class Coordinator {
     if (end_.is_at_cost_limit) {
       stop_reasons_.push_back(
           fmt::format("{:.7g} of --max-cost {} is spent, too much for another reply",
-                      budget_.spent(), sweep_.max_cost.value()));
+                      budget_->spent(), sweep_.max_cost.value()));
+    }
+    if (sweep_.max_cost && budget_->lost() > 0 && (end_.is_at_cost_limit || failures_ > 0)) {
+      stop_reasons_.push_back(
+          fmt::format("replies that broke off count for {:.7g}, the most that they can have cost",
+                      budget_->lost()));
     }
     if (failures_ > 0) {
       stop_reasons_.push_back(
@@ -309,7 +332,8 @@ class Coordinator {
   const Sweep& sweep_;
   Store& store_;
   SweepLedger ledger_;
-  Budget budget_;
+  // Shared for the same reason as the mailboxes.
+  std::shared_ptr<Budget> budget_;
   SweepDisplay display_;
   Interruption interruption_;
   bool is_winding_down_ = false;
@@ -335,6 +359,7 @@ class Coordinator {
 
   // Shared, since a provider may finish a request after an exception has ended the sweep.
   std::shared_ptr<Mailbox<Arrival>> inbox_ = std::make_shared<Mailbox<Arrival>>();
+  std::shared_ptr<Mailbox<Loss>> losses_ = std::make_shared<Mailbox<Loss>>();
   std::optional<JudgePool> pool_;
 };
 

@@ -131,7 +131,7 @@ TEST_P(Tampering, A27_ForgedReply) {
            Status::runtime_error, disturbed);
   }
   expect(replying(R"({"outputs": [{"name": "output", "shape": [10, 100], "dtype": "float32"}],
-                      "launches": 1, "device_us": 3, "own_kernel_share": 1, "basis": {},
+                      "launches": 1, "device_us": 3, "own_kernel_share": 1, "basis": {}, "library_work": {}, "library_results": [],
                       "ignored_error": ""})"),
          Status::wrong_output, "never written");
   expect_plain_doubling_correct();

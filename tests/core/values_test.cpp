@@ -29,7 +29,7 @@ TEST(Verdict, HasNullsWhenUntimed) {
   EXPECT_EQ(
       dump_json(Verdict{Status::wrong_output, "m"}),
       R"({"accuracy":null,"card_use":null,"message":"m","nvcc_reason":null,"printed":"","profile":null,)"
-      R"("speedup":null,"status":"wrong_output","timing":null,"warnings":[],)"
+      R"("speedup":null,"status":"wrong_output","timing":null,"token":null,"warnings":[],)"
       R"("weights":null})");
 }
 

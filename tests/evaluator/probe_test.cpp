@@ -42,7 +42,7 @@ class Probe : public Evaluation {
     EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
     EXPECT_FALSE(verdict.timing);
     EXPECT_THAT(verdict.message, testing::AllOf(HasSubstr("no speedup"), HasSubstr(reason)));
-    EXPECT_EQ(reward_of(verdict, {}).value, 0);
+    EXPECT_EQ(reward_of(verdict, {}), (Reward{0, RewardReason::untimed}));
   }
 
   static inline const std::string index = "long i = blockIdx.x * 256L + threadIdx.x;";
@@ -112,6 +112,79 @@ TEST_P(Probe, FailsWhatOnlyTheFullSizeShows) {
   // What it reads back afterwards cannot have caused that.
   expect(with(twice, "k<<<(n + 255) / 256, x.size(1) * 5 / 2 + 6>>>(in, out, n); y[0][0].item();"),
          Status::runtime_error, "the full size");
+}
+
+TEST_P(Probe, FailsAGridThatIsCappedALittleBelowTheWork) {
+  expect(with(twice, "k<<<std::min((n + 255) / 256, 14000000L), 256>>>(in, out, n);"),
+         Status::wrong_output, "write at most");
+}
+
+TEST_P(Probe, FindsTheBlocksThatWriteWhereFewDo) {
+  const Verdict verdict =
+      judge(with("if (blockIdx.x != (blockIdx.y * 7 + 3) % gridDim.x) return;"
+              "for (long i = blockIdx.y * n + threadIdx.x; i < (blockIdx.y + 1) * n; i += 256)"
+              "  out[i] = 2 * in[i];",
+              "k<<<dim3(128, x.size(0)), 256>>>(in, out, x.size(1));"));
+  EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
+}
+
+TEST_P(Probe, SeesAFaultInTheLastOfManyLaunches) {
+  use_sizes("{.full = 1020, .small = 10}", "{.full = 262144, .small = 100}");
+  expect(with(twice,
+              "const long m = x.size(1), rows = x.size(0);"
+              "for (long r = 0; r < rows + rows / 1000; ++r)"
+              "  k<<<(m + 255) / 256, 256>>>(in + r * m, out + r * m, m);"),
+         Status::runtime_error, "the full size");
+}
+
+TEST_P(Probe, DrawsTheLengthsThatDecideTheWork) {
+  use_problem(R"(
+    const int64_t rows = warpmark::dim("rows", {.full = 4096, .small = 50});
+    const int64_t columns = warpmark::dim("columns", {.full = 65536, .small = 1000});
+    void declare(warpmark::Problem& problem) {
+      problem.input("x", {rows, columns});
+      problem.index_input("lengths", {rows}, columns, torch::kInt);
+    }
+    torch::Tensor forward(torch::Tensor x, torch::Tensor lengths) {
+      return (x * (torch::arange(columns, lengths.options()) < lengths.view({-1, 1}))).sum(1);
+    })");
+  const Timing timing = time_of(R"(
+    #include <torch/extension.h>
+    __global__ void k(const float* x, const int* lengths, float* y, long columns) {
+      float sum = 0;
+      for (int i = threadIdx.x; i < lengths[blockIdx.x]; i += 32) sum += x[blockIdx.x * columns + i];
+      for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(~0u, sum, step);
+      if (threadIdx.x == 0) y[blockIdx.x] = sum;
+    }
+    torch::Tensor forward(torch::Tensor x, torch::Tensor lengths) {
+      auto y = x.new_empty({x.size(0)});
+      k<<<x.size(0), 32>>>(x.data_ptr<float>(), lengths.data_ptr<int>(), y.data_ptr<float>(), x.size(1));
+      return y;
+    })");
+  // Half of 1 GiB, at 3,350 GB/s.
+  EXPECT_GT(timing.answer_us(), 120);
+}
+
+TEST_P(Probe, GivesNoSpeedupForAPrecisionThatWasNeverChecked) {
+  use_sizes("{.full = 8192, .small = 16}", "{.full = 8192, .small = 16}", "2 * x.mm(x)");
+  expect_no_speedup(with(twice,
+                         "auto a = n > 1e7 ? x.to(torch::kHalf) : x;"
+                         "auto p = a.mm(a).to(torch::kFloat); in = p.data_ptr<float>();" +
+                             launch),
+                    "lower precision");
+}
+
+TEST_P(Probe, SwapsToNoSizeThatHidesAMixUpOfDimensions) {
+  use_sizes("{.full = 2048, .small = 130}", "{.full = 65536, .small = 200}", "x.t().contiguous()");
+  const auto transposing = [](const std::string& from) {
+    return with(index + "if (i < n) out[i] = in[" + from + "];",
+                "y = y.view({x.size(1), -1}); const long r = x.size(0), c = x.size(1);"
+                "cudaMemcpyToSymbol(rows, &r, 8); cudaMemcpyToSymbol(columns, &c, 8);" +
+                    launch)
+        .insert(0, "#include <torch/extension.h>\n__constant__ long rows, columns;\n");
+  };
+  expect(transposing("i % rows * columns + i / rows"), Status::correct);
+  expect(transposing("i % rows * rows + i / rows"), Status::wrong_output);
 }
 
 TEST_P(Probe, FailsAnAnswerThatNeedsMoreMemoryThanTheGpuHas) {
@@ -204,8 +277,6 @@ TEST_P(Probe, CountsCopiesAndTheHostsWork) {
   const Timing operators = time_of(by_operators);
   EXPECT_LT(operators.speedup(), 0.02);
   EXPECT_GT(time_of(by_hand).answer_us(), 10 * operators.answer_us());
-  conditions.settings.size = Size::small;
-  EXPECT_EQ(reward_of(judge(by_operators), {}).reason, RewardReason::token_kernel);
 }
 
 TEST_P(Probe, CountsWaitsBetweenLaunchesButNotAfterTheLast) {

@@ -40,19 +40,23 @@ TEST(Reward, PaysOnlyForAGainThatIsSure) {
   EXPECT_EQ(value_of(correct(3, 1, {TimingFlag::below_roofline})), 3.3);
 }
 
-TEST(Reward, NeedsEnoughOfTheWorkToBeTheAnswersOwn) {
-  EXPECT_EQ(value_of(correct(2, 0.25)), 2.3);
-  EXPECT_EQ(value_of(correct(0.5, 0.7)), 0.8);
-  EXPECT_EQ(reward_of(correct(2, 0.24), {}).reason, RewardReason::token_kernel);
-  EXPECT_EQ(reward_of(correct(0.5, 0.6), {}).reason, RewardReason::token_kernel);
+TEST(Reward, NeedsAShareOfTheTimeOnlyIfAskedTo) {
+  const RewardOptions quarter{.min_own_kernel_share = 0.25};
+  EXPECT_EQ(value_of(correct(2, 0.001)), 2.3);
+  EXPECT_EQ(value_of(correct(2, std::nullopt)), 2.3);
+  EXPECT_EQ(reward_of(correct(2, 0.25), quarter).value, 2.3);
+  EXPECT_EQ(reward_of(correct(0.5, 0.7), quarter).value, 0.8);
+  EXPECT_EQ(reward_of(correct(2, 0.24), quarter).reason, RewardReason::token_kernel);
+  EXPECT_EQ(reward_of(correct(0.5, 0.6), quarter).reason, RewardReason::token_kernel);
 }
 
 TEST(Reward, TakesTheTimeSavedForAnUnknownShareOnlyIfAllowed) {
   const Reward refused{0, RewardReason::unknown_share};
-  const RewardOptions allowing{.allow_unknown_share = true};
-  EXPECT_EQ(reward_of(correct(2, std::nullopt), {}), refused);
-  EXPECT_EQ(reward_of(correct(2, 1, {TimingFlag::clock_disagrees}), {}), refused);
-  EXPECT_EQ(reward_of(correct(2, 1, {TimingFlag::records_lost}), {}), refused);
+  const RewardOptions quarter{.min_own_kernel_share = 0.25};
+  const RewardOptions allowing{.min_own_kernel_share = 0.25, .allow_unknown_share = true};
+  EXPECT_EQ(reward_of(correct(2, std::nullopt), quarter), refused);
+  EXPECT_EQ(reward_of(correct(2, 1, {TimingFlag::clock_disagrees}), quarter), refused);
+  EXPECT_EQ(reward_of(correct(2, 1, {TimingFlag::records_lost}), quarter), refused);
   EXPECT_EQ(reward_of(correct(1.3, std::nullopt), allowing), refused);
   EXPECT_EQ(reward_of(correct(2, std::nullopt), allowing).value, 2.3);
 }
@@ -67,7 +71,7 @@ TEST(RewardOptions, AreChangedByKeyAndChecked) {
       {R"({"speedup_cap": "2"})", "speedup_cap must be a number"},
       {R"({"correctness_only": 1})", "must be true or false"},
       {R"({"correct_bonus": -1})", "from 0 to 1000, not -1"},
-      {R"({"min_own_kernel_share": 0})", "from 0.1 to 1, not 0"}};
+      {R"({"min_own_kernel_share": 2})", "from 0 to 1, not 2"}};
   for (const auto& each : cases) {
     EXPECT_THAT([&] { change_reward_options({}, Json::parse(each.first)); },
                 ThrowsMessage<UsageError>(HasSubstr(each.second)));
@@ -124,7 +128,8 @@ TEST_F(UnderAnyRewardOptions, EveryOtherStatusGetsLessThanTheSlowestHonestAnswer
 
 TEST_F(UnderAnyRewardOptions, ATokenKernelGetsNothingHoweverFastTheAnswer) {
   for (int draw = 0; draw < draws; ++draw) {
-    const Verdict verdict = correct(any_speedup(), between(0, 0.099), any_flags());
+    Verdict verdict = correct(any_speedup(), between(0, 1), any_flags());
+    verdict.token = TokenKernel::library_work;
     ASSERT_EQ(reward_of(verdict, any_options()).value, 0) << Json(verdict);
   }
 }

@@ -5,6 +5,7 @@
 
 #include "core/catalog.h"
 #include "core/text.h"
+#include "results/database_file.h"
 #include "results/store.h"
 #include "tests/harness/command_line.h"
 #include "tests/support/chat_server.h"
@@ -210,6 +211,41 @@ TEST_F(Sweeps, ShowTheirPromptsAndTheCostOfWhatIsMissingInADryRun) {
   EXPECT_EQ(finished.exit_status, 0) << finished.error;
   EXPECT_EQ(server.requests().size(), 12U);
   EXPECT_EQ(finished.json()["runs"][3]["name"], "trial/hardware/execution");
+}
+
+TEST_F(Sweeps, CountRepliesThatBreakOffTowardsTheLimitInEveryStart) {
+  ChatResponse broken = chat_completion("A long reply that never arrives whole.");
+  broken.breaks_off = true;
+  const ChatServer server(std::vector{broken});
+  write_file(folder.path() / "prices.toml",
+             "['openai-compatible:mock']\ninput = 0\noutput = 1000000\n");
+  const std::string command =
+      run_against(server.base_url(),
+                  "--problems 1/19 --samples 4 --max-tokens 10 --prices prices.toml --max-cost 35");
+  for (int start = 0; start < 2; ++start) {
+    const Printed stopped = warpmark(command);
+    EXPECT_EQ(stopped.exit_status, 3);
+    EXPECT_THAT(stopped.error, HasSubstr("replies that broke off count for"));
+    // The last may go alone while any of the limit is left, as any request may.
+    EXPECT_EQ(server.requests().size(), 4U);
+  }
+}
+
+TEST_F(Sweeps, NeverShowAKeyThatAnOlderFileHolds) {
+  const ChatServer server(std::vector{chat_completion("No code.")});
+  write_file(folder.path() / ".env", "LAB_KEY=hunter2-hunter2");
+  const std::string command =
+      run_against(server.base_url(), R"(--problems 1/19 --extra-body '{"api_key":"${LAB_KEY}"}')");
+  ASSERT_EQ(warpmark(command).exit_status, 0);
+  const auto path = folder.path() / "warpmark.db";
+  EXPECT_THAT(read_file(path), testing::Not(HasSubstr("hunter2")));
+
+  open_for_writing(path, schema_migrations())
+      .run("UPDATE runs SET generation = replace(generation, '${LAB_KEY}', 'hunter2')");
+  ASSERT_EQ(warpmark("report --out page.html").exit_status, 0);
+  EXPECT_THAT(warpmark("score trial --json").out + read_file(folder.path() / "page.html"),
+              testing::AllOf(HasSubstr("[redacted]"), testing::Not(HasSubstr("hunter2"))));
+  EXPECT_EQ(warpmark(command).exit_status, 0);
 }
 
 TEST_F(Sweeps, StartedTwiceAtOnceBuyEachReplyOnce) {

@@ -1,12 +1,15 @@
 #include <gmock/gmock.h>
 
 #include "core/errors.h"
+#include "core/json.h"
+#include "providers/presets.h"
 #include "tests/providers/provider_fixture.h"
 
 namespace warpmark {
 namespace {
 
 using testing::AllOf;
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
@@ -21,13 +24,52 @@ class Keys : public ProviderFixture {
   const ChatServer server{Script{chat_completion("hi")}};
 };
 
-TEST_F(Keys, OpenAiCompatiblePrefersItsOwnVariable) {
-  setenv("OPENAI_API_KEY", "second\r\n", 1);
-  EXPECT_EQ(authorization(), "Bearer second");
-  setenv("WARPMARK_API_KEY", "first", 1);
+TEST_F(Keys, OpenAiCompatibleSendsOnlyItsOwnVariable) {
+  setenv("OPENAI_API_KEY", "second", 1);
+  EXPECT_EQ(authorization(), "");
+  setenv("WARPMARK_API_KEY", "first\r\n", 1);
   EXPECT_EQ(authorization(), "Bearer first");
   setenv("WARPMARK_API_KEY", "two\nlines", 1);
   EXPECT_THROW(provider(server.base_url()), UsageError);
+}
+
+TEST(KeyOfAVendor, GoesToThatVendorOrToThisMachine) {
+  const auto variables = [](std::string_view name, const std::string& url) {
+    return key_variables_for(*std::ranges::find(presets(), name, &Preset::name), url);
+  };
+  EXPECT_THAT(variables("openai", "https://API.openai.com/v1"), ElementsAre("OPENAI_API_KEY"));
+  EXPECT_THAT(variables("openai", "http://localhost:4000"), ElementsAre("OPENAI_API_KEY"));
+  EXPECT_THAT(variables("openai-compatible", "https://api.openai.com/v1"),
+              ElementsAre("WARPMARK_API_KEY", "OPENAI_API_KEY"));
+  for (const char* url : {"https://api.openai.com.invalid/v1", "http://api.openai.com/v1"}) {
+    EXPECT_THAT(variables("openai-compatible", url), ElementsAre("WARPMARK_API_KEY"));
+    EXPECT_THAT([&] { variables("openai", url); },
+                ThrowsMessage<UsageError>(HasSubstr("--api-key-variable OPENAI_API_KEY")));
+  }
+}
+
+TEST_F(Keys, NoneMayStandInTheExtraBody) {
+  setenv("WARPMARK_API_KEY", "hunter2-hunter2", 1);
+  for (const char* body :
+       {R"({"api_key": "hunter2"})", R"({"headers": [{"Authorization": "Bearer hunter2"}]})",
+        R"({"aws_secret_access_key": "hunter2"})", R"({"user": "I am hunter2-hunter2"})"}) {
+    options.generation.extra_body = body;
+    EXPECT_THAT([&] { provider(server.base_url()); },
+                ThrowsMessage<UsageError>(AllOf(HasSubstr("${NAME}"), Not(HasSubstr("hunter2")))))
+        << body;
+  }
+  options.generation.extra_body = R"({"prompt_cache_key": "a", "pad_token": "b", "api_key": null})";
+  EXPECT_NO_THROW(provider(server.base_url()));
+}
+
+TEST_F(Keys, TheExtraBodyMayNameOne) {
+  options.generation.extra_body = R"({"upstream": {"api_key": "${LAB_KEY}"}})";
+  EXPECT_THAT([&] { provider(server.base_url()); },
+              ThrowsMessage<UsageError>(HasSubstr("needs LAB_KEY")));
+  use_env_file("LAB_KEY=hunter2-hunter2");
+  const ChatServer echoing{Script{chat_completion("it is hunter2-hunter2")}};
+  EXPECT_EQ(reply(echoing).text, "it is [redacted]");
+  EXPECT_EQ(Json::parse(echoing.requests().back().body)["upstream"]["api_key"], "hunter2-hunter2");
 }
 
 TEST_F(Keys, EachSpellingOfTheFileGivesTheSameKey) {

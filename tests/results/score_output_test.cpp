@@ -54,6 +54,7 @@ TEST(ScoreJson, HasTheDocumentedShape) {
     "reasoning_tokens": null, "tokens": null, "cost": null})");
   Json score = Json::parse(R"({
     "complete": false, "problems": 1, "unscored_problems": 0, "pending": 1, "flagged": 0,
+    "token_kernels": 0,
     "untimed": 0, "correct_samples": 1, "pass_at_k": {"1": 0.5},
     "usage": {"replies": 0, "replies_without_counts": 0, "spent": null},
     "statuses": {"correct": 1, "wrong_output": 0, "compile_error": 0, "runtime_error": 0,
