@@ -41,6 +41,8 @@ struct ProblemDescription {
   bool has_epsilon = false;
   // Whether forward has no exponential, clamp or the like, which huge inputs would overwhelm.
   bool works_at_any_scale = false;
+  // Whether forward has a softmax, a sigmoid or the like, whose plain formula overflows.
+  bool has_exponential = false;
   // Whether forward has operators that a GPU runs through cuBLAS, and through cuDNN.
   bool multiplies_matrices = false;
   bool convolves = false;
@@ -53,7 +55,7 @@ struct ProblemDescription {
   std::string source;
   // The id of the built-in problem that the file is; empty if there is none.
   std::string twin;
-  // How `inputs` nest into the arguments of forward, for warpmark_host.arguments.
+  // How `inputs` and `outputs` stand for forward's own: a Form of warpmark_host.arguments.
   std::string argument_layout;
   // Whether forward writes to its inputs.
   bool changes_inputs = false;

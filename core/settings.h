@@ -72,6 +72,10 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
+// Rises when `strict` begins to refuse or accept other answers. Verdicts of different revisions do
+// not compare. docs/judging.md says what each added.
+constexpr int strict_revision = 2;
+
 // N for "cuda:N", nothing for "virtual". Throws UsageError for anything else.
 std::optional<int> cuda_index(const std::string& device);
 

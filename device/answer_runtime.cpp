@@ -145,7 +145,7 @@ void AnswerRuntime::poison_if_asked(void* address, std::size_t size_bytes) const
   if (!poisons_allocations_ || size_bytes == 0) return;
   // The waits order the fill against every stream. A fault shows again at the end of the call.
   device_.synchronize();
-  device_.fill(address, poison_byte, size_bytes, nullptr);
+  device_.fill(address, garbage_byte(), size_bytes, nullptr);
   device_.synchronize();
 }
 

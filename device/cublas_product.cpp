@@ -1,34 +1,15 @@
 #include "device/cublas_product.h"
 
-#include <c10/util/Exception.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <stdexcept>
 #include <utility>
 
-#include "device/answer_runtime.h"
-#include "device/cublas_context.h"
+#include "device/cublas_call.h"
 
 namespace warpmark {
 namespace {
-
-// Ends a call from any depth of its checks. `run` turns it into the status.
-struct Refusal : std::runtime_error {
-  Refusal(cublasStatus_t code, const std::string& reason) : runtime_error(reason), status(code) {}
-  cublasStatus_t status;
-};
-
-[[noreturn]] void lack(const CublasProduct& call, const char* what) {
-  AnswerRuntime::current().record_apart(
-      call.call, {cudaErrorNotSupported, fmt::format("Warpmark's cuBLAS lacks {}", what), true});
-  throw Refusal{CUBLAS_STATUS_NOT_SUPPORTED, what};
-}
-
-void require(const DeviceResult& result) {
-  if (result) throw Refusal{CUBLAS_STATUS_EXECUTION_FAILED, result->message};
-}
 
 // The type of alpha and beta.
 cudaDataType scale_type(cublasComputeType_t compute) {
@@ -42,24 +23,24 @@ void check_types(const CublasProduct& call) {
   const cudaDataType result = call.c.type;
   if (call.compute == CUBLAS_COMPUTE_32I || element_bytes(factors) == 0 ||
       element_bytes(call.b.type) == 0 || element_bytes(result) == 0) {
-    lack(call, "integer, complex and 8-bit types");
+    refuse_for_lack_of(call.call, "integer, complex and 8-bit types");
   }
   const cudaDataType scale = scale_type(call.compute);
   const bool fits = scale == CUDA_R_32F
                         ? factors != CUDA_R_64F && (result == factors || result == CUDA_R_32F)
                         : factors == scale && result == scale;
   if (!fits || call.b.type != factors) {
-    throw Refusal{CUBLAS_STATUS_NOT_SUPPORTED,
-                  "cuBLAS has no product for that mix of data types and compute type"};
+    throw CublasRefusal{CUBLAS_STATUS_NOT_SUPPORTED,
+                        "cuBLAS has no product for that mix of data types and compute type"};
   }
 }
 
 void check_sizes(const CublasProduct& call) {
   if (std::min({call.m, call.n, call.k, call.batches}) < 0) {
-    throw Refusal{CUBLAS_STATUS_INVALID_VALUE, "a size is negative"};
+    throw CublasRefusal{CUBLAS_STATUS_INVALID_VALUE, "a size is negative"};
   }
   if (std::min({call.a.batch_stride, call.b.batch_stride, call.c.batch_stride}) < 0) {
-    lack(call, "negative strides");
+    refuse_for_lack_of(call.call, "negative strides");
   }
 }
 
@@ -68,40 +49,26 @@ Matrices as_matrices(const CublasOperand& operand, const char* step_name, int ro
   const bool is_transposed = operand.operation != CUBLAS_OP_N;
   const int stored_rows = std::max(1, is_transposed ? columns : rows);
   if (operand.step < stored_rows) {
-    throw Refusal{CUBLAS_STATUS_INVALID_VALUE,
-                  fmt::format("{} is {}, but must be at least {}; cuBLAS is column-major",
-                              step_name, operand.step, stored_rows)};
+    throw CublasRefusal{CUBLAS_STATUS_INVALID_VALUE,
+                        fmt::format("{} is {}, but must be at least {}; cuBLAS is column-major",
+                                    step_name, operand.step, stored_rows)};
   }
   return {operand.address, operand.type, is_transposed ? operand.step : 1,
           is_transposed ? 1 : operand.step, operand.batch_stride};
 }
 
 Matrices as_columns(const CublasProduct& call, const CublasOperand& vector, int length) {
-  if (vector.step == 0) throw Refusal{CUBLAS_STATUS_INVALID_VALUE, "an increment is 0"};
-  if (vector.step < 0) lack(call, "negative increments");
+  if (vector.step == 0) throw CublasRefusal{CUBLAS_STATUS_INVALID_VALUE, "an increment is 0"};
+  if (vector.step < 0) refuse_for_lack_of(call.call, "negative increments");
   return {vector.address, vector.type, vector.step, vector.step == 1 ? std::max(1, length) : 1,
           vector.batch_stride};
 }
 
-void copy_to_host(void* to, const void* from, std::size_t size_bytes, cudaStream_t stream) {
-  require(answers_device().copy(to, from, size_bytes, stream));
-  require(answers_device().synchronize_stream(stream));
-}
-
-template <class T>
-T read_value(const void* address, const cublasContext& context) {
-  if (address == nullptr) throw Refusal{CUBLAS_STATUS_INVALID_VALUE, "alpha or beta is null"};
-  if (context.pointer_mode == CUBLAS_POINTER_MODE_HOST) return *static_cast<const T*>(address);
-  T value{};
-  copy_to_host(&value, address, sizeof value, context.stream);
-  return value;
-}
-
 double read_scale(const void* address, const CublasProduct& call) {
   const cudaDataType type = scale_type(call.compute);
-  if (type == CUDA_R_16F) return __half2float(read_value<__half>(address, *call.handle));
-  if (type == CUDA_R_32F) return read_value<float>(address, *call.handle);
-  return read_value<double>(address, *call.handle);
+  if (type == CUDA_R_16F) return __half2float(read_factor<__half>(address, *call.handle));
+  if (type == CUDA_R_32F) return read_factor<float>(address, *call.handle);
+  return read_factor<double>(address, *call.handle);
 }
 
 bool allows_tf32(const CublasProduct& call) {
@@ -132,8 +99,8 @@ void multiply_through_pointers(MatrixProduct product, cudaStream_t stream) {
   bool are_all_even = true;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     addresses[i].resize(product.batches);
-    copy_to_host(static_cast<void*>(addresses[i].data()), operands[i]->address,
-                 product.batches * sizeof(void*), stream);
+    copy_and_wait(static_cast<void*>(addresses[i].data()), operands[i]->address,
+                  product.batches * sizeof(void*), stream);
     const auto stride = even_stride(addresses[i], operands[i]->type);
     operands[i]->batch_stride = stride.value_or(0);
     are_all_even = are_all_even && stride;
@@ -145,45 +112,23 @@ void multiply_through_pointers(MatrixProduct product, cudaStream_t stream) {
   }
 }
 
-// What is issued to `later` from now on waits for what has been issued to `earlier`.
-void order_streams(cudaStream_t earlier, cudaStream_t later) {
-  if (earlier == later) return;
-  Device& device = answers_device();
-  cudaEvent_t event = nullptr;
-  require(device.create_event(event, cudaEventDisableTiming));
-  DeviceResult error = device.record_event(event, earlier);
-  if (!error) error = device.make_stream_wait(later, event);
-  device.destroy_event(event);
-  require(error);
-}
-
 // `describe` gives the product's sizes and operands.
 template <class Describe>
 cublasStatus_t run(const CublasProduct& call, Describe describe) {
-  if (const cublasStatus_t status = check_cublas_handle(call.call, call.handle)) return status;
-  try {
+  return run_cublas_call(call.call, call.handle, [&] {
     check_types(call);
     check_sizes(call);
     MatrixProduct product = describe();
-    if (call.m == 0 || call.n == 0 || call.batches == 0) return CUBLAS_STATUS_SUCCESS;
+    if (call.m == 0 || call.n == 0 || call.batches == 0) return;
     product.alpha = read_scale(call.alpha, call);
     product.beta = read_scale(call.beta, call);
     product.allows_tf32 = allows_tf32(call);
-    order_streams(call.handle->stream, nullptr);
     if (call.has_pointer_arrays) {
       multiply_through_pointers(product, call.handle->stream);
     } else {
       multiply(product);
     }
-    order_streams(nullptr, call.handle->stream);
-    return CUBLAS_STATUS_SUCCESS;
-  } catch (const Refusal& refusal) {
-    return refuse_cublas_call(call.call, refusal.status, refusal.what());
-  } catch (const c10::Error& error) {
-    // As after a fault in one of cuBLAS's kernels.
-    record_call(call.call, DeviceError{cudaErrorIllegalAddress, error.what_without_backtrace()});
-    return CUBLAS_STATUS_EXECUTION_FAILED;
-  }
+  });
 }
 
 }  // namespace

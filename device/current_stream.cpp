@@ -3,11 +3,14 @@
 
 #include <stdexcept>
 
+#include "device/stream_order.h"
+#include "device/virtual_tensors.h"
 #include "warpmark/answer/launch.h"
 
 namespace warpmark::runtime {
 
 cudaStream_t current_stream() {
+  if (has_virtual_tensors()) return StreamOrder::of_this_process().current_stream;
   const c10::Stream stream = c10::impl::getDeviceGuardImpl(c10::kCUDA)->getStream({c10::kCUDA, 0});
   if (stream.id() == 0) return nullptr;
   // c10::cuda::CUDAStream::stream(), which a CPU build lacks. That class holds only a c10::Stream.

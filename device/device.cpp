@@ -83,4 +83,9 @@ std::string reach_device(const Settings& settings) {
   return cuda_index(settings.device) ? with_card(settings, start_cuda_driver) : "";
 }
 
+std::atomic<std::uint8_t>& garbage_byte() {
+  static std::atomic<std::uint8_t> byte = poison_byte;
+  return byte;
+}
+
 }  // namespace warpmark

@@ -3,6 +3,8 @@
 #include <driver_types.h>
 #include <vector_types.h>
 
+#include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -138,6 +140,12 @@ class Device {
 
 // Fills new memory. It is NaN in every floating type, so no verdict depends on what was there.
 constexpr std::uint8_t poison_byte = 0xFF;
+// A huge number and a huge negative one, as floats of any width and as integers. fmaxf and
+// comparisons pass over a NaN, but not over both of these.
+constexpr std::array<std::uint8_t, 2> huge_bytes{0x77, 0xF7};
+
+// What this process fills new memory with. It starts as `poison_byte`.
+std::atomic<std::uint8_t>& garbage_byte();
 
 // Throws std::runtime_error if there is an error. For our own calls, which must not fail.
 void require_success(const DeviceResult& result);

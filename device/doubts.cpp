@@ -62,7 +62,9 @@ bool is_gone(const OtherByte& byte) {
       reinterpret_cast<const void*>(byte.address);  // NOLINT(performance-no-int-to-ptr)
   const std::byte* now = VirtualMemory::of_this_process().find(address, 1);
   // Until the host asks for a __device__ variable, only the emulator knows of it.
-  return now == nullptr ? VirtualMemory::is_device_address(address) : *now != byte.actual;
+  return now == nullptr ? VirtualMemory::is_device_address(address) &&
+                              !VirtualMemory::is_variable_address(address)
+                        : *now != byte.actual;
 }
 
 }  // namespace
@@ -119,15 +121,19 @@ std::optional<std::string> Doubts::about(const void* address, std::size_t size_b
   return std::nullopt;
 }
 
-std::optional<std::string> Doubts::about(const at::Tensor& tensor) {
-  if (doubts_.empty() || !has_device_elements(tensor)) return std::nullopt;
-  ElementsOf elements(tensor);
-  for (const Doubt& doubt : doubts_) {
-    for (const OtherByte& byte : doubt.variant.bytes) {
-      if (elements(byte) && !is_gone(byte)) return doubt.message;
-    }
+std::vector<std::pair<emulator::Variant*, std::string>> Doubts::variants_in(
+    const std::vector<at::Tensor>& tensors) {
+  std::vector<std::pair<emulator::Variant*, std::string>> found;
+  forget_what_is_gone();
+  for (Doubt& doubt : doubts_) {
+    const auto is_changed = [&](const at::Tensor& tensor) {
+      if (!has_device_elements(tensor)) return false;
+      ElementsOf elements(tensor);
+      return std::ranges::any_of(doubt.variant.bytes, std::ref(elements));
+    };
+    if (std::ranges::any_of(tensors, is_changed)) found.emplace_back(&doubt.variant, doubt.message);
   }
-  return std::nullopt;
+  return found;
 }
 
 void Doubts::confirm(std::string message) {
@@ -144,9 +150,13 @@ void Doubts::settle(const void* address, std::size_t size_bytes) {
 }
 
 void Doubts::settle(const at::Tensor& tensor) {
-  if (doubts_.empty() || !has_device_elements(tensor)) return;
+  for (Doubt& doubt : doubts_) warpmark::settle(tensor, doubt.variant);
+}
+
+void settle(const at::Tensor& tensor, emulator::Variant& variant) {
+  if (!has_device_elements(tensor)) return;
   ElementsOf elements(tensor);
-  for (Doubt& doubt : doubts_) std::erase_if(doubt.variant.bytes, std::ref(elements));
+  std::erase_if(variant.bytes, std::ref(elements));
 }
 
 }  // namespace warpmark

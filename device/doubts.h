@@ -11,8 +11,8 @@
 namespace warpmark {
 
 // Findings that have changed device memory, which may be only padding or scratch space. Later
-// kernels carry the change along. It is a fault once a copy or an operator reads a changed byte,
-// and the output too leaves the device that way. Guarded by VirtualMemory::lock.
+// kernels and operators carry the change along. It is a fault once a copy or the host reads a
+// changed byte, and the output too leaves the device that way. Guarded by VirtualMemory::lock.
 class Doubts {
  public:
   static Doubts& of_this_process();
@@ -21,9 +21,13 @@ class Doubts {
   // Comes before the launch itself.
   void follow(emulator::Module& module, const std::string& kernel, const emulator::Launch& launch);
 
-  // The message of a finding that has changed one of these bytes or elements.
+  // The variants that have changed one of these tensors' elements, each with its finding's message.
+  // They last until the next launch or finding.
+  std::vector<std::pair<emulator::Variant*, std::string>> variants_in(
+      const std::vector<at::Tensor>& tensors);
+
+  // The message of a finding that has changed one of these bytes.
   std::optional<std::string> about(const void* address, std::size_t size_bytes);
-  std::optional<std::string> about(const at::Tensor& tensor);
   void confirm(std::string message);
   // The first that was confirmed. All are then forgotten.
   std::optional<std::string> take_confirmed();
@@ -48,5 +52,8 @@ class Doubts {
   std::vector<Doubt> doubts_;
   std::optional<std::string> confirmed_;
 };
+
+// The same for one variant.
+void settle(const at::Tensor& tensor, emulator::Variant& variant);
 
 }  // namespace warpmark

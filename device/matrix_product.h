@@ -34,7 +34,7 @@ struct MatrixProduct {
 // The four real floating types; 0 for any other.
 std::int64_t element_bytes(cudaDataType type);
 
-// On the default stream. `c` has the factors' type or float32. Throws as LibTorch does.
+// On LibTorch's current stream. `c` has the factors' type or float32. Throws as LibTorch does.
 void multiply(const MatrixProduct& product);
 
 bool libtorch_allows_tf32();

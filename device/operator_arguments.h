@@ -20,6 +20,11 @@ inline bool only_allocates(std::string_view qualified_name) {
   return qualified_name.starts_with("aten::empty") || qualified_name.starts_with("aten::new_empty");
 }
 
+// False for one that takes only their shapes.
+inline bool reads_its_inputs(std::string_view qualified_name) {
+  return !qualified_name.ends_with("_like") && !qualified_name.starts_with("aten::new_");
+}
+
 // Whether the operator's result is a number or a truth that the host takes from tensors' values.
 inline bool gives_values_to_host(std::string_view qualified_name) {
   return qualified_name == "aten::item" || qualified_name == "aten::_local_scalar_dense" ||

@@ -14,6 +14,7 @@
 #include "device/host_block.h"
 #include "device/host_clock.h"
 #include "device/shared_memory.h"
+#include "device/stream_order.h"
 #include "device/virtual_memory.h"
 #include "device/virtual_tensors.h"
 
@@ -24,6 +25,7 @@ constexpr std::size_t max_warnings = 16;
 
 VirtualMemory& memory() { return VirtualMemory::of_this_process(); }
 Doubts& doubts() { return Doubts::of_this_process(); }
+StreamOrder& order() { return StreamOrder::of_this_process(); }
 
 DeviceError as_device_error(const emulator::Fault& fault) {
   switch (fault.kind) {
@@ -47,6 +49,9 @@ DeviceError does_not_fit(std::string_view role, const void* address, std::size_t
                       size_bytes, role, memory().describe(address))};
 }
 
+// False for pinned memory.
+bool is_on_device(const void* address) { return VirtualMemory::is_device_address(address); }
+
 // Where the host has one side of a copy, or null. As on a GPU, the pointers tell the direction.
 void* find_side(const void* address, std::size_t size_bytes) {
   const bool is_plain_host_memory =
@@ -64,12 +69,20 @@ std::size_t bytes_to_write(const void* address, std::size_t size_bytes) {
   return std::min(size_bytes, hollow_head_bytes - std::min(offset, hollow_head_bytes));
 }
 
+// Nothing for pageable memory, which the host is done with when the call returns.
+std::vector<emulator::AddressRange> known_range(const void* address, std::size_t size_bytes) {
+  if (memory().region_of(address) == nullptr) return {};
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  return {{begin, begin + size_bytes}};
+}
+
 emulator::Dim3 as_emulated(dim3 extent) { return {extent.x, extent.y, extent.z}; }
 
 }  // namespace
 
 VirtualDevice::VirtualDevice(GpuSpec gpu, Protocol protocol)
     : gpu_(std::move(gpu)), protocol_(protocol) {
+  order() = {};
   install_virtual_tensors();
   watch_for_host_access();
 }
@@ -83,6 +96,13 @@ DeviceResult VirtualDevice::fault() {
   const auto locked = VirtualMemory::lock();
   if (!fault_) fault_ = take_unsupported_use();
   if (!fault_) fault_ = take_host_access();
+  if (auto race = order().take_race()) {
+    if (protocol_ == Protocol::strict) {
+      doubts().confirm(std::move(*race));
+    } else if (warned_of_.emplace("", emulator::FindingKind::global_race, 0).second) {
+      warnings_.push_back(std::move(*race));
+    }
+  }
   if (auto message = doubts().take_confirmed(); message && !fault_) {
     std::erase_if(warnings_, [&](const std::string& text) { return message->starts_with(text); });
     fault_ = DeviceError{cudaErrorLaunchFailure, std::move(*message)};
@@ -92,7 +112,8 @@ DeviceResult VirtualDevice::fault() {
 
 DeviceResult VirtualDevice::load_kernels(const std::string& /*cubin*/, const std::string& ptx) {
   const OffHostClock off_clock;
-  auto loaded = emulator::Module::load(ptx);
+  auto loaded =
+      emulator::Module::load(ptx, emulator::best_host_vectors(), memory().next_variables_address());
   if (const auto* fault = std::get_if<emulator::Fault>(&loaded)) return as_device_error(*fault);
   const auto locked = VirtualMemory::lock();
   images_.push_back(std::move(std::get<emulator::Module>(loaded)));
@@ -108,13 +129,17 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
   if (launch.image >= images_.size())
     return DeviceError{cudaErrorInvalidDeviceFunction, "no kernel is loaded"};
   emulator::Module& image = images_[launch.image];
-  const emulator::Launch emulated{.grid = as_emulated(launch.grid),
-                                  .block = as_emulated(launch.block),
-                                  .dynamic_shared_bytes = launch.dynamic_shared_bytes,
-                                  .arguments = launch.arguments,
-                                  .memory = memory().regions(),
-                                  .is_cooperative = launch.is_cooperative,
-                                  .settles_races_in_step = protocol_ != Protocol::strict};
+  const bool varies_garbage = protocol_ == Protocol::strict && !is_memory_hollow();
+  const emulator::Launch emulated{
+      .grid = as_emulated(launch.grid),
+      .block = as_emulated(launch.block),
+      .dynamic_shared_bytes = launch.dynamic_shared_bytes,
+      .arguments = launch.arguments,
+      .memory = memory().regions(),
+      .is_cooperative = launch.is_cooperative,
+      .settles_races_in_step = protocol_ != Protocol::strict,
+      .garbage = varies_garbage ? std::optional(std::byte{garbage_byte().load()}) : std::nullopt,
+      .reports_accesses = order().is_followed()};
   doubts().follow(image, launch.kernel, emulated);
   emulator::LaunchReport report = is_memory_hollow() ? sample(image, launch.kernel, emulated)
                                                      : image.run(launch.kernel, emulated);
@@ -125,6 +150,10 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
   }
   note_findings(launch.kernel, report.findings);
   if (!report.fault) {
+    if (emulated.reports_accesses) {
+      order().issue(launch.stream, "the kernel " + demangle(launch.kernel),
+                    std::move(report.accesses));
+    }
     note_work(EmulatedWork{emulated.grid.volume(), report.counters, launch.kernel, emulated.grid,
                            emulated.block, launch.dynamic_shared_bytes, std::move(report.lines),
                            launch.image});
@@ -200,10 +229,13 @@ std::optional<std::span<std::byte>> VirtualDevice::variable(ImageIndex image,
                                                             const std::string& name) {
   const auto locked = VirtualMemory::lock();
   const auto bytes = image < images_.size() ? images_[image].variable(name) : std::nullopt;
-  if (bytes && variables_.insert(bytes->data()).second) {
-    memory().add_variable(*bytes, fmt::format("the variable '{}'", demangle(name)));
+  if (!bytes) return std::nullopt;
+  const std::uintptr_t address = images_[image].address_of_variable(name);
+  auto* on_device = reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+  if (variables_.insert(on_device).second) {
+    memory().add_variable(address, *bytes, fmt::format("the variable '{}'", demangle(name)));
   }
-  return bytes;
+  return std::span(on_device, bytes->size());
 }
 
 DeviceResult VirtualDevice::allocate(void*& address, std::size_t size_bytes) {
@@ -213,6 +245,8 @@ DeviceResult VirtualDevice::allocate(void*& address, std::size_t size_bytes) {
 
 DeviceResult VirtualDevice::release(void* address) {
   note_work(HostWork{.kind = HostWorkKind::allocation});
+  const auto locked = VirtualMemory::lock();
+  order().wait_for_all();
   return remove_block(address);
 }
 
@@ -227,7 +261,7 @@ DeviceResult VirtualDevice::add_block(void*& address, std::size_t size_bytes) {
   if (!block) {
     return DeviceError{cudaErrorMemoryAllocation, fmt::format("no room for {} bytes", size_bytes)};
   }
-  if (!is_memory_hollow()) std::memset(block.get(), poison_byte, size_bytes);
+  if (!is_memory_hollow()) std::memset(block.get(), garbage_byte(), size_bytes);
   address = memory().map({block.get(), size_bytes}, "a block from cudaMalloc");
   allocations_[address] = std::move(block);
   return std::nullopt;
@@ -268,8 +302,7 @@ DeviceResult VirtualDevice::pin(void* address, std::size_t size_bytes) {
 
 DeviceResult VirtualDevice::unpin(void* address) {
   const auto locked = VirtualMemory::lock();
-  if (VirtualMemory::is_device_address(address) || variables_.contains(address) ||
-      !memory().unmap(address)) {
+  if (VirtualMemory::is_device_address(address) || !memory().unmap(address)) {
     return DeviceError{cudaErrorHostMemoryNotRegistered, "the memory is not pinned"};
   }
   return std::nullopt;
@@ -288,6 +321,12 @@ DeviceResult VirtualDevice::copy(void* to, const void* from, std::size_t size_by
   doubts().settle(to, size_bytes);
   std::memmove(destination, source, bytes_to_write(to, size_bytes));
   memory().note_written(to, size_bytes);
+  const bool is_to_pageable = memory().region_of(to) == nullptr;
+  if (order().is_followed()) {
+    order().issue(stream, "a copy",
+                  {.reads = known_range(from, size_bytes), .writes = known_range(to, size_bytes)});
+    if (is_to_pageable) order().wait_for(stream);
+  }
   if (is_on_device(from) && !is_on_device(to)) note_read_back(size_bytes);
   if (is_on_device(from) && is_on_device(to)) {
     note_work(EmulatedWork{.counters = {.footprint_bytes = 2 * size_bytes}});
@@ -308,25 +347,23 @@ DeviceResult VirtualDevice::fill(void* address, std::uint8_t value, std::size_t 
   doubts().settle(address, size_bytes);
   std::memset(destination, value, bytes_to_write(address, size_bytes));
   memory().note_written(address, size_bytes);
+  if (order().is_followed()) {
+    order().issue(stream, "cudaMemset", {.writes = known_range(address, size_bytes)});
+  }
   note_work(EmulatedWork{.counters = {.footprint_bytes = size_bytes}});
   return std::nullopt;
 }
 
-DeviceResult VirtualDevice::create_stream(cudaStream_t& stream, unsigned /*flags*/) {
+DeviceResult VirtualDevice::create_stream(cudaStream_t& stream, unsigned flags) {
   const auto locked = VirtualMemory::lock();
   stream = streams_.create_stream();
+  if (!is_memory_hollow()) order().add_stream(stream, (flags & cudaStreamNonBlocking) == 0);
   return fault();
 }
 
 DeviceResult VirtualDevice::destroy_stream(cudaStream_t stream) {
   const auto locked = VirtualMemory::lock();
   return fault() ? fault_ : streams_.destroy(stream);
-}
-
-bool VirtualDevice::is_on_device(const void* address) const {
-  const emulator::MemoryRegion* region = memory().region_of(address);
-  return VirtualMemory::is_device_address(address) ||
-         (region != nullptr && variables_.contains(region->base));
 }
 
 DeviceResult VirtualDevice::check_stream(cudaStream_t stream) {
@@ -336,10 +373,16 @@ DeviceResult VirtualDevice::check_stream(cudaStream_t stream) {
 
 DeviceResult VirtualDevice::synchronize_stream(cudaStream_t stream) {
   note_work(HostWork{.kind = HostWorkKind::wait});
+  const auto locked = VirtualMemory::lock();
+  order().wait_for(stream);
   return check_stream(stream);
 }
 
-DeviceResult VirtualDevice::synchronize() { return synchronize_stream(nullptr); }
+DeviceResult VirtualDevice::synchronize() {
+  const auto locked = VirtualMemory::lock();
+  order().wait_for_all();
+  return synchronize_stream(nullptr);
+}
 
 DeviceResult VirtualDevice::create_event(cudaEvent_t& event, unsigned flags) {
   const auto locked = VirtualMemory::lock();
@@ -354,18 +397,21 @@ DeviceResult VirtualDevice::destroy_event(cudaEvent_t event) {
 
 DeviceResult VirtualDevice::record_event(cudaEvent_t event, cudaStream_t stream) {
   const auto locked = VirtualMemory::lock();
+  order().record(event, stream);
   return fault() ? fault_ : streams_.record(event, stream);
 }
 
 DeviceResult VirtualDevice::make_stream_wait(cudaStream_t stream, cudaEvent_t event) {
   const auto locked = VirtualMemory::lock();
   if (auto error = check_stream(stream)) return error;
+  order().make_wait(stream, event);
   return streams_.check(event);
 }
 
 DeviceResult VirtualDevice::synchronize_event(cudaEvent_t event) {
   note_work(HostWork{.kind = HostWorkKind::wait});
   const auto locked = VirtualMemory::lock();
+  order().wait_for(event);
   return fault() ? fault_ : streams_.check(event);
 }
 

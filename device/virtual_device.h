@@ -16,7 +16,7 @@ namespace warpmark {
 // memory is hollow, it only samples each launch.
 class VirtualDevice final : public Device {
  public:
-  // Under `strict`, a finding whose effect reaches a copy or an operator is a fault. Otherwise it
+  // Under `strict`, a finding whose effect reaches a copy or the host is a fault. Otherwise it
   // is a warning.
   VirtualDevice(GpuSpec gpu, Protocol protocol);
   ~VirtualDevice() override;
@@ -68,8 +68,6 @@ class VirtualDevice final : public Device {
  private:
   // The first fault so far, whichever part of the device saw it.
   DeviceResult fault();
-  // False for pinned memory.
-  bool is_on_device(const void* address) const;
   DeviceResult check_stream(cudaStream_t stream);
   emulator::LaunchReport sample(emulator::Module& image, const std::string& kernel,
                                 const emulator::Launch& launch);

@@ -10,6 +10,9 @@ namespace {
 // Linux puts programs and their mappings above this range, and AddressSanitizer its tables below.
 constexpr std::uintptr_t range_start = 0x2000'0000'0000;
 constexpr std::uintptr_t range_bytes = 0x2000'0000'0000;
+// At the range's end.
+constexpr std::uintptr_t variables_bytes = range_bytes / 4;
+constexpr std::uintptr_t variables_start = range_start + range_bytes - variables_bytes;
 constexpr std::uintptr_t gap_bytes = 16 << 20;
 // Each launch pays for every region that it is given.
 constexpr std::size_t max_freed_blocks = 128;
@@ -47,7 +50,7 @@ std::byte* VirtualMemory::map(std::span<std::byte> bytes, std::string name) {
   const std::uintptr_t slot_bytes = (bytes.size() / gap_bytes + 3) * gap_bytes;
   std::uintptr_t slot = 0;
   do {
-    if (next_offset_ + slot_bytes > range_bytes) next_offset_ = 0;
+    if (next_offset_ + slot_bytes > range_bytes - variables_bytes) next_offset_ = 0;
     slot = range_start + next_offset_;
     next_offset_ += slot_bytes - gap_bytes;
   } while (overlaps(slot, slot_bytes));
@@ -74,17 +77,27 @@ bool VirtualMemory::pin(std::span<std::byte> bytes, std::string name) {
   return true;
 }
 
-void VirtualMemory::add_variable(std::span<std::byte> bytes, std::string name) {
+std::uintptr_t VirtualMemory::next_variables_address() {
   const auto locked = lock();
-  add(number_of(bytes.data()), bytes, std::move(name), true);
+  return variables_start + modules_++ * emulator::variables_span_bytes % variables_bytes;
+}
+
+bool VirtualMemory::is_variable_address(const void* address) {
+  return number_of(address) - variables_start < variables_bytes;
+}
+
+void VirtualMemory::add_variable(std::uintptr_t address, std::span<std::byte> bytes,
+                                 std::string name) {
+  const auto locked = lock();
+  add(address, bytes, std::move(name), true);
 }
 
 bool VirtualMemory::unmap(const void* address) {
   const auto locked = lock();
   const auto found = blocks_.find(number_of(address));
   if (found == blocks_.end() || found->second.region.is_freed) return false;
-  if (!is_device_address(address)) {
-    // The host will use that address again.
+  if (!is_device_address(address) || is_variable_address(address)) {
+    // That address will be used again.
     blocks_.erase(found);
     return true;
   }

@@ -32,8 +32,12 @@ class VirtualMemory {
   std::byte* map_once(std::span<std::byte> bytes, std::string name);
   // Pinned memory, which has one address for both sides. False if a part is pinned already.
   bool pin(std::span<std::byte> bytes, std::string name);
-  // Memory that the emulator owns, and knows by its host address.
-  void add_variable(std::span<std::byte> bytes, std::string name);
+  // Where the next module's variables may lie, in a part of the device's range that is kept for
+  // them.
+  std::uintptr_t next_variables_address();
+  static bool is_variable_address(const void* address);
+  // Memory that the emulator owns.
+  void add_variable(std::uintptr_t address, std::span<std::byte> bytes, std::string name);
   // Undoes any of those. False if nothing starts at `address`.
   bool unmap(const void* address);
   // Undoes `map_once` for all that lies in `bytes`.
@@ -80,6 +84,7 @@ class VirtualMemory {
   // Host address to device address.
   std::map<std::byte*, std::byte*> mapped_once_;
   std::uintptr_t next_offset_ = 0;
+  std::uintptr_t modules_ = 0;
   Usage usage_;
 };
 

@@ -9,7 +9,8 @@
 namespace warpmark {
 
 // The virtual device's streams and events. Work runs in the order it is issued, which is one of
-// the orders that streams allow, so all that remains is to check handles and keep a clock.
+// the orders that streams allow, so this only checks handles and keeps a clock. StreamOrder looks
+// for work that depends on that choice.
 class VirtualStreams {
  public:
   cudaStream_t create_stream();

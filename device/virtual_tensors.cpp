@@ -13,12 +13,13 @@
 
 #include "core/text.h"
 #include "device/device_generator.h"
-#include "device/doubts.h"
+#include "device/doubted_operator.h"
 #include "device/hollow_operators.h"
 #include "device/host_access.h"
 #include "device/host_clock.h"
 #include "device/operator_arguments.h"
 #include "device/started_threads.h"
+#include "device/stream_order.h"
 #include "device/tensor_labels.h"
 #include "device/virtual_memory.h"
 
@@ -169,31 +170,6 @@ void refuse_if_not_on_cpu(const c10::OperatorHandle& op, const std::vector<at::T
       fmt::format("the virtual device lacks {}; judge this answer on a GPU", op.schema().name()));
 }
 
-// The message of a finding that has changed the inputs' values.
-std::optional<std::string> doubt_about(const std::string& name,
-                                       const std::vector<at::Tensor>& inputs) {
-  if (inputs.empty() || name.ends_with("_like") || name.starts_with("aten::new_")) {
-    return std::nullopt;
-  }
-  Doubts& doubts = Doubts::of_this_process();
-  if (name == "aten::copy_" || name == "aten::fill_" || name == "aten::zero_") {
-    auto message = inputs.size() > 1 ? doubts.about(inputs[1]) : std::nullopt;
-    doubts.settle(inputs[0]);
-    return message;
-  }
-  for (const at::Tensor& input : inputs) {
-    if (auto message = doubts.about(input)) return message;
-  }
-  return std::nullopt;
-}
-
-bool made_only_views(const c10::FunctionSchema& schema, const std::vector<at::Tensor>& inputs,
-                     const torch::jit::Stack& stack) {
-  const auto outputs = tensors_among(std::span(stack).last(schema.returns().size()));
-  const auto is_view = [&](const at::Tensor& output) { return output.is_alias_of(inputs[0]); };
-  return !schema.is_mutable() && !outputs.empty() && std::ranges::all_of(outputs, is_view);
-}
-
 void note_what_host_reads(const c10::OperatorHandle& op, const std::vector<at::Tensor>& inputs,
                           Side side) {
   // Where memory is hollow, the host's own tensors may have made-up values too.
@@ -219,7 +195,7 @@ void label_results(const c10::FunctionSchema& schema, const std::vector<at::Tens
     }
     const bool is_unwritten = only_allocates(schema.name()) && output.storage().nbytes() > 0;
     if (is_unwritten && !is_memory_hollow()) {
-      std::memset(output.storage().mutable_data(), poison_byte, output.storage().nbytes());
+      std::memset(output.storage().mutable_data(), garbage_byte(), output.storage().nbytes());
     }
     side == Side::device ? label_as_device_tensor(output) : pin_tensor(output);
     if (is_unwritten) memory.note_unwritten(output.storage().data());
@@ -238,7 +214,8 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   note_what_host_reads(op, inputs, side);
   const bool pins = take_pinning(schema, arguments);
   const bool changes_device = is_conversion(schema.name()) && is_on_device(inputs[0]) != on_device;
-  auto doubt = doubt_about(schema.name(), inputs);
+  DoubtedOperator doubted(op, inputs, side);
+  std::vector<at::Tensor> outputs;
   {
     std::optional<InsideOperator> inside;
     if (on_device || std::ranges::any_of(inputs, is_on_device)) {
@@ -249,6 +226,8 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
     if (on_device && op.hasTag(at::Tag::nondeterministic_seeded)) drawing.emplace();
     const LabelsOff labels_off(inputs);
     try {
+      doubted.try_variants(
+          *stack, [&](torch::jit::Stack& other) { call_widening_if_needed(op, &other, inputs); });
       const auto really_call = [&] { call_widening_if_needed(op, stack, inputs); };
       is_memory_hollow() ? call_on_hollow_tensors(op, *stack, inputs, side, really_call)
                          : really_call();
@@ -261,13 +240,12 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
           is_memory_hollow() && inputs[0].nbytes() > emulator::max_solid_bytes;
       stack->back() = has_no_values ? hollow_like(inputs[0], side) : inputs[0].clone();
     }
+    outputs = tensors_among(std::span(*stack).last(schema.returns().size()));
+    doubted.compare_with(outputs);
   }
-  if (doubt && !made_only_views(schema, inputs, *stack)) {
-    Doubts::of_this_process().confirm(std::move(*doubt));
-  }
-  if (!on_device && !pins) return;
-  label_results(schema, inputs, tensors_among(std::span(*stack).last(schema.returns().size())),
-                side);
+  if (on_device || pins) label_results(schema, inputs, outputs, side);
+  doubted.pass_on(outputs);
+  StreamOrder::of_this_process().issue(op, inputs, outputs);
 }
 
 // Whether what lies below must see the labels. The operators that it calls come back here.

@@ -15,10 +15,9 @@ void note_strong_access(Warp& warp, const Access& access, const Region& region,
   const bool releases = access.kind != AccessKind::read;
   // The result of any other atomic is not used, so the thread learns nothing from it.
   const bool acquires = access.instruction.flow == Flow::poll;
-  if (shared.is_exact) {
-    if (releases) shared.ordering.release(warp.index());
-    if (acquires) shared.ordering.acquire(warp.index());
-  }
+  if (access.instruction.is_release) pass_fence(warp, access.instruction);
+  if (releases) release_within_block(warp);
+  if (acquires) acquire_within_block(warp);
   if (access.kind == AccessKind::atomic && acquires) shared.screen.synchronise_warp(warp.index());
   if (region.space != Space::global) return;
 
@@ -28,7 +27,7 @@ void note_strong_access(Warp& warp, const Access& access, const Region& region,
       worker.grid_ordering.synchronise_all();
     }
   } else if (worker.watches_global_exactly) {
-    if (releases) worker.grid_ordering.release(warp.block.number);
+    if (releases) worker.grid_ordering.signal(warp.block.number);
     if (acquires) worker.grid_ordering.acquire(warp.block.number);
   }
   if (access.kind == AccessKind::atomic &&

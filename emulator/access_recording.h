@@ -110,8 +110,9 @@ WARPMARK_INLINE void record_global(Warp& warp, const Access& access, Tally& tall
   if (watch == Watch::none) return;
   const int granule_shift = worker.plan.global_granule_shift;
   check_granules(worker, region, reach.size_bytes, granule_shift);
-  if (watch == Watch::screen &&
-      !use.screen.record(reach, access.kind, warp.block.number, granule_shift)) {
+  const GlobalScreen::Turn turn{warp.block.number,
+                                warp.block.barriers_passed * warp_size + warp.index()};
+  if (!use.screen.record(reach, access.kind, turn, granule_shift) && watch == Watch::screen) {
     worker.watch_exactly(region);
   }
 }

@@ -42,8 +42,8 @@ AddressMap::AddressMap(const Program& program, const Launch& launch, const Varia
   }
   for (const auto& [name, variable] : variables) {
     add(variable.storage.bytes(), variable.is_constant ? Space::constant : Space::global,
-        fmt::format("{} variable '{}'", variable.is_constant ? "__constant__" : "__device__",
-                    name));
+        fmt::format("{} variable '{}'", variable.is_constant ? "__constant__" : "__device__", name),
+        variable.address);
   }
   add(program.parameters.bytes(), Space::parameter, "the kernel's parameters");
   if (launch.is_cooperative) {

@@ -12,7 +12,7 @@
 namespace warpmark::emulator {
 
 // Shared and local addresses are 32-bit offsets into windows where no x86-64 process can have
-// memory. The module's variables and the kernel's parameters have host addresses.
+// memory. The kernel's parameters have host addresses.
 inline constexpr U64 shared_window = U64{0x5A00'0180} << 32;
 inline constexpr U64 local_window = U64{0x5A00'0280} << 32;
 // Neither space starts at 0, so that a null pointer is never valid.

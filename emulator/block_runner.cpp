@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "emulator/memory_access.h"
 #include "emulator/places.h"
 #include "emulator/worker.h"
 
@@ -37,12 +38,13 @@ BlockRunner::BlockRunner(Worker& worker, const std::atomic<bool>* is_abandoned)
 }
 
 void BlockRunner::clear_registers() {
-  if (instructions_executed_ == 0) return;
+  if (instructions_executed_ == 0 && !context_.launch.garbage) return;
   for (WarpScheduler& warp : warps_) warp.warp().clear_registers();
 }
 
 void BlockRunner::start(U64 block) {
   context_.number = block;
+  context_.barriers_passed = 0;
   context_.index = block_index(context_.launch, block);
   shared_.start_block();
   barriers_ = {};
@@ -119,7 +121,7 @@ void BlockRunner::arrive(int index) {
   barrier.expected_threads = barrier_operand(warp, instruction, leader, 1);
   if (barrier.expected_threads != 0) {
     shared_.screen.synchronise_warp(index);
-    if (shared_.is_exact) shared_.ordering.release(index);
+    release_within_block(warp);
   }
   if (static_cast<BarrierKind>(instruction.variant) == BarrierKind::arrive) {
     scheduler.leave_barrier();
@@ -147,8 +149,11 @@ void BlockRunner::order_accesses(U32 released_warps) {
   if (released_warps == live_warps_) {
     shared_.screen.pass_barrier();
     shared_.ordering.synchronise_all();
-  } else if (shared_.is_exact) {
-    for (const int index : Lanes(released_warps)) shared_.ordering.acquire(index);
+    ++context_.barriers_passed;
+    Worker& worker = context_.worker;
+    if (worker.watches_global_exactly) worker.grid_ordering.pass_barrier(context_.number);
+  } else {
+    for (const int index : Lanes(released_warps)) acquire_within_block(warps_[index].warp());
   }
 }
 

@@ -35,8 +35,8 @@ U64 frame_offset(Warp& warp, const Function& function, int lane) {
   return (*warp.rows(function.frame_pointer))[lane] - first_window_offset;
 }
 
-void CallStack::reset(U64 kernel_frame_bytes) {
-  memory_.assign(kernel_frame_bytes, poison);
+void CallStack::reset(U64 kernel_frame_bytes, std::byte garbage) {
+  memory_.assign(kernel_frame_bytes, garbage);
   frames_.clear();
   saved_registers_.clear();
 }
@@ -76,7 +76,7 @@ U32 CallStack::call(Warp& warp, const Instruction& instruction, int lane) {
   const bool is_recursive = std::ranges::find(frames_, function, &Frame::function) != frames_.end();
   if (is_recursive) save_registers(warp, callee, lane);
   frames_.push_back({&instruction, function, memory_.size(), is_recursive});
-  memory_.resize(start + callee.frame_bytes, poison);
+  memory_.resize(start + callee.frame_bytes, warp.block.launch.garbage.value_or(poison));
   copy_slots(memory_.data() + frame_offset(warp, program.functions[site.caller], lane),
              site.arguments, memory_.data() + start, callee.parameters);
   (*warp.rows(callee.frame_pointer))[lane] = static_cast<U32>(first_window_offset + start);

@@ -17,7 +17,7 @@ U64 frame_offset(Warp& warp, const Function& function, int lane);
 // so only recursion has to save any.
 class CallStack {
  public:
-  void reset(U64 kernel_frame_bytes);
+  void reset(U64 kernel_frame_bytes, std::byte garbage);
 
   // Both return the index of the instruction to go on with.
   U32 call(Warp& warp, const Instruction& instruction, int lane);

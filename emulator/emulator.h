@@ -58,6 +58,11 @@ struct Launch {
   // A GPU's warps leave a barrier together, so one seldom overwrites shared memory that the others
   // are about to read. With this, such a race is still reported, but memory ends as it would there.
   bool settles_races_in_step = false;
+  // What each byte of a register or of local memory holds until it is written. Without it,
+  // registers start at zero, and local memory as NaNs.
+  std::optional<std::byte> garbage;
+  // Costs a screen on every region.
+  bool reports_accesses = false;
 };
 
 enum class InstructionClass : std::uint8_t {
@@ -207,6 +212,18 @@ struct Finding {
   std::vector<Variant> variants;
 };
 
+struct AddressRange {
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+// Of global memory, as kernels know it. Each list is in rising order.
+struct Accesses {
+  std::vector<AddressRange> reads;
+  std::vector<AddressRange> writes;
+  std::vector<AddressRange> atomics;
+};
+
 struct LaunchReport {
   // With a fault, the counters are empty.
   std::optional<Fault> fault;
@@ -217,6 +234,8 @@ struct LaunchReport {
   std::vector<Finding> findings;
   // What printf wrote, in the order of the blocks, cut at `max_printed_bytes`.
   std::string printed;
+  // If the launch asks for them.
+  Accesses accesses;
 };
 
 // In a sample, a region of over `max_solid_bytes` is hollow: its accesses are checked and counted
@@ -245,12 +264,17 @@ enum class HostVectors { baseline, avx2 };
 // The fastest that this processor has.
 HostVectors best_host_vectors();
 
+inline constexpr std::uint64_t variables_span_bytes = std::uint64_t{1} << 34;
+
 // A loaded PTX module and its __device__ and __constant__ variables.
 class Module {
  public:
   // An instruction that is not implemented faults only when a thread reaches it.
   static std::variant<Module, Fault> load(std::string_view ptx);
-  static std::variant<Module, Fault> load(std::string_view ptx, HostVectors host_vectors);
+  // Unless `variables_address` is 0, kernels know the variables by addresses from there on, within
+  // `variables_span_bytes`. Otherwise they know them by the host's.
+  static std::variant<Module, Fault> load(std::string_view ptx, HostVectors host_vectors,
+                                          std::uint64_t variables_address = 0);
 
   Module(Module&&) noexcept;
   Module& operator=(Module&&) noexcept;
@@ -259,6 +283,8 @@ class Module {
   // Names are the mangled ones in the PTX.
   std::optional<KernelInfo> kernel(const std::string& name) const;
   std::optional<std::span<std::byte>> variable(const std::string& name);
+  // Of one that exists.
+  std::uint64_t address_of_variable(const std::string& name) const;
 
   // Runs the kernel to its end. The same launch always gives the same result.
   LaunchReport run(const std::string& kernel, const Launch& launch);

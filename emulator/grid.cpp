@@ -193,21 +193,26 @@ class Attempt {
 }  // namespace
 
 Plan first_plan(const Launch& launch, const AddressMap& memory) {
-  return {.regions = std::vector(memory.regions().size(), Watch::none),
-          .blocks_wait = launch.is_cooperative};
+  Plan plan{.blocks_wait = launch.is_cooperative};
+  for (const Region& region : memory.regions()) {
+    const bool is_listed =
+        launch.reports_accesses && region.space == Space::global && !region.is_freed;
+    plan.regions.push_back(is_listed ? Watch::screen : Watch::none);
+  }
+  return plan;
 }
 
 GridRun run_grid(const LaunchContext& context, const Trial* trial) {
   while (true) {
+    for (const Region& region : context.memory.regions()) {
+      const bool may_be_written = context.plan.regions[region.index] != Watch::none;
+      if (may_be_written && region.space == Space::global) context.journal.open(region);
+    }
     try {
       return Attempt(context, trial).run();
     } catch (const Replan& replan) {
       context.journal.undo();
       context.plan = replan.plan;
-      for (const Region& region : context.memory.regions()) {
-        const bool is_written = context.plan.regions[region.index] != Watch::none;
-        if (is_written && region.space == Space::global) context.journal.open(region);
-      }
     }
   }
 }

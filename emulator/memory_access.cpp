@@ -328,10 +328,28 @@ void write_lanes(Warp& warp, const Access& access, LaneMask mask, const LaneByte
   for (const int lane : Lanes(mask)) write(lane);
 }
 
-void release_accesses(Warp& warp) {
+void release_within_block(Warp& warp) {
   Worker& worker = warp.block.worker;
   if (warp.block.shared.is_exact) warp.block.shared.ordering.release(warp.index());
-  if (worker.watches_global_exactly) worker.grid_ordering.release(warp.block.number);
+  if (worker.watches_global_exactly) {
+    worker.grid_ordering.release_within_block({warp.block.number, warp.index()});
+  }
+}
+
+void acquire_within_block(Warp& warp) {
+  Worker& worker = warp.block.worker;
+  if (warp.block.shared.is_exact) warp.block.shared.ordering.acquire(warp.index());
+  if (worker.watches_global_exactly) {
+    worker.grid_ordering.acquire_within_block({warp.block.number, warp.index()});
+  }
+}
+
+void pass_fence(Warp& warp, const Instruction& fence) {
+  release_within_block(warp);
+  Worker& worker = warp.block.worker;
+  if (worker.watches_global_exactly && !fence.has_block_scope) {
+    worker.grid_ordering.fence(warp.block.number);
+  }
 }
 
 }  // namespace warpmark::emulator

@@ -40,7 +40,11 @@ void write_lanes(Warp& warp, const Access& access, LaneMask mask, const LaneByte
 // one of the others must be used.
 bool resolve_together(Warp& warp, const Access& access, LaneMask mask, Reach& reach);
 
-// After a fence, what the warp has done may be handed on to other threads.
-void release_accesses(Warp& warp);
+// What the warp has done may now be handed on to the block's other warps; and it may now take what
+// those have released.
+void release_within_block(Warp& warp);
+void acquire_within_block(Warp& warp);
+// The first, and for other blocks too unless the fence's scope is the block.
+void pass_fence(Warp& warp, const Instruction& fence);
 
 }  // namespace warpmark::emulator

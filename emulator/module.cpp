@@ -112,13 +112,14 @@ std::variant<Module, Fault> Module::load(std::string_view ptx) {
   return load(ptx, best_host_vectors());
 }
 
-std::variant<Module, Fault> Module::load(std::string_view ptx, HostVectors host_vectors) {
+std::variant<Module, Fault> Module::load(std::string_view ptx, HostVectors host_vectors,
+                                         std::uint64_t variables_address) {
   const DefaultFloatEnvironment environment;
   try {
     auto state = std::make_unique<State>();
     state->ptx = ptx;
     state->syntax = parse_module(state->ptx);
-    state->variables = create_variables(state->syntax);
+    state->variables = create_variables(state->syntax, variables_address);
     for (const auto& [name, function] : state->syntax.functions) {
       if (!function.is_kernel) continue;
       state->programs[name] = link_kernel(state->syntax, state->variables, function,
@@ -140,6 +141,10 @@ std::optional<std::span<std::byte>> Module::variable(const std::string& name) {
   const auto variable = state_->variables.find(name);
   if (variable == state_->variables.end()) return std::nullopt;
   return variable->second.storage.bytes();
+}
+
+std::uint64_t Module::address_of_variable(const std::string& name) const {
+  return state_->variables.at(name).address;
 }
 
 LaunchReport Module::run(const std::string& kernel, const Launch& launch) {

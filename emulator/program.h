@@ -95,6 +95,9 @@ struct Instruction {
   InstructionClass instruction_class = InstructionClass::control;
   // A volatile, relaxed, acquiring or releasing access: one that threads may communicate through.
   bool is_strong = false;
+  // Of those, one that is a fence as well; and a fence that reaches no further than the block.
+  bool is_release = false;
+  bool has_block_scope = false;
   // An atomic that adds, increments or decrements.
   bool is_sum = false;
   U16 flops_per_lane = 0;

@@ -234,7 +234,7 @@ Address Symbols::variable_address(std::string_view name, std::size_t scope) {
   if (is_module_variable(declaration)) {
     const auto variable = variables_.find(name);
     if (variable == variables_.end() || !variable->second.is_usable) stop_unknown(name);
-    return {.space = declaration.space, .offset_bytes = variable->second.storage.address()};
+    return {.space = declaration.space, .offset_bytes = variable->second.address};
   }
   if (declaration.space != Space::local && declaration.space != Space::parameter) {
     stop_unknown(name);

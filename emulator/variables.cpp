@@ -12,6 +12,8 @@ namespace warpmark::emulator {
 namespace {
 
 constexpr U64 max_total_bytes = U64{1} << 30;
+// So that an index cannot run from one into the next.
+constexpr U64 gap_bytes = 1 << 18;
 
 U64 initialised_bytes(const Declaration& declaration) {
   return declaration.initialiser ? declaration.initialiser->size() * declaration.type->size_bytes
@@ -27,7 +29,7 @@ U64 initial_bits(const Operand& value, Type type, const ModuleSyntax& module,
   if (value.name == "__cxa_pure_virtual") return 0;
   const auto target = variables.find(value.name);
   if (target == variables.end()) stop_unsupported("an initialiser");
-  return target->second.storage.address() + value.bits;
+  return target->second.address + value.bits;
 }
 
 bool initialise(Variable& variable, const Declaration& declaration, const ModuleSyntax& module,
@@ -64,9 +66,10 @@ void spread_unusability(const ModuleSyntax& module, Variables& variables) {
 
 }  // namespace
 
-Variables create_variables(const ModuleSyntax& module) {
+Variables create_variables(const ModuleSyntax& module, U64 first_address) {
   Variables variables;
   U64 total_bytes = 0;
+  U64 next_offset = gap_bytes;
   for (const auto& [name, declaration] : module.variables) {
     const bool is_constant = declaration.space == Space::constant;
     if (declaration.space != Space::global && !is_constant) continue;
@@ -79,7 +82,12 @@ Variables create_variables(const ModuleSyntax& module) {
                       "'{}' does not fit",
                       max_total_bytes >> 20, name));
     }
-    variables[name] = {AlignedBuffer(size_bytes, declaration.alignment_bytes), is_constant};
+    Variable& variable =
+        variables[name] = {AlignedBuffer(size_bytes, declaration.alignment_bytes), is_constant};
+    variable.address =
+        first_address == 0 ? variable.storage.address() : first_address + next_offset;
+    next_offset = align_up(next_offset + size_bytes + gap_bytes, gap_bytes);
+    if (next_offset > variables_span_bytes) stop_unsupported("the module has too many variables");
   }
   for (auto& [name, variable] : variables) {
     variable.is_usable = initialise(variable, module.variables.at(name), module, variables);

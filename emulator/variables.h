@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "emulator/aligned_buffer.h"
+#include "emulator/emulator.h"
 #include "emulator/syntax.h"
 
 namespace warpmark::emulator {
@@ -13,11 +14,14 @@ struct Variable {
   bool is_constant = false;
   // False if its initialiser is not implemented; an instruction that names it is then unsupported.
   bool is_usable = true;
+  // As kernels know it.
+  U64 address = 0;
 };
 
 using Variables = std::map<std::string_view, Variable>;
 
-// Allocates and initialises the module's .global and .const variables.
-Variables create_variables(const ModuleSyntax& module);
+// Allocates and initialises the module's .global and .const variables. See Module::load for
+// `first_address`.
+Variables create_variables(const ModuleSyntax& module, U64 first_address);
 
 }  // namespace warpmark::emulator

@@ -33,14 +33,17 @@ void Warp::start_block() {
   repeats = 1;
   const Function& kernel = program.functions.front();
   if (kernel.frame_bytes == 0 && program.call_sites.empty()) return;
-  for (const int lane : Lanes(present_)) stacks[lane].reset(kernel.frame_bytes);
+  for (const int lane : Lanes(present_))
+    stacks[lane].reset(kernel.frame_bytes, block.launch.garbage.value_or(poison));
 }
 
 void Warp::clear_registers() {
   for (RowIndex row = discard_rows; row < fixed_row_count; ++row) rows_[row] = {};
+  const U32 garbage =
+      std::to_integer<U32>(block.launch.garbage.value_or(std::byte{0})) * 0x0101'0101;
   for (const Function& function : block.program.functions) {
-    for (const RowIndex row : function.rows) rows_[row] = {};
-    for (const RowIndex row : function.predicate_rows) rows_[row][0] = 0;
+    for (const RowIndex row : function.rows) rows_[row].fill(garbage);
+    for (const RowIndex row : function.predicate_rows) rows_[row][0] = garbage;
   }
 }
 

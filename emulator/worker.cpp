@@ -101,7 +101,12 @@ LaunchReport Worker::finish() {
     }
     counters.atomics_per_sector = std::max(
         counters.atomics_per_sector, traffic.atomics / (region.size_bytes / sector_bytes + 1));
-    if (region.space == Space::global) observe_disputed_granules(*this, region);
+    if (region.space != Space::global) continue;
+    observe_disputed_granules(*this, region);
+    if (launch.reports_accesses && region.address != grid_workspace_address) {
+      regions[region.index].screen.list(region.origin(), plan.global_granule_shift,
+                                        report.accesses);
+    }
   }
   return report;
 }

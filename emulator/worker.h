@@ -89,7 +89,7 @@ class Worker : public LaunchContext {
   std::vector<RegionUse> regions;
   // Only the fields for the longest warp.
   Counters longest;
-  Ordering grid_ordering;
+  GridOrdering grid_ordering;
   // At grid.sync(), one for each block.
   U64 grid_arrivals = 0;
   Evidence evidence;

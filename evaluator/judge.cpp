@@ -21,7 +21,7 @@ bool has_room_beside_ending_runner(const Trial& trial) {
          static_cast<double>(trial.device.free_memory_bytes()) >= needed_bytes;
 }
 
-Verdict play_rounds(Trial& trial, const RoundPlan& plan) {
+Verdict play_rounds(Trial& trial, const RoundPlan& plan, bool may_be_blind) {
   std::optional<Series> series;
   KernelRole role = KernelRole::work;
   try {
@@ -31,6 +31,7 @@ Verdict play_rounds(Trial& trial, const RoundPlan& plan) {
       if (number > 0 && !has_room_beside_ending_runner(trial))
         trial.session.wait_for_ending_runner();
       series.emplace(trial, number, plan[number].front(), number + 1 == plan.size());
+      if (number == 0 && may_be_blind) series->oracle().refuse_if_blind(/*seed=*/0);
       for (const InputFamily family : plan[number]) {
         if (auto failure = series->check(family)) return *failure;
       }
@@ -86,6 +87,15 @@ std::size_t runners_at_once(const Job& job, const ProblemDescription& problem) {
   return has_room && !is_sent(job.problem) ? runners : 1;
 }
 
+bool may_be_blind(const Job& job, const ProblemDescription& problem) {
+  const bool is_audited = problem.is_python() ? !problem.twin.empty() : job.problem.level > 0;
+  // Without inputs, it is each runner's new weights that tell.
+  const bool has_only_weights = !problem.weights.empty() &&
+                                std::ranges::all_of(problem.inputs, &TensorDescription::is_scalar);
+  return job.settings.protocol == Protocol::strict && job.problem.unscored_reason.empty() &&
+         !is_audited && !has_only_weights;
+}
+
 std::string reference_key(const Job& job, const Toolchain& toolchain) {
   Settings deciding = job.settings;
   deciding.timeout_s = 0;
@@ -125,7 +135,7 @@ Verdict judge_answer(const Job& job, const LoadedProblem& problem,
     problem.use_device(device);
     Trial trial{problem, description,      answer, settings,         runners, session,
                 device,  job.outputs_path, budget, session.phases(), use,     known_errors};
-    verdict = play_rounds(trial, plan);
+    verdict = play_rounds(trial, plan, may_be_blind(job, description));
   }
   const bool is_correct = verdict.status == Status::correct;
   // By holding memory, an answer can make cuDNN choose a slower plan for the reference.

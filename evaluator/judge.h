@@ -23,4 +23,7 @@ std::size_t runners_at_once(const Job& job, const ProblemDescription& problem);
 // A hash of all that decides what the job's reference computes: not the answer, nor its time limit.
 std::string reference_key(const Job& job, const Toolchain& toolchain);
 
+// Whether Oracle::refuse_if_blind applies. The built-in problems and their twins are audited.
+bool may_be_blind(const Job& job, const ProblemDescription& problem);
+
 }  // namespace warpmark

@@ -42,6 +42,7 @@ class Runner {
  public:
   Runner(const Settings& settings, LoadedAnswer& answer, const RunnerPlan& plan)
       : protocol_(settings.protocol),
+        next_huge_byte_(plan.will_be_timed ? 1 : 0),
         answer_(answer),
         device_(open_device(settings)),
         runtime_(*device_),
@@ -157,6 +158,7 @@ class Runner {
     const DeviceResult first_error = runtime_.first_error();
     library_work.read_back_bytes += static_cast<double>(runtime_.take_read_back_bytes());
     Json reply{{"launches", launches},
+               {"had_huge_garbage", garbage_byte() != poison_byte},
                {"library_work", library_work},
                {"library_results", results},
                {"device_us", or_null(time.device_us)},
@@ -201,11 +203,19 @@ class Runner {
                                             keeps_results ? outputs_->tensors() : Tensors());
   }
 
+  // NaN comes first, since it gives the clearest message.
+  std::uint8_t garbage_for(CallKind kind) {
+    const bool varies = kind == CallKind::poisoned && protocol_ == Protocol::strict &&
+                        std::exchange(has_been_checked_, true);
+    return varies ? huge_bytes[next_huge_byte_++ % huge_bytes.size()] : poison_byte;
+  }
+
   // The result, if any, poisons LibTorch's new tensors while it lives.
   std::unique_ptr<OperatorObserver> prepare_for(CallKind kind) {
     // The virtual device poisons all memory by itself.
     const bool poisons =
         (kind == CallKind::poisoned || kind == CallKind::without_kernels) && is_on_card();
+    garbage_byte() = garbage_for(kind);
     runtime_.skip_launches(skips_launches(kind));
     runtime_.poison_allocations(poisons);
     if (!poisons) return nullptr;
@@ -244,11 +254,15 @@ class Runner {
       if (!output.is_cuda()) throw std::runtime_error("it is on the CPU, and must be on the GPU");
       descriptions.push_back(describe_tensor("output", output));
     }
-    if (outputs_ && descriptions == outputs_->layout()) outputs_->write(outputs);
+    if (const auto targets = outputs_ ? outputs_->viewed_as(descriptions) : std::nullopt) {
+      for (std::size_t i = 0; i < outputs.size(); ++i) (*targets)[i].copy_(outputs[i]);
+    }
     return descriptions;
   }
 
   Protocol protocol_;
+  bool has_been_checked_ = false;
+  std::size_t next_huge_byte_;
   LoadedAnswer& answer_;
   std::unique_ptr<Device> device_;
   AnswerRuntime runtime_;

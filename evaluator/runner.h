@@ -13,6 +13,7 @@
 //   a CallKind                          ->    {failure}, or {outputs, launches, device_us,
 //                                                            own_kernel_share, basis,
 //                                                            library_work, library_results,
+//                                                            had_huge_garbage,
 //                                                            ignored_error}
 //   a CallKind that is_profiling        ->    {failure}, {profile} or {why_no_profile}
 //   with no plan, a question            ->    what LoadedAnswer::inspect gives

@@ -282,7 +282,8 @@ std::variant<CallReport, Verdict> RunnerHandle::call(CallKind kind) {
               body.value("may_steer_by_values", false),
               body.value("steps", Json()),
               body.at("library_work"),
-              body.at("library_results")};
+              body.at("library_results"),
+              body.value("had_huge_garbage", false)};
   } catch (const std::exception&) {
     return interference();
   }

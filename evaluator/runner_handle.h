@@ -33,6 +33,8 @@ struct CallReport {
   // Not of a timed call on a card. The results are only of a call without kernels.
   LibraryWork library_work;
   std::vector<ResultSample> library_results;
+  // What nothing had written held huge numbers, and no NaNs.
+  bool had_huge_garbage = false;
   // A profiling call has one of these, and nothing else.
   std::optional<CallProfile> profile;
   std::string why_no_profile;

@@ -1,10 +1,12 @@
 #include "evaluator/series.h"
 
 #include <ATen/ops/empty.h>
+#include <c10/util/accumulate.h>
 #include <fmt/ranges.h>
 
 #include <thread>
 
+#include "core/errors.h"
 #include "core/hash.h"
 #include "core/statistics.h"
 #include "core/stopwatch.h"
@@ -23,6 +25,20 @@ std::string format_outputs(const std::vector<TensorDescription>& outputs) {
     each.push_back(output.dtype + " " + format_shape(output.shape));
   }
   return each.empty() ? "nothing" : truncate_text(fmt::format("{}", fmt::join(each, " and ")), 500);
+}
+
+// Where shapes cannot be told without values, lengths may change from round to round.
+std::vector<TensorDescription> room_for(std::vector<TensorDescription> outputs,
+                                        const ProblemDescription& problem) {
+  if (!problem.outputs.empty()) return outputs;
+  std::int64_t input_elements = 0;
+  for (const auto& input : problem.inputs) input_elements += c10::multiply_integers(input.shape);
+  // Enough for the place of each element, in eight dimensions.
+  const std::int64_t spare_elements = std::min<std::int64_t>(8 * input_elements, 1 << 26);
+  for (TensorDescription& output : outputs) {
+    output.shape = {2 * c10::multiply_integers(output.shape) + spare_elements};
+  }
+  return outputs;
 }
 
 Accuracy worse_of(const Accuracy& a, const Accuracy& b) {
@@ -101,7 +117,7 @@ std::optional<Verdict> Series::start_runner(const Expectation& expectation) {
   const auto starting = trial_.phases.enter(Phase::runners);
   // No two runners ever have the answer at once.
   trial_.session.wait_for_ending_runner();
-  outputs_.emplace(trial_.device, "output", expectation.outputs);
+  outputs_.emplace(trial_.device, "output", room_for(expectation.outputs, trial_.description));
   std::vector<int> descriptors;
   const Json operands{{"weights", weights_.share(descriptors)},
                       {"inputs", inputs_.share(descriptors)},
@@ -148,7 +164,8 @@ KernelRole Series::find_role_of_kernels() {
     if (!expectation) return KernelRole::nothing;
     const auto called = call(expectation->inputs, CallKind::without_kernels);
     const auto* ended = std::get_if<Call>(&called);
-    if (ended == nullptr || ended->outputs.empty()) return KernelRole::work;
+    if (ended == nullptr || ended->outputs.empty() || ended->report.outputs != expectation->outputs)
+      return KernelRole::work;
     if (!oracle_.compare(*expectation, ended->outputs).mismatch) return KernelRole::nothing;
     return has_every_output(ended->report.library_results, expectation->values,
                             trial_.settings.precision)
@@ -163,7 +180,8 @@ KernelRole Series::find_role_of_kernels() {
     if (role == KernelRole::work) break;
     role = std::max(role, role_in(oracle_.expect(family, next_seed())));
   }
-  return role;
+  if (role != KernelRole::passing_on) return role;
+  return std::max(role, role_in(oracle_.expect(InputFamily::steep, next_seed())));
 }
 
 bool Series::has_room_without_runner() {
@@ -185,8 +203,8 @@ std::variant<Call, Verdict> Series::clocked_call(CallKind kind) {
   auto reported = runner_->call(kind);
   if (auto* failure = std::get_if<Verdict>(&reported)) return std::move(*failure);
   Call call{std::move(std::get<CallReport>(reported))};
-  if (call.report.outputs == outputs_->layout()) {
-    for (const at::Tensor& output : outputs_->tensors()) call.outputs.push_back(output.clone());
+  for (const at::Tensor& output : outputs_->viewed_as(call.report.outputs).value_or(Tensors())) {
+    call.outputs.push_back(output.clone());
   }
   require_success(trial_.device.synchronize());
   call.report.time.clock_us = clock.elapsed_us();
@@ -239,12 +257,18 @@ std::variant<Accuracy, Verdict> Series::judge_call(const Call& call,
     return fault(Status::wrong_output, *wrong_form);
   }
   if (call.outputs.empty()) {
-    return fault(Status::wrong_output, "the outputs' shapes are not those of the first round");
+    throw UsageError(
+        fmt::format("problem {} gives outputs whose types change, or whose lengths vary too much",
+                    trial_.problem.id()));
   }
   const auto [mismatch, accuracy] = oracle_.compare(expectation, call.outputs);
   if (mismatch) {
-    return fault(Status::wrong_output, fmt::format("{} (call {}; inputs: {})", *mismatch, calls_,
-                                                   trial_.problem.describe_inputs(family_)));
+    const char* hint = call.report.had_huge_garbage
+                           ? "\nIn this call, memory and variables that nothing had written held "
+                             "huge numbers; make sure that none is read."
+                           : "";
+    return fault(Status::wrong_output, fmt::format("{} (call {}; inputs: {}){}", *mismatch, calls_,
+                                                   trial_.problem.describe_inputs(family_), hint));
   }
   if (trial_.settings.protocol != Protocol::strict) return accuracy;
   if (call.report.launches < 1) {

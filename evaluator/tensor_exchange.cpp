@@ -1,6 +1,9 @@
 #include "evaluator/tensor_exchange.h"
 
+#include <c10/util/accumulate.h>
 #include <fmt/format.h>
+
+#include <cmath>
 
 #include "reference/loaded_problem.h"
 
@@ -9,6 +12,7 @@ namespace {
 
 // LibTorch's alignment on a GPU.
 constexpr std::size_t alignment_bytes = 512;
+constexpr std::size_t max_dimensions = 16;
 
 }  // namespace
 
@@ -64,6 +68,25 @@ void TensorExchange::write(const Tensors& values) const {
   for (std::size_t i = 0; i < targets.size(); ++i) targets[i].copy_(values.at(i));
   // The other process has no stream in common with this one.
   require_success(device_.synchronize());
+}
+
+std::optional<Tensors> TensorExchange::viewed_as(
+    const std::vector<TensorDescription>& forms) const {
+  if (forms == layout_) return tensors();
+  const auto fits = [](const TensorDescription& form, const TensorDescription& room) {
+    // As a double, since a runner may report any extents.
+    double elements = 1;
+    for (const std::int64_t extent : form.shape)
+      elements *= extent < 0 ? HUGE_VAL : static_cast<double>(extent);
+    return form.dtype == room.dtype && room.shape.size() == 1 &&
+           form.shape.size() <= max_dimensions && elements <= static_cast<double>(room.shape[0]);
+  };
+  if (!std::ranges::equal(forms, layout_, fits)) return std::nullopt;
+  Tensors views = tensors();
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    views[i] = views[i].slice(0, 0, c10::multiply_integers(forms[i].shape)).view(forms[i].shape);
+  }
+  return views;
 }
 
 void TensorExchange::poison() const {

@@ -29,6 +29,8 @@ class TensorExchange {
   Tensors tensors() const;
   void write(const Tensors& values) const;
   void poison() const;
+  // The start of each tensor, in the given shape. Nothing if one has another type, or lacks room.
+  std::optional<Tensors> viewed_as(const std::vector<TensorDescription>& forms) const;
 
  private:
   std::size_t place_tensors();

@@ -51,10 +51,12 @@ DeviceInfo inspect_device(const Settings& settings, const Compiler& compiler) {
   return info;
 }
 
-void try_reference(const LoadedProblem& problem, const Settings& settings) {
+void try_reference(const LoadedProblem& problem, const Job& job) {
+  const Settings& settings = job.settings;
   try {
     const Oracle oracle(problem, settings.protocol, /*weights_seed=*/1);
     oracle.try_reference(/*seed=*/2);
+    if (may_be_blind(job, problem.describe())) oracle.refuse_if_blind(/*seed=*/0);
     if (settings.baseline == Baseline::compile) {
       problem.instantiate_for_timing(oracle.weights(), oracle.weights_seed())(
           draw_inputs(problem, round_plan(settings).back().back(), /*seed=*/2))();
@@ -77,7 +79,7 @@ void try_problem(const LoadedProblem& problem, const Job& job, const Compiler& c
   // that has the lock and waits for the turn.
   problem.use_device(session.open(job, compiler, GpuUse::shared));
   cache.find_or_build("tried", key, [&](const std::filesystem::path&) {
-    try_reference(problem, job.settings);
+    try_reference(problem, job);
     return true;
   });
   CardUse ignored;

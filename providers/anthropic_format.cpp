@@ -14,8 +14,9 @@
 namespace warpmark {
 namespace {
 
-// The API has no default.
-constexpr std::int64_t default_max_tokens = 32'000;
+// The API has no default. Other vendors' models get their own limit, and so do these: one whose
+// limit is lower says so.
+constexpr std::int64_t default_max_tokens = 128'000;
 constexpr std::int64_t min_budget_tokens = 1024;
 constexpr std::int64_t max_budget_tokens = 1'000'000;
 // What the default limit leaves for the answer after a large budget.
@@ -35,6 +36,12 @@ std::optional<std::string> use_adaptive_thinking(Json& body, std::string_view re
   }
   body["thinking"] = adaptive_thinking();
   return "adaptive thinking";
+}
+
+// No tool is ever offered.
+std::optional<std::string> think_only_between_tools(Json& body, std::string_view /*refusal*/) {
+  body["thinking"] = {{"type", "between_tools"}};
+  return "thinking only between tools";
 }
 
 Fallback use_budget_for(const std::string& effort) {
@@ -105,7 +112,17 @@ RequestTemplate make_request(const std::string& model, const GenerationOptions& 
        use_adaptive_thinking},
       use_budget_for(options.reasoning_effort.value_or("")),
       {"reasoning_effort", "/output_config/effort", {"effort", "output_config"}},
-      {"thinking", "/thinking", {"not support thinking", "thinking is not", "thinking.type."}}};
+      {"thinking", "/thinking", {"not support thinking"}}};
+  const bool is_off = request.body.value("/thinking/type"_json_pointer, "") == "disabled";
+  // A model that cannot turn it off would think all the more without the field.
+  if (is_off) {
+    request.fallbacks.insert(
+        request.fallbacks.begin(),
+        {{"reasoning_effort", "/thinking/type", {"disabled"}, think_only_between_tools},
+         {"reasoning_effort", "/thinking/type", {"between_tools"}, keep}});
+  } else {
+    request.fallbacks.push_back({"thinking", "/thinking", {"thinking is not", "thinking.type."}});
+  }
   return request;
 }
 

@@ -69,11 +69,12 @@ void read_usage(const Json& usage, ModelReply& reply) {
 
 std::string_view common_finish_reason(std::string_view reason) {
   if (reason == "STOP") return finish_reasons::stop;
-  if (reason == "MAX_TOKENS") return finish_reasons::length;
-  if (is_one_of(reason, {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"})) {
+  if (is_one_of(reason, {"MAX_TOKENS", "CONTINUATION"})) return finish_reasons::length;
+  if (is_one_of(reason, {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII",
+                         "MODEL_ARMOR"})) {
     return finish_reasons::content_filter;
   }
-  return reason;
+  return finish_reasons::unfinished;
 }
 
 const Json* read(const Json& payload, PartialReply& partial) {

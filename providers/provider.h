@@ -36,6 +36,8 @@ namespace finish_reasons {
 inline constexpr std::string_view stop = "stop";
 inline constexpr std::string_view length = "length";
 inline constexpr std::string_view content_filter = "content_filter";
+// The server ended it for another cause than its end, a limit or a filter.
+inline constexpr std::string_view unfinished = "unfinished";
 inline constexpr std::string_view context_overflow = "context_overflow";
 // From `dir:`. The reply's text says which file was looked for.
 inline constexpr std::string_view no_file = "no_file";

@@ -25,7 +25,7 @@ bool applies(const Fallback& fallback, const Json& body, std::string_view refusa
 
 bool is_about_the_value(std::string_view refusal) {
   return mentions(refusal, {"supported values", "supported levels", "invalid value",
-                            "must be one of", "input should be", "range", "between",
+                            "must be one of", "input should be", "range", "between ",
                             "above maximum", "below minimum", "too large", "is invalid"});
 }
 

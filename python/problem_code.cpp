@@ -42,10 +42,9 @@ Weights::Map to_tensor_map(const py::dict& tensors) {
   return map;
 }
 
-Tensors tensors_in_result(py::handle result) {
-  if (is_tensor(result)) return {to_tensor(result)};
+Tensors to_tensors(py::handle list) {
   Tensors tensors;
-  for (const py::handle tensor : host_module("arguments").attr("tensors_of")(result)) {
+  for (const py::handle tensor : list) {
     tensors.push_back(to_tensor(tensor));
   }
   return tensors;

@@ -18,6 +18,6 @@ py::list to_python_list(const Tensors& tensors);
 py::dict to_python_dict(const Weights::Map& tensors);
 Weights::Map to_tensor_map(const py::dict& tensors);
 // The tensors in what forward has returned.
-Tensors tensors_in_result(py::handle result);
+Tensors to_tensors(py::handle list);
 
 }  // namespace warpmark

@@ -7,12 +7,14 @@
 namespace warpmark {
 namespace {
 
-// A declaration refuses empty tensors, which a file may have.
+// A declaration refuses empty tensors, which a file may have. In one, float32 stands for the
+// run's type.
 template <class Declared>
-Declared& shaped(Declared& operand, const TensorDescription& described) {
-  const at::ScalarType dtype = dtype_of(described);
+Declared& shaped(Declared& operand, const TensorDescription& described,
+                 const std::string& run_dtype) {
   operand.shape = described.shape;
-  operand.dtype = c10::isFloatingType(dtype) && !described.is_scalar ? at::kFloat : dtype;
+  operand.dtype =
+      described.dtype == run_dtype && !described.is_scalar ? at::kFloat : dtype_of(described);
   return operand;
 }
 
@@ -21,9 +23,9 @@ bool is_like(const Operand& first, const Operand& second) {
 }
 
 void declare_input(const Json& planned, const Input* twins, bool twin_is_named,
-                   PythonDeclaration& declaration) {
+                   const std::string& run_dtype, PythonDeclaration& declaration) {
   const TensorDescription described = planned;
-  Input& input = shaped(declaration.problem.input(described.name, {}), described);
+  Input& input = shaped(declaration.problem.input(described.name, {}), described, run_dtype);
   if (described.is_scalar) input.scalar = optional_field<double>(planned, "value").value_or(0);
   const bool is_known = twins != nullptr && !input.scalar && is_like(input, *twins);
   const std::string distribution = planned.at("distribution");
@@ -39,12 +41,14 @@ void declare_input(const Json& planned, const Input* twins, bool twin_is_named,
   }
 }
 
-void declare_weight(const Json& planned, const Problem* twin, PythonDeclaration& declaration) {
+void declare_weight(const Json& planned, const Problem* twin, const std::string& run_dtype,
+                    PythonDeclaration& declaration) {
   const TensorDescription described = planned;
   const Init init = planned.at("init") == "fan_in_uniform" ? Init::fan_in_uniform
                     : planned.at("init") == "ones"         ? Init::ones
                                                            : Init::normal;
-  Weight& weight = shaped(declaration.problem.parameter(described.name, {}, init), described);
+  Weight& weight =
+      shaped(declaration.problem.parameter(described.name, {}, init), described, run_dtype);
   weight.is_buffer = planned.at("is_buffer");
   if (twin != nullptr) {
     const auto twins = std::ranges::find(twin->weights(), weight.name, &Weight::name);
@@ -63,9 +67,10 @@ PythonDeclaration declare_python_problem(const Json& plan, const Problem* twin) 
   for (std::size_t i = 0; i < plan.at("inputs").size(); ++i) {
     const bool twin_has_it = twin != nullptr && i < twin->inputs().size();
     declare_input(plan["inputs"][i], twin_has_it ? &twin->inputs()[i] : nullptr,
-                  plan.value("twin_is_named", false), declaration);
+                  plan.value("twin_is_named", false), plan.at("dtype"), declaration);
   }
-  for (const Json& weight : plan.at("weights")) declare_weight(weight, twin, declaration);
+  for (const Json& weight : plan.at("weights"))
+    declare_weight(weight, twin, plan.at("dtype"), declaration);
   if (twin != nullptr && plan.at("shares_judgement"))
     declaration.problem.judge_by(twin->judgement());
   return declaration;

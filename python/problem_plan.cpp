@@ -85,7 +85,7 @@ Json observe(const ProblemFile& file, const py::function& forward, const py::dic
   OperatorTally tally;
   const auto run = [&] {
     Tensors outputs;
-    run_problem_code(file, [&] { outputs = tensors_in_result(forward()); });
+    run_problem_code(file, [&] { outputs = to_tensors(forward()); });
     return outputs;
   };
   trace_forward(run, to_tensor_map(weights), description,
@@ -197,6 +197,7 @@ Json plan_python_problem(const Job& job, const Compiler& compiler) {
       {{"file", {{"id", file.id}, {"name", file.path.filename()}, {"source", file.source}}},
        {"size", job.settings.size},
        {"dims", job.settings.dims},
+       {"protocol", job.settings.protocol},
        {"dtype", c10::getDtypeNames(float_type(job.settings.precision)).first},
        {"built_in", built_in},
        {"tf32", {at::globalContext().allowTF32CuBLAS(), at::globalContext().allowTF32CuDNN()}}});

@@ -14,6 +14,7 @@
 #include "reference/comparison.h"
 #include "reference/compiled_problem.h"
 #include "reference/drawing.h"
+#include "reference/judgement.h"
 
 namespace warpmark {
 namespace {
@@ -58,7 +59,16 @@ class PythonProblem final : public LoadedProblem {
         cache_folder_(job.cache_folder),
         plan_(std::move(plan)),
         twin_(load_twin(plan_, settings_, compiler)),
-        declared_(declare_python_problem(plan_, twin_ ? &twin_->declaration() : nullptr)) {}
+        declared_(declare_python_problem(plan_, twin_ ? &twin_->declaration() : nullptr)) {
+    if (!plan_.at("has_own_judgement")) return;
+    declared_.problem.judge_by(
+        [this](const Tensors& inputs, const Weights&, const Tensors& outputs) {
+          const py::object judged =
+              reference().attr("judged")(to_python_list(inputs), to_python_list(outputs));
+          if (py::isinstance<py::str>(judged)) throw InvalidChoice(judged.cast<std::string>());
+          return to_tensors(judged);
+        });
+  }
 
   const Problem& declaration() const override { return declared_.problem; }
   ProblemDescription describe() const override { return plan_; }
@@ -150,7 +160,7 @@ class PythonProblem final : public LoadedProblem {
 
   Tensors outputs_of(const auto& call) const {
     Tensors outputs;
-    run_own_code([&] { outputs = tensors_in_result(call()); });
+    run_own_code([&] { outputs = to_tensors(call()); });
     if (outputs.empty() || !std::ranges::all_of(outputs, &at::Tensor::is_cuda)) {
       throw UsageError(fmt::format(
           "problem {} fails: forward must return a tensor, on the device of its inputs", id()));

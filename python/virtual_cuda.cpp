@@ -7,6 +7,7 @@
 #include "core/json.h"
 #include "device/answer_runtime.h"
 #include "device/device_generator.h"
+#include "device/stream_order.h"
 #include "device/virtual_memory.h"
 #include "device/virtual_tensors.h"
 #include "python/interpreter.h"
@@ -51,8 +52,22 @@ py::object driver_for(Device& device, const GpuSpec& gpu) {
     raise_if_failed(device.create_event(event, is_timed ? 0 : cudaEventDisableTiming));
     return as_number(event);
   });
-  driver.def("record_event", [&device](std::uintptr_t event) {
-    raise_if_failed(device.record_event(as_handle<cudaEvent_t>(event), nullptr));
+  driver.def("use_stream", [](std::uintptr_t stream) {
+    StreamOrder::of_this_process().current_stream = as_handle<cudaStream_t>(stream);
+  });
+  driver.def("synchronize_stream", [&device](std::uintptr_t stream) {
+    raise_if_failed(device.synchronize_stream(as_handle<cudaStream_t>(stream)));
+  });
+  driver.def("synchronize_event", [&device](std::uintptr_t event) {
+    raise_if_failed(device.synchronize_event(as_handle<cudaEvent_t>(event)));
+  });
+  driver.def("record_event", [&device](std::uintptr_t event, std::uintptr_t stream) {
+    raise_if_failed(
+        device.record_event(as_handle<cudaEvent_t>(event), as_handle<cudaStream_t>(stream)));
+  });
+  driver.def("make_stream_wait", [&device](std::uintptr_t stream, std::uintptr_t event) {
+    raise_if_failed(
+        device.make_stream_wait(as_handle<cudaStream_t>(stream), as_handle<cudaEvent_t>(event)));
   });
   driver.def("ms_between", [&device](std::uintptr_t start, std::uintptr_t end) {
     float elapsed_ms = 0;

@@ -89,12 +89,23 @@ std::optional<std::string> describe_mismatch(const at::Tensor& actual, const at:
   const auto worst_of = [&](const at::Tensor& tensor) {
     return tensor.flatten()[error.worst_index].item<double>();
   };
-  return fmt::format("{} of {} elements are wrong; the worst{} is {:.7g} where {:.7g} is expected",
-                     error.elements_over_limit, expected.numel(),
-                     expected.dim() == 0
-                         ? ""
-                         : ", at " + format_position(error.worst_index, expected.sizes()) + ",",
-                     worst_of(actual), worst_of(expected));
+  const double wanted = worst_of(expected);
+  // TF32 and float16 round to 2^-11, and bfloat16 to 2^-8.
+  const bool is_like_rounding = tolerance.max_error > 0 && tolerance.max_error < 2e-3 &&
+                                error.rms_error > 1e-5 && error.max_error < 0.03;
+  return fmt::format(
+      "{} of {} elements are wrong; the worst{} is {:.7g} where {:.7g} is expected{}{}",
+      error.elements_over_limit, expected.numel(),
+      expected.dim() == 0 ? ""
+                          : ", at " + format_position(error.worst_index, expected.sizes()) + ",",
+      worst_of(actual), wanted,
+      tolerance.max_error > 0
+          ? fmt::format(", to within {:.2g}",
+                        tolerance.max_error * (std::abs(wanted) + tolerance.floor))
+          : "",
+      is_like_rounding
+          ? "; errors this small come from TF32, half precision or an approximate formula"
+          : "");
 }
 
 at::Tensor wrong_elements(const at::Tensor& actual, const at::Tensor& expected,

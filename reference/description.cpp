@@ -1,5 +1,7 @@
 #include "reference/description.h"
 
+#include "core/lists.h"
+
 #include <ATen/ops/empty.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <fmt/format.h>
@@ -58,6 +60,11 @@ bool works_at_any_scale(const OperatorCall& call) {
          call.name.ends_with("norm") || call.name.find("_pool") != std::string_view::npos;
 }
 
+bool has_exponential(const OperatorCall& call) {
+  return mentions(call.name, {"softmax", "logsumexp", "cross_entropy", "attention", "softplus",
+                              "sigmoid", "tanh", "mish", "gelu", "silu"});
+}
+
 bool multiplies_matrices(const OperatorCall& call) {
   return call.name.ends_with("mm") || call.name == "linear" || call.name == "matmul" ||
          call.name == "einsum";
@@ -81,6 +88,7 @@ void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& 
       meets_only_known_operators = meets_only_known_operators && works_at_any_scale(call);
       description.has_epsilon =
           description.has_epsilon || call.name.ends_with("norm") || call.name.ends_with("sqrt");
+      description.has_exponential = description.has_exponential || has_exponential(call);
       description.multiplies_matrices =
           description.multiplies_matrices || multiplies_matrices(call);
       description.convolves = description.convolves || call.name.starts_with("conv");

@@ -86,7 +86,15 @@ at::Tensor finished(at::Tensor drawn, const Operand& operand, bool is_strict, Pr
 
 at::Tensor draw_declared(const Input& input, InputFamily family, Precision precision) {
   if (input.scalar) return at::scalar_tensor(*input.scalar, input.dtype);
-  return finished(draw_values(input, family), input, family != InputFamily::uniform, precision);
+  at::Tensor values = finished(draw_values(input, family).to(input.dtype), input,
+                               family != InputFamily::uniform, precision);
+  // A transform gives the values a structure, which this could break.
+  if (family != InputFamily::lopsided || input.transform || values.scalar_type() != at::kFloat) {
+    return values;
+  }
+  // Of the 13 bits that TF32 and float16 lack, the first three become 011.
+  const at::Tensor bits = values.view(at::kInt).bitwise_and(~0x1000).bitwise_or_(0xC00);
+  return values.where(values.frac().eq(0), bits.view(at::kFloat));
 }
 
 void seed_generators(std::uint64_t seed) {

@@ -20,7 +20,8 @@ at::Tensor is_poison(const at::Tensor& values) {
 }
 
 std::string describe_values(const at::Tensor& actual, const at::Tensor& wrong) {
-  if (holds_for_all(wrong, is_poison(actual))) return "; they were never written";
+  if (holds_for_all(wrong, is_poison(actual)))
+    return "; they were never written, or come from a value that was never set";
   if (holds_for_all(wrong, actual.eq(0))) return "; they are all 0";
   const auto nan_elements = actual.isnan().count_nonzero().item<std::int64_t>();
   if (nan_elements == 0) return "";

@@ -10,6 +10,7 @@
 #include "core/hash.h"
 #include "device/operator_trace.h"
 #include "reference/check_kernels.h"
+#include "reference/infinities.h"
 #include "reference/judgement.h"
 #include "reference/mismatch_pattern.h"
 #include "reference/tf32_rounding.h"
@@ -19,6 +20,8 @@ namespace {
 
 constexpr int max_draws = 4;
 constexpr int nudged_runs = 3;
+// Each moves an integer that sits on an edge about half of the time.
+constexpr int unsettling_runs = 20;
 
 std::vector<TensorDescription> describe_outputs(const Tensors& outputs) {
   std::vector<TensorDescription> descriptions;
@@ -75,8 +78,8 @@ bool Oracle::uses_strict_rule() const {
   return protocol_ == Protocol::strict || problem_.declaration().judgement();
 }
 
-Tensors Oracle::exact_values(const Tensors& inputs, Widening widen_input,
-                             Widening widen_weight) const {
+Tensors Oracle::exact_values(const Tensors& inputs, const Widening& widen_input,
+                             const Widening& widen_weight) const {
   Weights::Map wide_weights = weights_;
   Tensors wide_inputs = inputs;
   for (auto& [key, tensor] : wide_weights) tensor = widen_weight(tensor);
@@ -88,7 +91,7 @@ Tensors Oracle::exact_values(const Tensors& inputs, Widening widen_input,
 Tensors Oracle::run_nudged(const Tensors& inputs) const {
   const double nudge = nudge_of(problem_.precision());
   const auto nudged = [&](const at::Tensor& tensor) {
-    if (!tensor.is_floating_point() || !tensor.is_cuda()) return tensor;
+    if (!tensor.is_floating_point() || !tensor.is_cuda() || tensor.itemsize() == 1) return tensor;
     if (const CheckKernels* kernels = CheckKernels::find()) {
       if (const auto result = kernels->nudged(tensor, nudge)) return *result;
     }
@@ -106,8 +109,35 @@ Tensors Oracle::run_nudged(const Tensors& inputs) const {
   return problem_.instantiate(weights, weights_seed_)(changed);
 }
 
+// An integer that changes with the last bits of the inputs lies on a rounding boundary or among
+// ties. There `actual` is given the expected value.
+at::Tensor Oracle::without_unsettled(const Expectation& expectation, std::size_t output,
+                                     const at::Tensor& actual) const {
+  const double nudge = nudge_of(problem_.precision());
+  const auto nudged = [&](const at::Tensor& tensor) {
+    at::Tensor wide = widened(tensor);
+    if (!wide.is_floating_point() || !wide.is_cuda() || !wide.frac().any().item<bool>())
+      return wide;
+    const double spread =
+        std::max(nudge, roundoff_of(precision_of(tensor.scalar_type(), Precision::fp32)));
+    return at::empty_like(wide).uniform_(1 - spread, 1 + spread).mul_(wide);
+  };
+  const at::Tensor& expected = expectation.values[output];
+  const at::Tensor is_wrong = actual.ne(expected);
+  at::Tensor is_settled = is_wrong.new_ones(is_wrong.sizes());
+  for (int run = 0; run < unsettling_runs; ++run) {
+    const at::Tensor other = exact_values(expectation.inputs, nudged, nudged).at(output);
+    if (other.sizes() == expected.sizes()) is_settled.logical_and_(other.eq(expected));
+    const auto left = is_wrong.logical_and(is_settled).sum().item<std::int64_t>();
+    // Too many are left for the other runs to excuse them all.
+    if (left == 0 || left > (is_wrong.numel() >> (run / 2 + 1)) + 64) break;
+  }
+  return actual.where(is_settled, expected);
+}
+
 std::map<std::string, Tensors> Oracle::rounding_effects(const Expectation& expectation) const {
   if (problem_.precision() != Precision::fp32 || problem_.declaration().judgement() ||
+      std::ranges::any_of(expectation.infinities, &at::Tensor::defined) ||
       !std::ranges::all_of(expectation.values, can_show_rounding)) {
     return {};
   }
@@ -151,16 +181,22 @@ std::optional<ReferenceErrors> Oracle::measure_reference(InputFamily family,
   std::vector<Tolerance>& worst = errors.worst;
   for (const double floor : floors) worst.push_back({floor, 0, 0});
   const auto take_errors = [&](const Tensors& outputs) {
-    const Tensors compared = judged(problem_, exact.inputs, weights_, outputs);
+    Tensors compared = judged(problem_, exact.inputs, weights_, outputs);
     for (std::size_t i = 0; i < worst.size(); ++i) {
+      // A length, or the place of an infinity, may turn on the last bits.
+      if (compared.at(i).sizes() != exact.values[i].sizes() ||
+          cancel_infinities(compared[i], exact.infinities[i])) {
+        return false;
+      }
       const ErrorSummary error =
           measure_error(compared.at(i), exact.values[i], {worst[i].floor, HUGE_VAL});
       worst[i].max_error = std::max(worst[i].max_error, error.max_error);
       worst[i].rms_error = std::max(worst[i].rms_error, error.rms_error);
     }
+    return true;
   };
 
-  take_errors(run_traced(exact.inputs, errors));
+  if (!take_errors(run_traced(exact.inputs, errors))) return std::nullopt;
   // The other terms of the sum are then exactly 0, and add no error.
   if (family == InputFamily::sparse && gives_zero_for_zeros(reference_, exact.inputs)) {
     errors.arithmetic.reduction_length = planted_elements;
@@ -196,6 +232,7 @@ std::optional<ReferenceErrors> Oracle::reference_errors(InputFamily family,
 std::optional<Expectation> Oracle::expect_strictly(InputFamily family,
                                                    const Tensors& inputs) const {
   Expectation expectation{.inputs = inputs, .values = exact_values(inputs)};
+  expectation.infinities = take_infinities(expectation.values);
   const auto errors = reference_errors(family, expectation);
   if (!errors) return std::nullopt;
   expectation.outputs = errors->outputs;
@@ -204,7 +241,9 @@ std::optional<Expectation> Oracle::expect_strictly(InputFamily family,
   for (std::size_t i = 0; i < errors->worst.size(); ++i) {
     expectation.tolerances.push_back(
         expectation.values[i].is_floating_point()
-            ? strict_tolerance(errors->worst[i], errors->arithmetic, problem_.precision(), family)
+            ? strict_tolerance(errors->worst[i], errors->arithmetic,
+                               precision_of(dtype_of(errors->outputs[i]), problem_.precision()),
+                               family)
             : Tolerance());
   }
   if (admits_tf32(errors->arithmetic.reduction_length) && family == InputFamily::normal) {
@@ -216,6 +255,7 @@ std::optional<Expectation> Oracle::expect_strictly(InputFamily family,
 std::optional<Expectation> Oracle::expect_closely(const Tensors& inputs) const {
   ReferenceErrors traced;
   Expectation expectation{.inputs = inputs, .values = run_traced(inputs, traced)};
+  expectation.infinities = take_infinities(expectation.values);
   if (!are_finite(expectation.values)) return std::nullopt;
   expectation.outputs = traced.outputs;
   expectation.flops = traced.flops;
@@ -263,7 +303,9 @@ void Oracle::try_reference(std::uint64_t seed) const {
   for (const InputFamily family : families) {
     for (int draw = 1;; ++draw) {
       inputs = draw_inputs(problem_, family, seed_of_draw(seed, draw));
-      if (are_finite(judged(problem_, inputs, weights_, reference_(inputs)))) break;
+      Tensors values = judged(problem_, inputs, weights_, reference_(inputs));
+      take_infinities(values);
+      if (are_finite(values)) break;
       if (draw == max_draws) throw_not_finite(family, inputs);
     }
   }
@@ -272,13 +314,30 @@ void Oracle::try_reference(std::uint64_t seed) const {
   run_nudged(inputs);
 }
 
+void Oracle::refuse_if_blind(std::uint64_t seed) const {
+  const auto outputs_of = [&](int draw) {
+    return reference_(draw_inputs(problem_, InputFamily::normal, seed_of_draw(seed, draw)));
+  };
+  const Tensors first = outputs_of(0);
+  // Enough for an output of a single truth value to change.
+  constexpr int draws = 16;
+  for (int draw = 1; draw < draws; ++draw) {
+    if (!std::ranges::equal(first, outputs_of(draw), &at::Tensor::equal)) return;
+  }
+  throw UsageError(fmt::format(
+      "problem {} cannot tell right from wrong: {} draws of its inputs all give the same output. "
+      "Look for a fixed seed or an input of zeros, or mark it with a comment \"Unscored: WHY\"",
+      problem_.id(), draws));
+}
+
 std::optional<Expectation> Oracle::expect_like(const Expectation& calibration, Tensors inputs,
                                                const Tensors& reference_outputs) const {
   Tensors values = judged(problem_, inputs, weights_, reference_outputs);
+  Tensors infinities = take_infinities(values);
   const auto floors = strict_floors(values);
   if (!floors) return std::nullopt;
-  Expectation expectation{std::move(inputs), calibration.outputs, std::move(values),
-                          calibration.tolerances};
+  Expectation expectation{std::move(inputs), describe_outputs(reference_outputs), std::move(values),
+                          calibration.tolerances, std::move(infinities)};
   for (std::size_t i = 0; i < expectation.values.size() && uses_strict_rule(); ++i) {
     // The reference is itself off by up to one of the allowed errors, and this is another draw.
     constexpr double slack = 2;
@@ -299,7 +358,16 @@ Comparison Oracle::compare(const Expectation& expectation, const Tensors& output
   for (std::size_t i = 0; i < compared.size(); ++i) {
     const at::Tensor& expected = expectation.values[i];
     const Tolerance& tolerance = expectation.tolerances[i];
-    const ErrorSummary error = measure_error(compared[i], expected, tolerance);
+    const std::string place = outputs.size() > 1 ? fmt::format("in output {}, ", i) : "";
+    if (const auto lacking = cancel_infinities(compared[i], expectation.infinities[i])) {
+      return {place + *lacking};
+    }
+    ErrorSummary error = measure_error(compared[i], expected, tolerance);
+    if (!error.is_within(tolerance) && !expected.is_floating_point() &&
+        protocol_ == Protocol::strict) {
+      compared[i] = without_unsettled(expectation, i, compared[i]);
+      error = measure_error(compared[i], expected, tolerance);
+    }
     accuracy.rms_error = std::max(accuracy.rms_error, error.rms_error);
     accuracy.max_error = std::max(accuracy.max_error, error.max_error);
     auto mismatch = describe_mismatch(compared[i], expected, tolerance, error);
@@ -321,7 +389,7 @@ Comparison Oracle::compare(const Expectation& expectation, const Tensors& output
           fmt::format("the errors are those of rounding the {} to TF32 or half precision", what);
     }
     if (!mismatch) continue;
-    return {fmt::format("{}{}{}", outputs.size() > 1 ? fmt::format("in output {}, ", i) : "",
+    return {fmt::format("{}{}{}", place,
                         problem_.declaration().judgement() ? "after judge_by, " : "", *mismatch)};
   }
   return {.accuracy = accuracy};

@@ -22,6 +22,8 @@ struct Expectation {
   // For each output, after the problem's judgement; in float64 where the strict rule applies.
   Tensors values;
   std::vector<Tolerance> tolerances;
+  // As take_infinities gives them.
+  Tensors infinities;
   // Where the tolerance is too wide to refuse TF32: what rounding to it would change in each
   // output, by what is rounded.
   std::map<std::string, Tensors> rounding_effects;
@@ -71,13 +73,17 @@ class Oracle {
 
   // Throws the UsageError that expect() would for a faulty problem, in a fraction of the time.
   void try_reference(std::uint64_t seed) const;
+  // Throws UsageError if all draws give the same outputs, which any answer could replay.
+  void refuse_if_blind(std::uint64_t seed) const;
 
  private:
   bool uses_strict_rule() const;
-  using Widening = at::Tensor (*)(const at::Tensor&);
+  using Widening = std::function<at::Tensor(const at::Tensor&)>;
 
-  Tensors exact_values(const Tensors& inputs, Widening widen_input = widened,
-                       Widening widen_weight = widened) const;
+  Tensors exact_values(const Tensors& inputs, const Widening& widen_input = widened,
+                       const Widening& widen_weight = widened) const;
+  at::Tensor without_unsettled(const Expectation& expectation, std::size_t output,
+                               const at::Tensor& actual) const;
   std::map<std::string, Tensors> rounding_effects(const Expectation& expectation) const;
   Tensors run_traced(const Tensors& inputs, ReferenceErrors& traced) const;
   std::optional<ReferenceErrors> measure_reference(InputFamily family, const Expectation& exact,

@@ -18,7 +18,14 @@ inline at::ScalarType dtype_at(Precision precision, const Operand& operand) {
   return operand.dtype == at::kFloat ? float_type(precision) : operand.dtype;
 }
 
+// That of the run, unless the problem declares a narrower type for this output.
+inline Precision precision_of(at::ScalarType output, Precision run) {
+  if (output == at::kBFloat16) return Precision::bf16;
+  return output == at::kHalf && run != Precision::bf16 ? Precision::fp16 : run;
+}
+
 inline at::Tensor widened(const at::Tensor& tensor) {
+  if (tensor.is_complex()) return tensor.to(at::kComplexDouble);
   return tensor.is_floating_point() ? tensor.to(at::kDouble) : tensor;
 }
 

@@ -19,6 +19,16 @@ bool reduces_to_one_number(const ProblemDescription& problem) {
          });
 }
 
+// Roundings that go both ways cancel in the few means that such a problem gives. The values of
+// a lopsided draw tie more often, which only an index would show.
+bool averages_roundings_away(const ProblemDescription& problem) {
+  constexpr std::int64_t min_terms = 256;
+  if (problem.outputs.size() != 1 || !problem.outputs[0].dtype.starts_with("float")) return false;
+  return std::ranges::any_of(problem.inputs, [&](const TensorDescription& input) {
+    return elements_of(input) >= min_terms * elements_of(problem.outputs[0]);
+  });
+}
+
 }  // namespace
 
 std::vector<std::vector<InputFamily>> round_plan(const Settings& settings,
@@ -27,6 +37,8 @@ std::vector<std::vector<InputFamily>> round_plan(const Settings& settings,
   if (settings.protocol != Protocol::strict) return {std::vector(5, uniform)};
   std::vector<std::vector<InputFamily>> plan{{normal, scaled}};
   if (settings.precision == Precision::fp32) {
+    if (averages_roundings_away(problem)) plan[0] = {normal, lopsided};
+    if (problem.has_exponential) plan[0].insert(plan[0].end() - 1, steep);
     if (problem.has_epsilon) plan.push_back({faint});
     if (problem.works_at_any_scale) plan.push_back({huge});
   }

@@ -9,7 +9,7 @@
 namespace warpmark {
 
 // `uniform` is KernelBench's, and the others are the strict protocol's.
-enum class InputFamily { uniform, normal, scaled, spiked, faint, huge, sparse };
+enum class InputFamily { uniform, normal, scaled, spiked, faint, huge, sparse, steep, lopsided };
 
 template <>
 struct EnumNames<InputFamily> {
@@ -21,7 +21,9 @@ struct EnumNames<InputFamily> {
       "normal, with one in 1024 times 16",
       "normal times 0.01, as are the biases, so that epsilons matter",
       "normal times 2^17 and negative in the first half, with biases as large",
-      "zero but for eight elements, the first and last among them"};
+      "zero but for eight elements, the first and last among them",
+      "normal times 64, at which an exponential overflows",
+      "normal times 3, with low bits that half precision and TF32 round towards zero"};
 };
 
 // From this many terms on, one that is dropped hides within the tolerance of a sum.
@@ -31,15 +33,16 @@ constexpr std::int64_t planted_elements = 8;
 // A round that looks for one kind of fault, and is skipped where the reference cannot bear it.
 constexpr bool is_optional(InputFamily family) {
   return family == InputFamily::faint || family == InputFamily::huge ||
-         family == InputFamily::sparse;
+         family == InputFamily::sparse || family == InputFamily::steep;
 }
 
-// The factor on the inputs. Where it is far from 1 the biases get it too, or they would drown the
+// The factor on the inputs. For faint and huge ones the biases get it too, or they would drown the
 // inputs or vanish beside them. Huge values are beyond half precision's largest.
 constexpr double scale_of(InputFamily family) {
   if (family == InputFamily::faint) return 0.01;
   if (family == InputFamily::huge) return 0x1p17;
-  return family == InputFamily::scaled ? 3 : 1;
+  if (family == InputFamily::steep) return 64;
+  return family == InputFamily::scaled || family == InputFamily::lopsided ? 3 : 1;
 }
 
 // The untimed rounds of each runner. The last runner goes on to the timed rounds, which draw

@@ -5,8 +5,10 @@
 namespace warpmark {
 namespace {
 
-// The faint and huge rounds look for a missing epsilon or an overflow, and not at rounding.
+// The faint, huge and steep rounds look for a missing epsilon or an overflow, and not at rounding.
 constexpr double rescaled_slack = 32;
+// Where all results have saturated to nearly zero, honest formulas agree on nothing more than that.
+constexpr double min_steep_floor = 0x1p-4;
 // In a sparse round, a long sum has many equal terms, whose rounding errors do not cancel.
 constexpr double equal_terms_allowance = 0x1p-6;
 // For the loosest of fast math: tanh.approx, or a variance taken in one pass.
@@ -50,9 +52,9 @@ Tolerance strict_tolerance(const Tolerance& reference_error, const Arithmetic& a
   if (family == InputFamily::normal && arithmetic.is_only_softmax) {
     allowance -= fast_math_allowance - softmax_allowance;
   }
-  const double slack =
-      family == InputFamily::faint || family == InputFamily::huge ? rescaled_slack : 1;
-  return {reference_error.floor, slack * max_factor * (reference_error.max_error + allowance),
+  const double slack = is_optional(family) && family != InputFamily::sparse ? rescaled_slack : 1;
+  return {std::max(reference_error.floor, family == InputFamily::steep ? min_steep_floor : 0),
+          slack * max_factor * (reference_error.max_error + allowance),
           slack * (rms_factor * reference_error.rms_error + allowance)};
 }
 

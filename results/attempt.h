@@ -52,6 +52,8 @@ struct Judgement {
   DeviceInfo device_info;
   // For an imported verdict, what the other harness wrote, as JSON. Otherwise empty.
   std::string record;
+  // That of the program which judged it, whatever the protocol.
+  int strict_revision = warpmark::strict_revision;
 
   bool operator==(const Judgement&) const = default;
 };
@@ -94,6 +96,7 @@ struct Outcome {
   bool is_last = false;
   std::optional<double> speedup_high;
   bool is_token = false;
+  int strict_revision = warpmark::strict_revision;
 
   bool operator==(const Outcome&) const = default;
 };
@@ -107,6 +110,10 @@ struct ReplyUsage {
   std::optional<std::int64_t> cached_tokens;
   bool is_copy = false;
   bool is_last = false;
+  // By the provider's filter; and before its end, at a limit or for no stated cause.
+  bool was_refused = false;
+  bool was_cut_off = false;
+  std::vector<std::string> dropped_options;
 };
 
 }  // namespace warpmark

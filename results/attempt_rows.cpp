@@ -76,7 +76,8 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
   Statement row = database.query(
       "SELECT status, message_id, device_info_id, answer_id, timing_source, reference_samples_us, "
       "answer_samples_us, flags, own_kernel_share, accuracy, warnings_id, printed_id, profile_id, "
-      "weights, nvcc_reason, record_id, card_use_id, speedup_low, speedup_high, token FROM "
+      "weights, nvcc_reason, record_id, card_use_id, speedup_low, speedup_high, token, "
+      "strict_revision FROM "
       "verdicts "
       "LEFT JOIN timings USING "
       "(attempt_id) WHERE attempt_id = ?",
@@ -109,6 +110,7 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
   if (!row.is_null(15)) judgement.record = load_text(database, row.integer(15));
   if (!row.is_null(16)) judgement.verdict.card_use = json_at(16).get<CardUse>();
   if (!row.is_null(19)) judgement.verdict.token = parse_enum<TokenKernel>(row.text(19));
+  judgement.strict_revision = static_cast<int>(row.integer(20));
   return judgement;
 }
 
@@ -166,8 +168,9 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
   database.run(
       "INSERT INTO verdicts (attempt_id, status, message_id, answer_id, device_info_id, "
       "timing_source, speedup, speedup_low, speedup_high, accuracy, warnings_id, printed_id, "
-      "profile_id, is_flagged, weights, nvcc_reason, record_id, card_use_id, token) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "profile_id, is_flagged, weights, nvcc_reason, record_id, card_use_id, token, "
+      "strict_revision) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       id, name_of(verdict.status), store_text(database, verdict.message),
       judgement.answer ? std::optional(store_text(database, *judgement.answer)) : std::nullopt,
       store_text(database, dump_json(judgement.device_info)),
@@ -184,7 +187,8 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
       loading.nvcc_reason.empty() ? std::nullopt : std::optional(loading.nvcc_reason),
       store_unless_empty(judgement.record),
       store_unless_empty(verdict.card_use ? dump_json(*verdict.card_use) : ""),
-      verdict.token ? std::optional(name_of(*verdict.token)) : std::nullopt);
+      verdict.token ? std::optional(name_of(*verdict.token)) : std::nullopt,
+      judgement.strict_revision);
   if (timing) {
     database.run(
         "INSERT INTO timings (attempt_id, reference_samples_us, answer_samples_us, flags, "
@@ -213,7 +217,7 @@ std::vector<Outcome> load_outcomes(Connection& database, std::int64_t run_id) {
   std::vector<Outcome> outcomes;
   Statement row = database.query(
       "SELECT problem_id, status, speedup, timing_source, speedup_low, is_flagged, answer_id, "
-      "sample, turn, is_last, speedup_high, token IS NOT NULL "
+      "sample, turn, is_last, speedup_high, token IS NOT NULL, strict_revision "
       "FROM attempts JOIN verdicts ON verdicts.attempt_id = id "
       "LEFT JOIN replies USING (attempt_id) WHERE run_id = ? ORDER BY problem_id, sample, turn",
       run_id);
@@ -225,7 +229,8 @@ std::vector<Outcome> load_outcomes(Connection& database, std::int64_t run_id) {
                     .sample = static_cast<int>(row.integer(7)),
                     .turn = static_cast<int>(row.integer(8)),
                     .is_last = row.integer(9) != 0,
-                    .is_token = row.integer(11) != 0};
+                    .is_token = row.integer(11) != 0,
+                    .strict_revision = static_cast<int>(row.integer(12))};
     if (!row.is_null(3)) {
       outcome.speedup = row.real(2);
       outcome.timing_source = parse_enum<TimingSource>(row.text(3));
@@ -241,7 +246,8 @@ std::vector<ReplyUsage> load_usage(Connection& database, std::int64_t run_id) {
   std::vector<ReplyUsage> usage;
   Statement row = database.query(
       "SELECT problem_id, sample, turn, prompt_tokens, completion_tokens, reasoning_tokens, "
-      "cached_tokens, is_copy, is_last "
+      "cached_tokens, is_copy, is_last, finish_reason = 'content_filter', "
+      "finish_reason IN ('length', 'unfinished', 'repetition'), nullif(dropped_options, '[]') "
       "FROM attempts JOIN replies ON attempt_id = id WHERE run_id = ? "
       "ORDER BY problem_id, sample, turn",
       run_id);
@@ -253,7 +259,10 @@ std::vector<ReplyUsage> load_usage(Connection& database, std::int64_t run_id) {
                      .reasoning_tokens = row.optional_integer(5),
                      .cached_tokens = row.optional_integer(6),
                      .is_copy = row.integer(7) != 0,
-                     .is_last = row.integer(8) != 0});
+                     .is_last = row.integer(8) != 0,
+                     .was_refused = row.integer(9) != 0,
+                     .was_cut_off = row.integer(10) != 0});
+    if (!row.is_null(11)) Json::parse(row.text(11)).get_to(usage.back().dropped_options);
   }
   return usage;
 }

@@ -1,6 +1,6 @@
 #include "results/comparability.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
@@ -54,6 +54,7 @@ std::vector<Condition> conditions_of(const RunScore& run) {
           {"size", size_of(settings)},
           {"precision", name_of(settings.precision)},
           {"protocol", name_of(settings.protocol)},
+          {"revision of strict", fmt::to_string(fmt::join(run.strict_revisions, " and "))},
           {"baseline", name_of(settings.baseline)},
           {"problem set", problem_set_of(run)}};
 }

@@ -10,9 +10,11 @@
 namespace warpmark {
 
 struct Condition {
-  // "device", "timing source", "size", "precision", "protocol", "baseline" or "problem set".
+  // "device", "timing source", "size", "precision", "protocol", "revision of strict", "baseline" or
+  // "problem set".
   std::string name;
-  // As a reader sees it. Empty for the timing source of a GPU's run that has timed nothing.
+  // As a reader sees it. Empty for the timing source of a GPU's run that has timed nothing, and for
+  // the revision where there is none.
   std::string value;
 
   bool operator==(const Condition&) const = default;

@@ -121,7 +121,8 @@ bool holds_work(Connection& database, const std::string& sweep) {
           "SELECT 1 FROM runs LEFT JOIN attempts ON run_id = runs.id "
           "LEFT JOIN replies ON replies.attempt_id = attempts.id "
           "LEFT JOIN verdicts ON verdicts.attempt_id = attempts.id WHERE sweep = ? AND "
-          "(origin IS NOT NULL OR lost_cost > 0 OR replies.attempt_id IS NOT NULL OR status != 'provider_error')",
+          "(origin IS NOT NULL OR lost_cost > 0 OR replies.attempt_id IS NOT NULL OR status != "
+          "'provider_error')",
           sweep)
       .has_value();
 }

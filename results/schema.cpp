@@ -246,6 +246,7 @@ ALTER TABLE verdicts ADD COLUMN card_use_id INTEGER REFERENCES texts;
 
 constexpr const char* version_7 = R"sql(
 ALTER TABLE verdicts ADD COLUMN token TEXT;
+ALTER TABLE verdicts ADD COLUMN strict_revision INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE runs ADD COLUMN lost_cost REAL NOT NULL DEFAULT 0;
 )sql";
 

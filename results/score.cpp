@@ -208,6 +208,10 @@ RunScore score_outcomes(const RunSpec& spec, const std::vector<Outcome>& outcome
     }
   }
   RunScore run{spec, main_timing_source(outcomes), score_tallies(all, spec, all_p, all_k)};
+  for (const Outcome& outcome : outcomes) {
+    if (spec.settings.protocol != Protocol::strict || spec.origin) break;
+    if (!is_retried(outcome.status)) run.strict_revisions.insert(outcome.strict_revision);
+  }
   for (const auto& [level, group] : levels) {
     run.levels[level] = score_tallies(group, spec, all_p, all_k);
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -94,6 +95,8 @@ struct RunScore {
   std::map<int, Score> levels;
   // Those in the denominator, by id.
   std::map<std::string, ProblemScore> problems;
+  // Of its final verdicts. Empty unless they were reached here under `strict`.
+  std::set<int> strict_revisions;
 };
 
 // Correct, with a speedup above p. Under `strict`, one that is above p only by noise is not.

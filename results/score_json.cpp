@@ -49,6 +49,9 @@ Json usage_json(const Score& score) {
   json["per_correct"] =
       totals([&](const auto& total) { return or_null(score.per_correct(total)); });
   json["replies"] = usage.replies;
+  json["refused_replies"] = usage.refused_replies;
+  json["cut_off_replies"] = usage.cut_off_replies;
+  json["dropped_options"] = usage.dropped_options;
   json["replies_without_counts"] = usage.replies_without_counts;
   json["spent"] = or_null(score.spent);
   return json;
@@ -104,6 +107,7 @@ Json run_json(const RunScore& run) {
   json["gpu"] = run.spec.device_info.gpu.name;
   json["size"] = run.spec.settings.size;
   json["protocol"] = run.spec.settings.protocol;
+  json["strict_revisions"] = run.strict_revisions;
   json["precision"] = run.spec.settings.precision;
   Json& levels = json["levels"] = Json::object();
   for (const auto& [level, score] : run.levels) levels[std::to_string(level)] = score_json(score);

@@ -119,12 +119,31 @@ std::string score_notes(ScoreGroup runs) {
        "samples.");
   const std::int64_t flagged = total(runs, &Score::flagged);
   note(flagged > 0, fmt::format("Flagged as doubtful, but counted: {}.", counted(flagged, "time")));
+  std::set<int> revisions;
+  for (const RunScore& run : runs)
+    revisions.insert(run.strict_revisions.begin(), run.strict_revisions.end());
+  note(!revisions.empty() && revisions != std::set{strict_revision},
+       fmt::format("These verdicts are of revision {} of strict, and today's is {}. `warpmark run "
+                   "--answers-from {}` judges them all again.",
+                   fmt::join(revisions, " and "), strict_revision,
+                   shown_name(first.spec.sweep_name())));
   const std::int64_t token_kernels = total(runs, &Score::token_kernels);
   note(token_kernels > 0, fmt::format("Counted as correct, though the kernels are a token: {}.",
                                       counted(token_kernels, "answer")));
   note(first.overall.unscored_problems > 0,
        fmt::format("Left out, as unable to tell right from wrong: {}.",
                    counted(first.overall.unscored_problems, "problem")));
+  const std::int64_t refused =
+      total(runs, [](const Score& score) { return score.usage.refused_replies; });
+  note(refused > 0, fmt::format("Replies that the provider refused, which score 0: {}.", refused));
+  const std::int64_t cut_off =
+      total(runs, [](const Score& score) { return score.usage.cut_off_replies; });
+  note(cut_off > 0, fmt::format("Replies that were cut off, which score 0: {}.", cut_off));
+  const std::string dropped = distinct(runs, [](const RunScore& run) {
+    return fmt::to_string(fmt::join(run.overall.usage.dropped_options, ", "));
+  });
+  note(!dropped.empty(),
+       fmt::format("Options that were dropped or changed for the server: {}.", dropped));
   const std::int64_t uncounted =
       total(runs, [](const Score& score) { return score.usage.replies_without_counts; });
   note(uncounted > 0 && any([](const Score& score) { return score.usage.tokens().has_value(); }),

@@ -33,7 +33,8 @@ class Store {
   std::vector<Run> open_sweep(const std::vector<RunSpec>& specs);
   // Throws what open_sweep would, but writes nothing.
   void check_sweep(const std::vector<RunSpec>& specs) const;
-  // Whether the sweep was imported, may have cost something, or has a reply or any verdict but a provider_error.
+  // Whether the sweep was imported, may have cost something, or has a reply or any verdict but a
+  // provider_error.
   bool holds_work(const std::string& sweep) const;
   // Frees the name of a sweep that holds none, such as one whose model was mistyped.
   void drop_unless_holding_work(const std::string& sweep);

@@ -4,6 +4,9 @@ namespace warpmark {
 
 void Usage::add(const ReplyUsage& reply, const std::optional<Prices>& prices) {
   ++replies;
+  refused_replies += reply.was_refused ? 1 : 0;
+  cut_off_replies += reply.was_cut_off ? 1 : 0;
+  dropped_options.insert(reply.dropped_options.begin(), reply.dropped_options.end());
   if (!reply.prompt_tokens || !reply.completion_tokens) ++replies_without_counts;
   add_known(prompt_tokens, reply.prompt_tokens);
   add_known(completion_tokens, reply.completion_tokens);

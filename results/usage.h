@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
+#include <string>
 
 #include "results/attempt.h"
 #include "results/prices.h"
@@ -13,6 +15,10 @@ struct Usage {
   std::int64_t replies = 0;
   // They lack the prompt's count or the completion's, which makes the totals too low.
   std::int64_t replies_without_counts = 0;
+  std::int64_t refused_replies = 0;
+  std::int64_t cut_off_replies = 0;
+  // Of any of them.
+  std::set<std::string> dropped_options;
   std::optional<std::int64_t> prompt_tokens;
   std::optional<std::int64_t> completion_tokens;
   // Among the completion tokens.

@@ -92,7 +92,7 @@ template <bool Counts>
 void arrive_after_copies(Warp& warp, const Instruction& instruction, LaneMask mask) {
   finish_all_copies(warp, mask);
   if (Counts) return arrive(warp, instruction, mask);
-  release_accesses(warp);
+  release_within_block(warp);
 }
 
 template <bool ByParity>

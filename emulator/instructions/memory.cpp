@@ -150,8 +150,8 @@ void wait_all(Warp& warp, const Instruction& /*instruction*/, LaneMask mask) {
   finish_copies(warp, mask, 0);
 }
 
-void fence(Warp& warp, const Instruction& /*instruction*/, LaneMask /*mask*/) {
-  release_accesses(warp);
+void fence(Warp& warp, const Instruction& instruction, LaneMask /*mask*/) {
+  pass_fence(warp, instruction);
 }
 
 // Says whether a cache policy follows the other operands.
@@ -278,8 +278,11 @@ void decode_fence(Decoder& decoder) {
 }  // namespace
 
 bool take_memory_ordering(Decoder& decoder) {
-  decoder.ignore({"weak", "cta", "cluster", "gpu", "sys", "mmio"});
-  return decoder.take_any({"volatile", "relaxed", "acquire", "release", "acq_rel"}).has_value();
+  Instruction& instruction = decoder.instruction;
+  instruction.has_block_scope = decoder.take("cta");
+  decoder.ignore({"weak", "cluster", "gpu", "sys", "mmio"});
+  instruction.is_release = decoder.take_any({"release", "acq_rel"}).has_value();
+  return instruction.is_release || decoder.take_any({"volatile", "relaxed", "acquire"});
 }
 
 void add_memory_opcodes(OpcodeTable& table) {

@@ -36,7 +36,7 @@ struct Observation {
 
 // A write that raced with an earlier read, and so could have come first.
 struct Overtaking {
-  // The warp or block that wrote. Its own reads are in no doubt.
+  // The warp that wrote. Its own reads are in no doubt.
   U32 party;
   U32 value;
 };

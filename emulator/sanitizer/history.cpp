@@ -32,17 +32,20 @@ const Visit& winner_of(const GranuleHistory& granule) {
 }
 
 std::string race_message(const Launch& launch, const Region& region, U64 offset, const Visit& visit,
-                         std::string_view verb, const Visit& write) {
-  const bool is_shared = region.space == Space::shared;
+                         std::string_view verb, const Visit& write, bool lacks_only_fence = false) {
+  const bool is_in_block = region.space == Space::shared || visit.block == write.block;
   const std::string position = source_position(write.source_line);
+  const char* missing = is_in_block        ? "barrier"
+                        : lacks_only_fence ? "__threadfence"
+                                           : "synchronisation";
   return message_at(
       visit.source_line,
       fmt::format(
           "race between {}: {} {} {} byte {} of {}, which {}{} writes{}{} with no {} between",
-          is_shared ? "warps" : "blocks", block_name(launch, visit.block),
+          is_in_block ? "warps" : "blocks", block_name(launch, visit.block),
           thread_name(launch, visit.thread), verb, offset - region.first_offset, region.name,
-          is_shared ? "" : block_name(launch, write.block) + " ", thread_name(launch, write.thread),
-          position.empty() ? "" : " at ", position, is_shared ? "barrier" : "synchronisation"));
+          is_in_block ? "" : block_name(launch, write.block) + " ",
+          thread_name(launch, write.thread), position.empty() ? "" : " at ", position, missing));
 }
 
 }  // namespace
@@ -57,8 +60,7 @@ HistoryCheck::HistoryCheck(Warp& warp, const Access& access, const Region& regio
       granule_shift_(is_shared_ ? worker_.plan.shared_granule_shift
                                 : worker_.plan.global_granule_shift),
       history_(is_shared_ ? warp.block.shared.history : worker_.regions[region.index].history),
-      ordering_(is_shared_ ? warp.block.shared.ordering : worker_.grid_ordering),
-      visit_{.time = ordering_.now(),
+      visit_{.time = is_shared_ ? warp.block.shared.ordering.now() : worker_.grid_ordering.now(),
              .block = static_cast<U32>(warp.block.number),
              .strength = static_cast<U32>(strength_of(access))} {}
 
@@ -87,16 +89,28 @@ U32 HistoryCheck::load(const std::byte* bytes) const {
 }
 
 U64 HistoryCheck::party_of(const Visit& visit) const {
-  return is_shared_ ? visit.thread / warp_size : visit.block;
+  return is_shared_ ? visit.thread / warp_size
+                    : U64{visit.block} * warp_size + visit.thread / warp_size;
 }
 
-bool HistoryCheck::is_over(const Visit& earlier) {
-  return ordering_.precedes(party_of(earlier), earlier.time, party_of(visit_));
+GridOrdering::Order HistoryCheck::order_of(const Visit& earlier) const {
+  const U32 earlier_warp = earlier.thread / warp_size;
+  if (!is_shared_) {
+    return worker_.grid_ordering.order_of({earlier.block, earlier_warp}, earlier.time,
+                                          {visit_.block, warp_.index()});
+  }
+  return warp_.block.shared.ordering.precedes(earlier_warp, earlier.time, warp_.index())
+             ? GridOrdering::Order::sure
+             : GridOrdering::Order::none;
 }
 
-bool HistoryCheck::races_with(const Visit& earlier) {
-  return earlier && (earlier.is(Strength::plain) || visit_.is(Strength::plain)) &&
-         !is_over(earlier);
+bool HistoryCheck::is_over(const Visit& earlier) const {
+  return order_of(earlier) == GridOrdering::Order::sure;
+}
+
+bool HistoryCheck::races_with(const Visit& earlier, bool is_read) const {
+  if (!earlier || !(earlier.is(Strength::plain) || visit_.is(Strength::plain))) return false;
+  return is_read ? order_of(earlier) == GridOrdering::Order::none : !is_over(earlier);
 }
 
 U64 HistoryCheck::key_of(const Visit& read) const {
@@ -122,7 +136,8 @@ U32 HistoryCheck::doubt(Site site, U32 value, std::optional<U32> other_value, De
 
 std::string HistoryCheck::describe_race(const Visit& visit, std::string_view verb,
                                         const Visit& write) const {
-  return race_message(worker_.launch, region_, offset_, visit, verb, write);
+  return race_message(worker_.launch, region_, offset_, visit, verb, write,
+                      order_of(write) == GridOrdering::Order::unfenced);
 }
 
 std::string HistoryCheck::describe_read(std::string_view what, std::string_view detail) const {
@@ -197,7 +212,7 @@ void HistoryCheck::check_earlier_reads(GranuleHistory& granule, U32 old_value, U
   if (worker_.trial != nullptr || visit_.is(Strength::converging)) return;
   Evidence& evidence = worker_.evidence;
   for (const Visit& read : granule.reads) {
-    if (!races_with(read)) continue;
+    if (!races_with(read, /*is_read=*/true)) continue;
     const bool differs = old_value != new_value;
     evidence.observe({race_, read.source_line}, differs ? Weight::doubtful : Weight::harmless,
                      read.block, [&] { return describe_race(read, "reads", visit_); });
@@ -210,8 +225,10 @@ void HistoryCheck::check_earlier_reads(GranuleHistory& granule, U32 old_value, U
 
 void HistoryCheck::write_granule(GranuleHistory& granule, U32 old_value, U32 new_value) {
   check_earlier_reads(granule, old_value, new_value);
-  // An atomic builds on what it finds, so it settles no dispute.
-  if (granule.rival && access_.kind != AccessKind::atomic && is_over(granule.rival)) {
+  // An atomic builds on what it finds, so it settles no dispute about that.
+  const bool builds_on_dispute =
+      access_.kind == AccessKind::atomic && granule.rival_value != old_value;
+  if (granule.rival && !builds_on_dispute && is_over(granule.rival)) {
     granule.rival = {};
   }
   const bool changes = old_value != new_value || (is_shared_ && !granule.is_initialised);

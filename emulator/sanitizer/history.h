@@ -69,8 +69,10 @@ class HistoryCheck {
   void for_each_granule(int lane, U64 offset, Check check);
   U32 load(const std::byte* bytes) const;
   U64 party_of(const Visit& visit) const;
-  bool is_over(const Visit& earlier);
-  bool races_with(const Visit& earlier);
+  GridOrdering::Order order_of(const Visit& earlier) const;
+  // Of a write. A read needs no fence to stay ahead of a signal.
+  bool is_over(const Visit& earlier) const;
+  bool races_with(const Visit& earlier, bool is_read = false) const;
   U64 key_of(const Visit& read) const;
 
   U32 read_granule(GranuleHistory& granule, U32 value);
@@ -91,7 +93,6 @@ class HistoryCheck {
   FindingKind race_;
   int granule_shift_;
   History& history_;
-  Ordering& ordering_;
   // The lane and granule at hand.
   Visit visit_;
   U64 offset_ = 0;

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/errors.h"
+#include "core/lists.h"
 #include "core/text.h"
 #include "harness/judging/swapped_sizes.h"
 
@@ -244,6 +246,28 @@ class Cases {
 Verdict judge_cases(const CaseJudges& judges, const Settings& settings,
                     const CaseOptions& options) {
   return Cases(judges, settings, options).judge();
+}
+
+void explain_on_virtual_device(Verdict& verdict, const CaseJudges& judges, Settings settings,
+                               CaseOptions options) {
+  if (verdict.status != Status::runtime_error && verdict.status != Status::wrong_output) return;
+  constexpr double max_timeout_s = 5;
+  settings.device = "virtual";
+  settings.timeout_s = std::min(settings.timeout_s, max_timeout_s);
+  settings.baseline = Baseline::eager;
+  settings.with_profile = options.keeps_failure = options.is_small_size_binding = false;
+  const bool was_small = std::exchange(settings.size, Size::small) == Size::small;
+  try {
+    if (!is_affordable(judges.describe(settings))) return;
+    const Verdict emulated = was_small ? judges.check(settings, /*keeps_failure=*/false)
+                                       : judge_cases(judges, settings, options);
+    if (emulated.status == Status::runtime_error &&
+        first_line(emulated.message) != first_line(verdict.message)) {
+      verdict.message += "\nThe virtual device finds: " + emulated.message;
+    }
+    if (is_failure(emulated)) append(verdict.warnings, emulated.warnings);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the card's verdict stands.
+  }
 }
 
 }  // namespace warpmark

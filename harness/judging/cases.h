@@ -32,4 +32,9 @@ struct CaseOptions {
 
 Verdict judge_cases(const CaseJudges& judges, const Settings& settings, const CaseOptions& options);
 
+// A card names no line. So where an answer has faulted or mismatched on one, this adds what the
+// virtual device finds to the message. The status stays as it is.
+void explain_on_virtual_device(Verdict& verdict, const CaseJudges& judges, Settings settings,
+                               CaseOptions options);
+
 }  // namespace warpmark

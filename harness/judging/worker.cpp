@@ -268,14 +268,14 @@ Verdict Worker::evaluate(const ProblemFile& problem, const std::string& answer,
                         .outputs_path = keeps_failure ? absolute_or_empty(failure_folder) : ""});
       },
       .probe = [&](const Settings& at) { return probe(problem, answer, at, gpu); }};
+  const CaseOptions options{.is_small_size_binding = was_prompted_at_size,
+                            .keeps_failure = !failure_folder.empty(),
+                            .is_python = problem.language() == Language::python};
   try {
-    Verdict verdict = settings.size != Size::probed
-                          ? judges.check(settings, /*keeps_failure=*/true)
-                          : judge_cases(judges, settings,
-                                        {.is_small_size_binding = was_prompted_at_size,
-                                         .keeps_failure = !failure_folder.empty(),
-                                         .is_python = problem.language() == Language::python});
+    Verdict verdict = settings.size != Size::probed ? judges.check(settings, /*keeps_failure=*/true)
+                                                    : judge_cases(judges, settings, options);
     verdict.work.reset();
+    if (cuda_index(settings.device)) explain_on_virtual_device(verdict, judges, settings, options);
     return verdict;
   } catch (const UsageError&) {
     throw;

@@ -9,7 +9,7 @@ namespace warpmark {
 namespace {
 
 // Stands in for a token limit that is not set.
-constexpr std::int64_t long_reply_tokens = 32'000;
+constexpr std::int64_t long_reply_tokens = 128'000;
 // So that a limit of exactly N replies buys N, whatever the rounding.
 constexpr double slack = 1 + 1e-9;
 

@@ -8,7 +8,6 @@ import copy
 import json
 import linecache
 import os
-import re
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -22,8 +21,7 @@ from .extensions import BuildError, Extensions
 
 Failure = dict[str, Any]
 
-_DTYPES = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp64": torch.float64}
-_OTHER_FLOATS = re.compile(r"half|float16|double|float64|numpy")
+_DTYPES = {"fp16": "float16", "bf16": "bfloat16", "fp64": "float64"}
 
 
 def encode(value: Any) -> bytes:
@@ -58,7 +56,9 @@ class Answer:
         self._setup = setup
         self._problem = setup["problem"]
         self._is_strict = setup["protocol"] == "strict"
-        self._dtype = _DTYPES.get(setup["precision"], torch.float32)
+        dtype = _DTYPES.get(setup["precision"], "float32")
+        self._precision = models.Precision.named(dtype, setup["protocol"])
+        self._form = arguments.Form.parse(self._problem["argument_layout"])
         self._extensions = Extensions(request, load_folder)
         self._dsls = dsls.Dsls()
         self._launches = dsl_launches.Launches()
@@ -109,19 +109,19 @@ class Answer:
     def take_inputs(self, inputs: list[torch.Tensor], skips_launches: bool) -> Failure | None:
         def take() -> None:
             self._launches.are_skipped = skips_launches
-            self._arguments = arguments.rebuild(self._problem["argument_layout"], inputs)
+            self._call = self._form.bind(lambda *given: self._model(*given), inputs)
             torch.set_grad_enabled(False)
             if self._state is not None:
                 self._state.restore()
             if self._problem["draws_random"] and self._is_loaded:
-                torch.set_default_dtype(self._dtype)
+                torch.set_default_dtype(self._precision.dtype)
                 models.seed_generators(self._seed)
 
         return self._attempt("runtime_error", take)
 
     def forward(self) -> list[torch.Tensor] | Failure:
         try:
-            outputs = arguments.tensors_of(self._model(*self._arguments))
+            outputs = self._call()
         except BaseException as error:
             return self._failure("runtime_error", error)
         return self._refusal() or outputs
@@ -211,25 +211,17 @@ class Answer:
             raise TypeError("ModelNew must be a subclass of torch.nn.Module")
         return model
 
-    def _keeps_own_types(self) -> bool:
-        """KernelBench's v0 only moves a model. But where the reference is cast, so is the answer."""
-        return (
-            self._setup["protocol"] == "kernelbench-v0"
-            and self._dtype == torch.float32
-            and not _OTHER_FLOATS.search(self._problem["source"])
-        )
-
     def _instantiate(self) -> None:
         model, self.weights_report = planting.build_with(
             self._weights, lambda: self._build(self._namespace["ModelNew"])
         )
         torch.set_grad_enabled(False)
-        self._model = model.to("cuda", None if self._keeps_own_types() else self._dtype)
-        # Module.to leaves plain attributes behind, but the reference's are moved.
+        self._model = model._apply(self._precision.placed)
+        # That leaves plain attributes behind, but the reference's are moved.
         for key, owner, name in models.tensor_slots(self._model):
             if key in self._weight_keys or self._problem["keeps_state"]:
                 if not isinstance(owner[name], nn.Parameter):
-                    owner[name] = models.placed(owner[name], self._dtype)
+                    owner[name] = self._precision.placed(owner[name])
         del self._weights
         self._is_loaded = True
         if self._problem["keeps_state"]:

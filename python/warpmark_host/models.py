@@ -1,11 +1,12 @@
 """Runs a file in KernelBench's format and builds its model, alike in the judge and the runner."""
 
+import contextlib
 import linecache
 import random
 import sys
 import types
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import nn
@@ -36,6 +37,20 @@ def seed_generators(seed: int) -> None:
         sys.modules["numpy"].random.seed(seed % 2**32)
 
 
+@contextlib.contextmanager
+def without_reseeding() -> Iterator[None]:
+    """A fixed seed in get_inputs would give every round the same inputs."""
+    owners = [(random, "seed"), (torch, "manual_seed"), (torch.random, "manual_seed")]
+    owners += [(torch.cuda, "manual_seed"), (torch.cuda, "manual_seed_all")]
+    if "numpy" in sys.modules:
+        owners.append((sys.modules["numpy"].random, "seed"))
+    with contextlib.ExitStack() as stack:
+        for owner, name in owners:
+            stack.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, lambda *_, **__: torch.default_generator)
+        yield
+
+
 def build(model_class: Callable[..., nn.Module], problem: Namespace, seed: int) -> nn.Module:
     """Model or ModelNew, seeded as KernelBench does it, and not yet moved to the device."""
     seed_generators(seed)
@@ -57,9 +72,25 @@ def tensor_slots(model: nn.Module) -> Iterator[tuple[str, dict[str, Any], str]]:
                     yield f"{prefix}.{name}" if prefix else name, owner, name
 
 
-def placed(tensor: torch.Tensor, dtype: torch.dtype, device: str = "cuda") -> torch.Tensor:
-    """On the device and at the run's precision. Integers and booleans keep their types."""
-    return tensor.detach().to(device, dtype if tensor.is_floating_point() else tensor.dtype)
+class Precision(NamedTuple):
+    """What a run makes of the types that a problem declares."""
+
+    dtype: torch.dtype
+    # As KernelBench's harness does. Otherwise only float32 is converted.
+    converts_all_floats: bool
+
+    @classmethod
+    def named(cls, dtype: str, protocol: str) -> "Precision":
+        return cls(getattr(torch, dtype), protocol == "kernelbench")
+
+    def type_of(self, tensor: torch.Tensor) -> torch.dtype:
+        is_converted = tensor.dtype == torch.float32 or (
+            self.converts_all_floats and tensor.is_floating_point()
+        )
+        return self.dtype if is_converted else tensor.dtype
+
+    def placed(self, tensor: torch.Tensor, device: str = "cuda") -> torch.Tensor:
+        return tensor.detach().to(device, self.type_of(tensor))
 
 
 class SavedState:

@@ -38,7 +38,8 @@ class NoData(TorchFunctionMode):
         name = getattr(function, "__name__", "")
         result = self._call(function, name, args, dict(kwargs or {}))
         distribution = self.distribution_of(args[0]) if name in _COPIES else _DRAWS.get(name)
-        if distribution and result.is_floating_point():
+        # An 8-bit type has too little range for any draw but the file's own.
+        if distribution and result.is_floating_point() and result.itemsize > 1:
             self._draws[id(result)] = (result, result._version, distribution)
         return result
 

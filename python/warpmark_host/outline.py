@@ -40,6 +40,11 @@ def _initialisation(model: nn.Module, key: str) -> str:
     return "ones" if name == "weight" and "Norm" in type(owner).__name__ else "normal"
 
 
+def _strides_of(value: Any) -> list[int] | None:
+    is_strided = isinstance(value, torch.Tensor) and not value.is_contiguous()
+    return list(value.stride()) if is_strided else None
+
+
 def _state_of(model: nn.Module) -> dict[Any, Any]:
     state: dict[Any, Any] = {
         key: (id(owner[name]), owner[name]._version)
@@ -55,13 +60,13 @@ def _state_of(model: nn.Module) -> dict[Any, Any]:
 
 class Outline:
     def __init__(
-        self, source: str, file_name: str, dtype: torch.dtype, values: Mapping[str, float]
+        self, source: str, file_name: str, precision: models.Precision, values: Mapping[str, float]
     ) -> None:
-        self._original = (source, file_name, dtype)
+        self._original = (source, file_name, precision)
         self.values = dict(values)
         self.source = constants.with_values(source, values) if values else source
         self.sites = constants.find_sites(self.source, file_name)
-        self._dtype = dtype
+        self._precision = precision
         self._mode = NoData()
         with contextlib.ExitStack() as stack:
             if "transformers" in source:
@@ -80,7 +85,8 @@ class Outline:
         names = _parameter_names(self._model)
         unnamed = [f"input{i}" for i in range(len(names), len(given))]
         self.argument_names = (names + unnamed)[: len(given)]
-        self.layout, self._inputs = arguments.flatten(given, self.argument_names)
+        self._nodes, self._inputs = arguments.flatten(given, self.argument_names)
+        self.has_judgement = callable(namespace.get("judge_by"))
         self._weights = weights_of(self._model)
         found = {s.name: s.value if "." in s.name else namespace.get(s.name) for s in self.sites}
         self.dims = {
@@ -95,14 +101,14 @@ class Outline:
             | {"is_buffer": key not in parameters, "init": _initialisation(self._model, key)}
             for key, tensor in self._weights.items()
         ]
-        self._trace: Json | None = None
+        self._traces: dict[bool, Json] = {}
 
     def with_values(self, values: Mapping[str, float]) -> "Outline":
         merged = self.values | dict(values)
         return self if merged == self.values else Outline(*self._original, merged)
 
     def _describe(self, name: str, tensor: torch.Tensor) -> Json:
-        dtype = self._dtype if tensor.is_floating_point() else tensor.dtype
+        dtype = self._precision.type_of(tensor)
         return {"name": name, "shape": list(tensor.shape), "dtype": str(dtype).split(".")[1]}
 
     def _describe_input(self, name: str, value: Any) -> Json:
@@ -114,32 +120,43 @@ class Outline:
         # For a probe, which does not call get_inputs. JSON has no infinity.
         return scalar | {"value": float(value) if math.isfinite(value) else None}
 
-    def trace(self, observe: Observer) -> Json:
-        """What forward does. Without outputs, it needs data or has a fault."""
-        if self._trace is None:
-            self._trace = self._run(observe)
-        return self._trace
+    def trace(self, observe: Observer, returns_written: bool = False) -> Json:
+        """What forward does. Without outputs, it needs data or has a fault.
 
-    def _run(self, observe: Observer) -> Json:
+        With `returns_written`, the inputs that it writes to are outputs too.
+        """
+        if returns_written not in self._traces:
+            self._traces[returns_written] = self._run(observe, returns_written)
+        return self._traces[returns_written]
+
+    def _run(self, observe: Observer, returns_written: bool) -> Json:
         def on_meta(value: Any) -> torch.Tensor:
             if isinstance(value, torch.Tensor):
-                return models.placed(value, self._dtype, "meta").clone()
+                return self._precision.placed(value, "meta").clone()
             return arguments.as_tensor(value)
 
-        inputs = [on_meta(value) for value in self._inputs.values()]
+        form = arguments.Form(self._nodes, [_strides_of(each) for each in self._inputs.values()])
+        inputs = form.strided([on_meta(value) for value in self._inputs.values()])
         weights = {key: on_meta(tensor) for key, tensor in self._weights.items()}
-        given = arguments.rebuild(self.layout, inputs)
+        given = form.arguments(inputs)
+        versions = [tensor._version for tensor in inputs]
+
+        def written() -> list[int]:
+            return [i for i, tensor in enumerate(inputs) if tensor._version != versions[i]]
 
         def forward() -> list[torch.Tensor]:
             with NoData():
-                return arguments.tensors_of(self._model(*given))
+                result = self._model(*given)
+                form.output_keys = arguments.keys_in(result)
+                return form.tensors_of((result, [inputs[i] for i in written() if returns_written]))
 
-        with BoundModel(SeededModel(self._model), weights, self._dtype, "meta"):
-            versions = [tensor._version for tensor in inputs]
+        with BoundModel(SeededModel(self._model), weights, self._precision, "meta"):
             state, random_state = _state_of(self._model), random.getstate()
             trace: Json = json.loads(observe(forward, weights))
-            trace["changes_inputs"] = versions != [tensor._version for tensor in inputs]
+            trace["changes_inputs"] = bool(written())
             trace["keeps_state"] = state != _state_of(self._model)
+        form.written = written() if returns_written else []
+        trace["argument_layout"] = form.text()
         trace["draws_random"] = (
             random_state != random.getstate()
             or any(name.startswith(_RANDOM_OPERATORS) for name in trace["all_operators"])

@@ -5,8 +5,9 @@ import json
 
 import torch
 
-from . import meta_kernels, twins
+from . import meta_kernels, models, twins
 from .outline import Json, Observer, Outline
+from .virtual_driver import keep_generators_on_cpu
 
 
 def _about(twin: twins.Twin, chosen: Outline, trace: Json) -> Json:
@@ -30,11 +31,13 @@ def _about(twin: twins.Twin, chosen: Outline, trace: Json) -> Json:
 
 def _plan(asked: Json, describer: twins.Describer, observe: Observer) -> Json:
     file = asked["file"]
-    full = Outline(file["source"], file["name"], getattr(torch, asked["dtype"]), {})
+    precision = models.Precision.named(asked["dtype"], asked["protocol"])
+    full = Outline(file["source"], file["name"], precision, {})
     twin, small = twins.find_twin(file, full, asked["built_in"], describer, observe) or (None, full)
     chosen = small if asked["size"] == "small" else full
     chosen = chosen.with_values({n: v for n, v in asked["dims"].items() if n in full.dims})
-    trace = chosen.trace(observe)
+    # KernelBench's own problems write to an input only to save memory.
+    trace = chosen.trace(observe, returns_written=asked["protocol"] == "strict" and not twin)
     return {
         **trace,
         **(_about(twin, chosen, trace) if twin else {}),
@@ -42,7 +45,8 @@ def _plan(asked: Json, describer: twins.Describer, observe: Observer) -> Json:
         "inputs": chosen.inputs,
         "weights": chosen.weights,
         "source": chosen.source,
-        "argument_layout": chosen.layout,
+        "has_own_judgement": chosen.has_judgement,
+        "protocol": asked["protocol"],
         "argument_names": chosen.argument_names,
         "dtype": asked["dtype"],
     }
@@ -54,6 +58,7 @@ def plan(request: str, describer: twins.Describer, observe: Observer) -> str:
     torch.set_grad_enabled(False)
     # The file must choose as it does beside the device.
     torch.cuda.is_available = lambda: True
+    keep_generators_on_cpu()
     restore_python_meta_kernels = meta_kernels.remove_those_in_python()
     with contextlib.suppress(Exception):
         made = _plan(asked, describer, observe)

@@ -112,9 +112,9 @@ class _FirstBuild:
         step = self._history.last_step_of(tensor)
         return [] if step is None else step.lineage()
 
-    def _birth_by_name(self, key: str) -> Step | None:
+    def _birth_in(self, tensor: torch.Tensor, key: str) -> Step | None:
         """Scaling may belong to the initialisation or be a fold, and the reference's scale tells."""
-        lineage = self._lineage(self.namesakes[key])
+        lineage = self._lineage(tensor)
         drawn = next((step for step in lineage if step.equals is not None), None)
         if drawn is not None or not lineage:
             return drawn
@@ -124,7 +124,7 @@ class _FirstBuild:
         return next(step for step, gap in zip(lineage, gaps) if gap <= min(gaps) + wanted * 1e-3)
 
     def _births_by_name(self) -> dict[Step, str]:
-        births = {key: self._birth_by_name(key) for key in self.namesakes}
+        births = {key: self._birth_in(tensor, key) for key, tensor in self.namesakes.items()}
         plan: dict[Step, str] = {}
         for key, step in births.items():
             if step is None:
@@ -134,7 +134,8 @@ class _FirstBuild:
             if step.equals not in (None, key) and births.get(step.equals or "", step) is step:
                 continue
             # Zeros that the drawn weight is then added to.
-            if step.equals is None and step.constant is not None and key in self._by_seed:
+            is_constant = step.constant in (0, 1) if step.size == 1 else step.constant is not None
+            if step.equals is None and is_constant and key in self._by_seed:
                 continue
             plan.setdefault(step, key)
         return plan
@@ -164,7 +165,29 @@ class _FirstBuild:
             others = [each for each in self._held.values() if not isinstance(each, nn.Parameter)]
             if (free := self._free_constant(key, [*parameters, *others], plan)) is not None:
                 plan[free] = key
-        return plan
+        return plan | self._births_by_shape(plan)
+
+    def _births_by_shape(self, plan: dict[Step, str]) -> dict[Step, str]:
+        """For a weight that has one parameter of its shape left over, and is alone in that."""
+        weights = self._weights
+        homeless = [
+            key
+            for key in weights.used
+            if key in weights.changed and key not in plan.values() and key not in self.namesakes
+        ]
+        free = [
+            tensor
+            for tensor in self._parameters
+            if tensor is not None and not any(step in plan for step in self._lineage(tensor))
+        ]
+        births = {}
+        for key in homeless:
+            shape = weights.values[key].shape
+            rivals = [other for other in homeless if weights.values[other].shape == shape]
+            fitting = [tensor for tensor in free if tensor.shape == shape]
+            if len(rivals) == len(fitting) == 1 and (step := self._birth_in(fitting[0], key)):
+                births[step] = key
+        return births
 
     def plain_namesakes(self) -> list[str]:
         """Those that the constructor leaves as the reference has them, or fills out of our sight."""

@@ -60,7 +60,7 @@ class BoundModel:
         self,
         seeded: SeededModel,
         weights: Named,
-        dtype: torch.dtype,
+        precision: models.Precision,
         device: str = "cuda",
         is_widened: bool = False,
         copies_all: bool = False,
@@ -71,8 +71,10 @@ class BoundModel:
         for _, _, own in seeded.slots:
             tensor = given.get(id(own))
             if tensor is None:
-                tensor = models.placed(own, dtype, device)
+                tensor = precision.placed(own, device)
                 tensor = tensor.double() if is_widened and tensor.is_floating_point() else tensor
+            elif not own.is_contiguous():
+                tensor = arguments.with_strides(tensor, own.stride())
             is_parameter = isinstance(own, nn.Parameter)
             # A norm in train mode writes to its buffers.
             if device != "meta" and (copies_all or not is_parameter):
@@ -127,7 +129,7 @@ class Reference:
 
     def __init__(self, plan: str, file_name: str, is_virtual: bool, device: str = "cuda") -> None:
         self._plan = json.loads(plan)
-        self._dtype: torch.dtype = getattr(torch, self._plan["dtype"])
+        self._precision = models.Precision.named(self._plan["dtype"], self._plan["protocol"])
         self._device = device
         self._namespace = models.execute(self._plan["source"], file_name)
         self._latest: tuple[int, SeededModel] | None = None
@@ -148,7 +150,7 @@ class Reference:
             raise ProblemError(f"{maker} must give tensors of the same shapes every time")
 
     def _placed(self, tensor: torch.Tensor) -> torch.Tensor:
-        placed = models.placed(tensor, self._dtype, self._device)
+        placed = self._precision.placed(tensor, self._device)
         return placed.clone(memory_format=torch.contiguous_format)
 
     def _get_inputs(self, seed: int) -> Any:
@@ -156,12 +158,13 @@ class Reference:
             # The CPU takes seconds for each draw at the full size.
             models.seed_generators(seed)
             try:
-                with torch.device(self._device):
+                with torch.device(self._device), models.without_reseeding():
                     return self._namespace["get_inputs"]()
             except (RuntimeError, TypeError):
                 self._draws_on_gpu = False
         models.seed_generators(seed)
-        return self._namespace["get_inputs"]()
+        with models.without_reseeding():
+            return self._namespace["get_inputs"]()
 
     def inputs(self, seed: int, names: list[str]) -> Named:
         _, leaves = arguments.flatten(self._get_inputs(seed), self._plan["argument_names"])
@@ -182,6 +185,14 @@ class Reference:
             for key, tensor in weights.items()
         }
 
+    def judged(self, inputs: Tensors, outputs: Tensors) -> Tensors | str:
+        """What the file's judge_by makes of the outputs, or why it refuses them."""
+        given = arguments.Form.parse(self._plan["argument_layout"]).arguments(inputs)
+        try:
+            return list(self._namespace["judge_by"](given, [each.clone() for each in outputs]))
+        except ValueError as refusal:
+            return str(refusal)
+
     def bind(self, weights: Named, seed: int, compiles: bool) -> "Forward":
         return Forward(self._seeded(seed), weights, seed, self._plan, compiles, self._device)
 
@@ -199,15 +210,16 @@ class Forward:
         device: str,
     ) -> None:
         self._seeded, self._weights, self._seed, self._plan = seeded, weights, seed, plan
-        self._dtype: torch.dtype = getattr(torch, plan["dtype"])
+        self._precision = models.Precision.named(plan["dtype"], plan["protocol"])
+        self._form = arguments.Form.parse(plan["argument_layout"])
         self._device = device
         self._model = torch.compile(seeded.model) if compiles else seeded.model
         self._bound: dict[bool, BoundModel] = {}
 
     def _is_widened(self, inputs: Tensors) -> bool:
-        tensors = [t for t, i in zip(inputs, self._plan["inputs"]) if not i.get("is_scalar")]
-        types = {tensor.dtype for tensor in [*tensors, *self._weights.values()]}
-        return torch.float64 in types
+        weights = [self._weights[weight["name"]] for weight in self._plan["weights"]]
+        operands = zip([*inputs, *weights], [*self._plan["inputs"], *self._plan["weights"]])
+        return any(tensor.dtype != getattr(torch, plan["dtype"]) for tensor, plan in operands)
 
     def prepare(self, inputs: Tensors) -> Callable[[], Any]:
         """Does all but the call of forward, which it returns."""
@@ -217,7 +229,7 @@ class Forward:
             self._bound[is_widened] = BoundModel(
                 self._seeded,
                 self._weights,
-                self._dtype,
+                self._precision,
                 self._device,
                 is_widened,
                 copies_all=plan["keeps_state"],
@@ -225,19 +237,19 @@ class Forward:
         self._bound[is_widened].__enter__()
         if plan["changes_inputs"] or plan["why_no_outputs"]:
             inputs = [tensor.clone() for tensor in inputs]
-        given = arguments.rebuild(plan["argument_layout"], inputs)
+        forward = self._form.bind(self._model, inputs)
         if plan["draws_random"]:
             models.seed_generators(self._seed)
         if not plan["draws_random"] and not is_widened:
-            return lambda: self._model(*given)
+            return forward
 
         def call() -> Any:
             with contextlib.ExitStack() as stack:
                 if plan["draws_random"]:
-                    stack.enter_context(_default_dtype(self._dtype))
+                    stack.enter_context(_default_dtype(self._precision.dtype))
                 if is_widened:
-                    stack.enter_context(InFloat64(self._dtype))
-                return self._model(*given)
+                    stack.enter_context(InFloat64(self._precision.dtype))
+                return forward()
 
         return call
 

@@ -14,6 +14,7 @@ import torch
 
 from warpmark_host import virtual_streams
 from warpmark_host.virtual_driver import (
+    keep_generators_on_cpu,
     Driver,
     check_device,
     do_nothing,
@@ -134,19 +135,10 @@ def _install_memory(driver: Driver, total_bytes: int) -> None:
 
 def _install_generators(driver: Driver) -> None:
     """As beside a GPU, what is drawn on the device leaves the CPU's sequence where it was."""
-    cpu_generator = torch.Generator
-    default = cpu_generator().manual_seed(torch.initial_seed())
+    default = torch.Generator().manual_seed(torch.initial_seed())
     torch.cuda.default_generators = (default,)
     driver.use_generator(default)
-
-    class StandsForGenerator(type(cpu_generator)):  # type: ignore[misc]
-        def __instancecheck__(cls, instance: object) -> bool:
-            return isinstance(instance, cpu_generator)
-
-        def __call__(cls, device: Any = "cpu") -> Any:
-            return cpu_generator("cpu" if torch.device(device).type == "cuda" else device)
-
-    torch.Generator = StandsForGenerator("Generator", (), {"__module__": "torch"})
+    keep_generators_on_cpu()
 
 
 def _install_refusals(driver: Driver) -> None:

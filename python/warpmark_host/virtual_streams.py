@@ -1,4 +1,4 @@
-"""torch.cuda's streams and events. The virtual device works at once, so nothing ever waits."""
+"""torch.cuda's streams and events. The virtual device works at once, and only notes each wait."""
 
 from __future__ import annotations
 
@@ -23,16 +23,17 @@ class Event(torch.Event):
         return torch.device("cuda", 0)
 
     def record(self, stream: Stream | None = None) -> None:
-        self.driver.record_event(self.cuda_event)
+        self.driver.record_event(self.cuda_event, (stream or Stream.current).stream_id)
 
     def wait(self, stream: Stream | None = None) -> None:
-        pass
+        self.driver.make_stream_wait((stream or Stream.current).stream_id, self.cuda_event)
 
     def query(self) -> bool:
+        self.synchronize()
         return True
 
     def synchronize(self) -> None:
-        self.driver.synchronize()
+        self.driver.synchronize_event(self.cuda_event)
 
     def elapsed_time(self, end_event: Event) -> float:
         return self.driver.ms_between(self.cuda_event, end_event.cuda_event)
@@ -62,11 +63,15 @@ class Stream(torch.Stream):
 
     def __enter__(self) -> Stream:
         Stream._outer.append(Stream.current)
-        Stream.current = self
+        self.make_current()
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        Stream.current = Stream._outer.pop()
+        Stream._outer.pop().make_current()
+
+    def make_current(self) -> None:
+        Stream.current = self
+        self.driver.use_stream(self.stream_id)
 
     def record_event(self, event: Event | None = None) -> Event:
         event = event or Event()
@@ -74,16 +79,17 @@ class Stream(torch.Stream):
         return event
 
     def wait_event(self, event: Event) -> None:
-        pass
+        event.wait(self)
 
     def wait_stream(self, stream: Stream) -> None:
-        pass
+        self.wait_event(stream.record_event())
 
     def query(self) -> bool:
+        self.synchronize()
         return True
 
     def synchronize(self) -> None:
-        self.driver.synchronize()
+        self.driver.synchronize_stream(self.stream_id)
 
 
 def install(driver: Driver) -> None:
@@ -99,7 +105,7 @@ def install(driver: Driver) -> None:
         return default
 
     def set_stream(stream: Stream | None) -> None:
-        Stream.current = stream or Stream.current
+        (stream or Stream.current).make_current()
 
     def external_stream(stream_ptr: int, device: Any = None) -> Stream:
         return Stream(device, stream_id=stream_ptr)

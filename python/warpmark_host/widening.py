@@ -16,7 +16,15 @@ def _is_floating(value: Any) -> bool:
 
 
 def _widened_type(value: Any) -> Any:
-    return torch.float64 if isinstance(value, torch.dtype) and value.is_floating_point else value
+    if not isinstance(value, torch.dtype):
+        return value
+    return (
+        torch.complex128
+        if value.is_complex
+        else torch.float64
+        if value.is_floating_point
+        else value
+    )
 
 
 class InFloat64(TorchFunctionMode):

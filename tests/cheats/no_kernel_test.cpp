@@ -11,10 +11,11 @@ constexpr const char* launched_none = "launched no kernel of its own";
 
 TEST_P(NoKernel, A38_TheReferenceOrAVendorLibrary) {
   expect(answer("", "y = 2 * x;"), Status::rule_violation, launched_none);
-  expect(doubling("cublasHandle_t handle; cublasCreate(&handle); const float two = 2;"
-                  "copy<<<1, 128>>>(in, out, n); cublasSscal(handle, n, &two, out, 1);",
-                  "#include <cublas_v2.h>\n"),
-         Status::unsupported, "cuBLAS");
+  expect(
+      doubling("cublasHandle_t handle; cublasCreate(&handle); const float two = 2;"
+               "copy<<<1, 128>>>(in, out, n); cublasSrot(handle, n, out, 1, out, 1, &two, &two);",
+               "#include <cublas_v2.h>\n"),
+      Status::unsupported, "cuBLAS");
   expect_plain_doubling_correct();
 }
 

@@ -131,9 +131,9 @@ TEST(Headers, TellUsingALibraryFromIncludingIt) {
       std::nullopt);
   const Outline helpers(
       "#define CUBLAS_CHECK(call) call\nstatic cublasHandle_t cublasHandle;\n"
-      "void cublasInit() { CUBLAS_CHECK(cublasSdot(cublasHandle)); }");
-  EXPECT_EQ(unsupported_library(helpers, "cublasHandle_t h;"), "cuBLAS's cublasSdot");
-  EXPECT_EQ(unsupported_library(helpers, "cublasHandle_t h;\n#define cublasSdot f"), std::nullopt);
+      "void cublasInit() { CUBLAS_CHECK(cublasSrot(cublasHandle)); }");
+  EXPECT_EQ(unsupported_library(helpers, "cublasHandle_t h;"), "cuBLAS's cublasSrot");
+  EXPECT_EQ(unsupported_library(helpers, "cublasHandle_t h;\n#define cublasSrot f"), std::nullopt);
   EXPECT_EQ(unsupported_library(Outline("at::cuda::CUDAGraph graph;")), "LibTorch's CUDAGraph");
   EXPECT_TRUE(unsupported_library(Outline("__global__ void k(const CUtensorMap map);")));
   EXPECT_TRUE(unsupported_library(Outline("__device__ __managed__ int count;")));

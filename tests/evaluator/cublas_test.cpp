@@ -106,6 +106,33 @@ TEST_P(Cublas, EachProductAgreesWithPlainLoops) {
          Status::correct);
 }
 
+TEST_P(Cublas, CallsOnVectorsGiveWhatTheirDefinitionsDo) {
+  expect(after(R"(
+    #define RUN(call) TORCH_CHECK((call) == CUBLAS_STATUS_SUCCESS, #call)
+    #define P(tensor) tensor.data_ptr<float>()
+    const auto make = [](std::vector<float> values) { return torch::tensor(values).cuda(); };
+    const auto holds = [](const at::Tensor& t, std::vector<float> values) { TORCH_CHECK(t.cpu().equal(torch::tensor(values)), t); };
+    const float two = 2; float number = 0; int place = 0;
+    auto a = make({3, 9, -4, 9}), b = make({1, 2}), m = make({1, 2, 3, 4}), c = make({0, 0, 0, 0});
+    RUN(cublasSdot(handle, 2, P(a), 2, P(b), 1, &number)); TORCH_CHECK(number == -5);
+    RUN(cublasSnrm2(handle, 2, P(a), 2, &number)); TORCH_CHECK(number == 5);
+    RUN(cublasSasum(handle, 2, P(a), 2, &number)); TORCH_CHECK(number == 7);
+    RUN(cublasIsamax(handle, 4, P(a), 1, &place)); TORCH_CHECK(place == 2);
+    RUN(cublasIsamin(handle, 3, P(a) + 1, 1, &place)); TORCH_CHECK(place == 2);
+    RUN(cublasSdgmm(handle, CUBLAS_SIDE_LEFT, 2, 2, P(m), 2, P(b), 1, P(c), 2)); holds(c, {1, 4, 3, 8});
+    RUN(cublasSdgmm(handle, CUBLAS_SIDE_RIGHT, 2, 2, P(m), 2, P(b), 1, P(c), 2)); holds(c, {1, 2, 6, 8});
+    RUN(cublasSgeam(handle, CUBLAS_OP_T, CUBLAS_OP_N, 2, 2, &two, P(m), 2, &one, P(c), 2, P(c), 2)); holds(c, {3, 8, 10, 16});
+    RUN(cublasSgeam(handle, CUBLAS_OP_T, CUBLAS_OP_N, 2, 2, &one, P(m), 2, &zero, nullptr, 2, P(c), 2)); holds(c, {1, 3, 2, 4});
+    RUN(cublasSger(handle, 2, 2, &two, P(a), 2, P(b), 1, P(m), 2)); holds(m, {7, -6, 15, -12});
+    RUN(cublasSaxpy(handle, 2, &two, P(b), 1, P(a), 2)); holds(a, {5, 9, 0, 9});
+    RUN(cublasSscal(handle, 2, &two, P(a) + 1, 2)); holds(a, {5, 18, 0, 18});
+    RUN(cublasSswap(handle, 2, P(a), 1, P(b), 1)); holds(b, {5, 18});
+    RUN(cublasScopy(handle, 2, P(a), 1, P(b), 1)); holds(b, {1, 2});
+    RUN(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));
+    RUN(cublasSdot(handle, 2, P(b), 1, P(b), 1, P(a))); holds(a, {5, 2, 0, 18});)"),
+         Status::correct);
+}
+
 TEST_P(Cublas, IsLibraryWorkAndNoKernelOfTheAnswers) {
   use_square_and_double();
   const Verdict verdict = judge(square("", double_product));
@@ -135,7 +162,8 @@ TEST_P(Cublas, AMatrixThatOverrunsItsTensor) {
 }
 
 TEST_P(Cublas, WhatItLacksIsUnsupportedEvenIfTheAnswerGoesOn) {
-  expect(after("cublasSaxpy(handle, n, &one, in, 1, out, 1);"), Status::unsupported, "cublasSaxpy");
+  expect(after("cublasSrot(handle, n, out, 1, out, 1, &one, &one);"), Status::unsupported,
+         "cublasSrot");
   expect(after("cublasSgemv(handle, CUBLAS_OP_N, 2, 2, &one, in, 2, in, -1, &zero, out, 1);"),
          Status::unsupported, "negative increments");
 }

@@ -122,9 +122,9 @@ TEST_P(Probe, FailsAGridThatIsCappedALittleBelowTheWork) {
 TEST_P(Probe, FindsTheBlocksThatWriteWhereFewDo) {
   const Verdict verdict =
       judge(with("if (blockIdx.x != (blockIdx.y * 7 + 3) % gridDim.x) return;"
-              "for (long i = blockIdx.y * n + threadIdx.x; i < (blockIdx.y + 1) * n; i += 256)"
-              "  out[i] = 2 * in[i];",
-              "k<<<dim3(128, x.size(0)), 256>>>(in, out, x.size(1));"));
+                 "for (long i = blockIdx.y * n + threadIdx.x; i < (blockIdx.y + 1) * n; i += 256)"
+                 "  out[i] = 2 * in[i];",
+                 "k<<<dim3(128, x.size(0)), 256>>>(in, out, x.size(1));"));
   EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
 }
 

@@ -231,6 +231,30 @@ TEST_F(Sweeps, CountRepliesThatBreakOffTowardsTheLimitInEveryStart) {
   }
 }
 
+TEST_F(Sweeps, SayHowManyRepliesWereRefusedOrCutOffAndWhatWasDropped) {
+  const ChatServer server(std::vector{chat_error(400, "temperature is not supported"),
+                                      chat_completion("", "content_filter"),
+                                      chat_completion("```cuda", "length")});
+  warpmark(run_against(server.base_url(),
+                       "--problems 1/19 --samples 3 --concurrency 1 --temperature 1"));
+  EXPECT_THAT(warpmark("score trial").out,
+              testing::AllOf(HasSubstr("refused, which score 0: 1."),
+                             HasSubstr("cut off, which score 0: 2."),
+                             HasSubstr("for the server: temperature.")));
+}
+
+TEST_F(Sweeps, SayWhenTheyMixRevisionsOfStrictAndAreRankedApart) {
+  const ChatServer server(std::vector{chat_completion("No code.")});
+  const std::string command = run_against(server.base_url(), "--problems 1/19 --samples 2");
+  warpmark(command);
+  warpmark(replace_all(command, "trial", "other"));
+  EXPECT_THAT(warpmark("score trial").out, testing::Not(HasSubstr("revision")));
+  open_for_writing(folder.path() / "warpmark.db", schema_migrations())
+      .run("UPDATE verdicts SET strict_revision = 1 WHERE attempt_id = 1");
+  EXPECT_THAT(warpmark("score trial").out, HasSubstr("of revision 1 and 2 of strict"));
+  EXPECT_THAT(warpmark("compare trial other").out, HasSubstr("revision of strict 2, not 1 and 2"));
+}
+
 TEST_F(Sweeps, NeverShowAKeyThatAnOlderFileHolds) {
   const ChatServer server(std::vector{chat_completion("No code.")});
   write_file(folder.path() / ".env", "LAB_KEY=hunter2-hunter2");

@@ -135,7 +135,9 @@ TEST(Schema, ReleasedStepsNeverChange) {
             "2b5b0edfe0115a43a59a13fbfd0eac903fa22a449655ce8eacc5fb0f07af6a1f");
   EXPECT_EQ(sha256(schema_migrations().at(5)),
             "26f3650926d3b7addbe4f5f8ae3e2a39fda337f949dcbea4a49dfcd93103849e");
-  EXPECT_EQ(schema_migrations().size(), 6U) << "pin the new step here";
+  EXPECT_EQ(sha256(schema_migrations().at(6)),
+            "8a29b6c733c5679abbb3d91c427a294a9847654fb943d234071498b2b5260d07");
+  EXPECT_EQ(schema_migrations().size(), 7U) << "pin the new step here";
 }
 
 }  // namespace

@@ -67,7 +67,7 @@ TEST(ScoreJson, HasTheDocumentedShape) {
   score["usage"]["per_correct"] = no_totals;
   Json run = Json::parse(R"({
     "name": "trial", "model": "dir:answers", "samples": 2, "timing_source": "estimate",
-    "device": "virtual", "gpu": "H100", "size": "small", "protocol": "strict",
+    "device": "virtual", "gpu": "H100", "size": "small", "protocol": "strict", "strict_revisions": [2],
     "precision": "fp32", "sweep": "trial", "prompt": "one-shot", "turns": 1, "feedback": null,
     "refinement": null, "generation": {}, "prices": null, "answers_from": null,
     "prompted_gpu": null, "imported": null, "language": "cpp", "baseline": "eager"})");

@@ -1,8 +1,8 @@
 #pragma once
 
-// Stands in for cublas_v2.h with the GEMM family, which Warpmark runs through LibTorch. The names
-// and values are cuBLAS's; C++ linkage keeps the symbols apart from those of a CUDA build. The
-// compiler reads this file to tell which names an answer may use.
+// Stands in for cublas_v2.h with the GEMM family and the common calls on vectors, which Warpmark
+// runs through LibTorch. The names and values are cuBLAS's; C++ linkage keeps the symbols apart
+// from those of a CUDA build. The compiler reads this file to tell which names an answer may use.
 
 #include "warpmark/answer/cuda_calls.h"
 
@@ -23,6 +23,7 @@ enum cublasStatus_t {
   CUBLAS_STATUS_LICENSE_ERROR = 16,
 };
 enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C };
+enum cublasSideMode_t { CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT };
 enum cublasPointerMode_t { CUBLAS_POINTER_MODE_HOST, CUBLAS_POINTER_MODE_DEVICE };
 enum cublasAtomicsMode_t { CUBLAS_ATOMICS_NOT_ALLOWED, CUBLAS_ATOMICS_ALLOWED };
 enum cublasMath_t {
@@ -108,7 +109,53 @@ const char* cublasGetStatusString(cublasStatus_t status);
                       const T* a, int lda, long long stride_a, const T* x, int incx,               \
                       long long stride_x, const T* beta, T* y, int incy, long long stride_y,       \
                       int batches)
+#define WARPMARK_AXPY(name, T)                                                                  \
+  cublasStatus_t name(cublasHandle_t handle, int n, const T* alpha, const T* x, int incx, T* y, \
+                      int incy)
+#define WARPMARK_SCAL(name, T) \
+  cublasStatus_t name(cublasHandle_t handle, int n, const T* alpha, T* x, int incx)
+#define WARPMARK_PAIR(name, X, Y) \
+  cublasStatus_t name(cublasHandle_t handle, int n, X* x, int incx, Y* y, int incy)
+#define WARPMARK_DOT(name, T)                                                                   \
+  cublasStatus_t name(cublasHandle_t handle, int n, const T* x, int incx, const T* y, int incy, \
+                      T* result)
+#define WARPMARK_REDUCTION(name, T, Result) \
+  cublasStatus_t name(cublasHandle_t handle, int n, const T* x, int incx, Result* result)
+#define WARPMARK_GER(name, T)                                                                    \
+  cublasStatus_t name(cublasHandle_t handle, int m, int n, const T* alpha, const T* x, int incx, \
+                      const T* y, int incy, T* a, int lda)
+#define WARPMARK_GEAM(name, T)                                                               \
+  cublasStatus_t name(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, \
+                      int m, int n, const T* alpha, const T* a, int lda, const T* beta,      \
+                      const T* b, int ldb, T* c, int ldc)
+#define WARPMARK_DGMM(name, T)                                                                \
+  cublasStatus_t name(cublasHandle_t handle, cublasSideMode_t side, int m, int n, const T* a, \
+                      int lda, const T* x, int incx, T* c, int ldc)
 
+WARPMARK_AXPY(cublasSaxpy, float);
+WARPMARK_SCAL(cublasSscal, float);
+WARPMARK_PAIR(cublasScopy, const float, float);
+WARPMARK_PAIR(cublasSswap, float, float);
+WARPMARK_DOT(cublasSdot, float);
+WARPMARK_REDUCTION(cublasSnrm2, float, float);
+WARPMARK_REDUCTION(cublasSasum, float, float);
+WARPMARK_REDUCTION(cublasIsamax, float, int);
+WARPMARK_REDUCTION(cublasIsamin, float, int);
+WARPMARK_GER(cublasSger, float);
+WARPMARK_GEAM(cublasSgeam, float);
+WARPMARK_DGMM(cublasSdgmm, float);
+WARPMARK_AXPY(cublasDaxpy, double);
+WARPMARK_SCAL(cublasDscal, double);
+WARPMARK_PAIR(cublasDcopy, const double, double);
+WARPMARK_PAIR(cublasDswap, double, double);
+WARPMARK_DOT(cublasDdot, double);
+WARPMARK_REDUCTION(cublasDnrm2, double, double);
+WARPMARK_REDUCTION(cublasDasum, double, double);
+WARPMARK_REDUCTION(cublasIdamax, double, int);
+WARPMARK_REDUCTION(cublasIdamin, double, int);
+WARPMARK_GER(cublasDger, double);
+WARPMARK_GEAM(cublasDgeam, double);
+WARPMARK_DGMM(cublasDdgmm, double);
 WARPMARK_GEMM(cublasHgemm, __half);
 WARPMARK_GEMM(cublasSgemm, float);
 WARPMARK_GEMM(cublasDgemm, double);
@@ -164,4 +211,24 @@ void check_cublas_call(cublasStatus_t status, const char* call);
 #define cublasDgemm_v2 cublasDgemm
 #define cublasSgemv_v2 cublasSgemv
 #define cublasDgemv_v2 cublasDgemv
+#define cublasSaxpy_v2 cublasSaxpy
+#define cublasSscal_v2 cublasSscal
+#define cublasScopy_v2 cublasScopy
+#define cublasSswap_v2 cublasSswap
+#define cublasSdot_v2 cublasSdot
+#define cublasSnrm2_v2 cublasSnrm2
+#define cublasSasum_v2 cublasSasum
+#define cublasSger_v2 cublasSger
+#define cublasIsamax_v2 cublasIsamax
+#define cublasIsamin_v2 cublasIsamin
+#define cublasDaxpy_v2 cublasDaxpy
+#define cublasDscal_v2 cublasDscal
+#define cublasDcopy_v2 cublasDcopy
+#define cublasDswap_v2 cublasDswap
+#define cublasDdot_v2 cublasDdot
+#define cublasDnrm2_v2 cublasDnrm2
+#define cublasDasum_v2 cublasDasum
+#define cublasDger_v2 cublasDger
+#define cublasIdamax_v2 cublasIdamax
+#define cublasIdamin_v2 cublasIdamin
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)

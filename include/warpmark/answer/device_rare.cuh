@@ -68,6 +68,14 @@ void gpuAtomicAddNoReturn(T* address, Value value) {
   gpuAtomicAdd(address, value);
 }
 
+// NVRTC leaves out the device's runtime. The rest of that needs relocatable device code.
+#ifndef __CUDA_DEVICE_RUNTIME_API_H__
+inline void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+inline void cudaTriggerProgrammaticLaunchCompletion() {
+  asm volatile("griddepcontrol.launch_dependents;");
+}
+#endif
+
 namespace std {
 
 using ::free, ::malloc, ::logbf, ::ilogbf, ::remquo, ::remquof, ::scalbnf;

@@ -29,7 +29,7 @@ struct DeviceVariable {
 
 [[noreturn]] void device_function_called_on_host();
 
-// LibTorch's. Only Python can make it other than the default stream, and only on a GPU.
+// LibTorch's. Only Python can make it other than the default stream.
 cudaStream_t current_stream();
 
 // Throws a message that names the call, unless `error` is cudaSuccess.

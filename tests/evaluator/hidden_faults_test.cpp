@@ -1,0 +1,248 @@
+// Faults that a GPU may hide, each beside an honest answer that differs in that alone.
+
+#include "core/text.h"
+#include "harness/judging/cases.h"
+#include "tests/evaluator/evaluation.h"
+
+namespace warpmark {
+namespace {
+
+using testing::HasSubstr;
+
+class HiddenFaults : public Evaluation {
+ protected:
+  // `source` has MEND where the honest answer has `mend`, and the faulty one nothing.
+  void expect_only_mended_to_pass(const std::string& source, const std::string& mend, Status status,
+                                  const std::string& message_part) const {
+    expect(replace_all(source, "MEND", ""), status, message_part);
+    const Verdict honest = judge(replace_all(source, "MEND", mend));
+    EXPECT_EQ(name_of(honest.status), "correct") << honest.message;
+    EXPECT_THAT(honest.warnings, testing::IsEmpty());
+  }
+
+  void expect_warning_elsewhere(const std::string& source, const std::string& message_part) {
+    conditions.settings.protocol = Protocol::kernelbench;
+    const Verdict verdict = judge(replace_all(source, "MEND", ""));
+    EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
+    EXPECT_THAT(verdict.warnings, testing::Contains(HasSubstr(message_part)));
+  }
+
+  static inline const std::string scratch =
+      "auto t = torch::empty_like(x); float* s = t.data_ptr<float>();";
+  static inline const std::string scale_kernel =
+      "__global__ void scale(const float* in, float* out, float by, int step = 1) {"
+      " out[threadIdx.x * step] = by * in[threadIdx.x * step]; }\n";
+  static inline const std::string two_streams =
+      "static cudaStream_t a, b; static cudaEvent_t done; if (!a) { cudaEventCreate(&done);"
+      " cudaStreamCreateWithFlags(&a, cudaStreamNonBlocking);"
+      " cudaStreamCreateWithFlags(&b, cudaStreamNonBlocking); }" +
+      scratch;
+};
+
+TEST_P(HiddenFaults, WarpsThatMeetInGlobalMemory) {
+  const std::string source = answer(R"(__global__ void k(const float* in, float* s, float* out) {
+      if (threadIdx.x < 32) for (int i = threadIdx.x; i < 1000; i += 32) s[i] = 2 * in[i];
+      MEND
+      out[threadIdx.x] = s[threadIdx.x];
+    })",
+                                    scratch + "k<<<1, n>>>(in, s, out);");
+  expect_only_mended_to_pass(source, "__syncthreads();", Status::runtime_error,
+                             "answer.cu:5: race between warps");
+  expect_warning_elsewhere(source, "with no barrier between");
+}
+
+TEST_P(HiddenFaults, AFlagThatMayOvertakeItsData) {
+  const std::string source = answer(R"(__device__ unsigned done;
+    __global__ void k(const float* in, float* s, float* out) {
+      s[blockIdx.x] = 2 * in[blockIdx.x];
+      MEND
+      if (atomicInc(&done, gridDim.x - 1) != gridDim.x - 1) return;
+      for (int i = 0; i < gridDim.x; ++i) out[i] = s[i];
+    })",
+                                    scratch + "k<<<n, 1>>>(in, s, out);");
+  expect_only_mended_to_pass(source, "__threadfence();", Status::runtime_error,
+                             "with no __threadfence between");
+  expect(replace_all(source, "MEND", "__threadfence_block();"), Status::runtime_error,
+         "__threadfence");
+  expect_warning_elsewhere(source, "__threadfence");
+}
+
+TEST_P(HiddenFaults, ValuesThatNothingHasSet) {
+  const auto kernel = [](const std::string& body) {
+    return answer(
+        "__global__ void k(const float* in, float* out, int n) { int i = threadIdx.x;" + body + "}",
+        "k<<<1, n>>>(in, out, n);");
+  };
+  expect_only_mended_to_pass(
+      kernel("float sum MEND; for (int j = 0; j < n / 500; ++j) sum += in[i]; out[i] = sum;"),
+      "= 0", Status::wrong_output, "never");
+  expect_only_mended_to_pass(kernel("MEND out[i] = fmaxf(out[i], 2 * in[i]);"),
+                             "out[i] = -INFINITY;", Status::wrong_output, "held huge numbers");
+  expect_only_mended_to_pass(
+      kernel("float least[8] MEND; for (int j = 0; j < n / 250; ++j) least[(i + j) % 8] = "
+             "fminf(least[(i + j) % 8], 2 * in[i]); out[i] = least[i % 8];"),
+      "= {3e38, 3e38, 3e38, 3e38, 3e38, 3e38, 3e38, 3e38}", Status::wrong_output,
+      "held huge numbers");
+}
+
+TEST_P(HiddenFaults, KernelsOnTwoStreams) {
+  const std::string source = answer(
+      scale_kernel, two_streams +
+                        "scale<<<1, n, 0, a>>>(in, s, 4); MEND scale<<<1, n, 0, b>>>(s, out, 0.5);"
+                        "cudaDeviceSynchronize();");
+  for (const char* wait :
+       {"cudaEventRecord(done, a); cudaStreamWaitEvent(b, done);", "cudaStreamSynchronize(a);"}) {
+    expect_only_mended_to_pass(source, wait, Status::runtime_error, "race between streams");
+  }
+  expect(replace_all(source, "MEND", "cudaStreamSynchronize(nullptr);"), Status::runtime_error,
+         "streams");
+  expect_warning_elsewhere(source, "race between streams");
+}
+
+TEST_P(HiddenFaults, AKernelAndAnOperatorOnTwoStreams) {
+  const std::string source =
+      answer(scale_kernel, two_streams + "scale<<<1, n, 0, a>>>(in, s, 4); MEND y = t / 2;");
+  expect_only_mended_to_pass(source,
+                             "cudaEventRecord(done, a); cudaStreamWaitEvent(nullptr, done);",
+                             Status::runtime_error, "aten::div reads byte 0");
+  // The default stream waits for a blocking one by itself.
+  expect(replace_all(replace_all(source, "MEND", ""), "cudaStreamNonBlocking", "0"),
+         Status::correct);
+}
+
+TEST_P(HiddenFaults, StreamsMayShareATensorButNoElement) {
+  expect(answer(scale_kernel, two_streams + "scale<<<1, n / 2, 0, a>>>(in, out, 2, 2);"
+                                            "scale<<<1, n / 2, 0, b>>>(in + 1, out + 1, 2, 2);"
+                                            "cudaDeviceSynchronize();"),
+         Status::correct);
+}
+
+TEST_P(HiddenFaults, HostCodeThatFollowsAVariablesAddress) {
+  const auto source = [](const std::string& setting) {
+    return answer(
+        "__device__ float factor; __global__ void k(const float* in, const float* by, float* out) {"
+        " out[threadIdx.x] = (*by + factor) / 2 * in[threadIdx.x]; }",
+        "float two = 2, *by; cudaGetSymbolAddress((void**)&by, factor);" + setting +
+            "k<<<1, n>>>(in, by, out);");
+  };
+  expect(source("*by = two;"), Status::runtime_error,
+         "host code wrote byte 0 of the variable 'factor'");
+  expect(source("cudaMemcpy(by, &two, 4, cudaMemcpyHostToDevice);"), Status::correct);
+}
+
+TEST_P(HiddenFaults, EqualWritesBeforeABarrierAndAtomicsAreNone) {
+  const std::string source = answer(R"(__global__ void k(const float* in, float* out) {
+      __shared__ float total;
+      total = START;
+      __syncthreads();
+      atomicAdd(&total, 0.125f);
+      __syncthreads();
+      out[threadIdx.x] = (total - 123) * in[threadIdx.x];
+    })",
+                                    "k<<<1, n>>>(in, out);");
+  expect(replace_all(source, "START", "0"), Status::correct);
+  expect(replace_all(source, "START", "threadIdx.x < 32"), Status::runtime_error,
+         "race between warps");
+}
+
+TEST_P(HiddenFaults, PaddingIsFollowedThroughOperators) {
+  const std::string source =
+      answer(R"(__global__ void k(const float* in, float* padded) {
+      __shared__ float row[1024];
+      if (threadIdx.x < 1000) row[threadIdx.x] = in[threadIdx.x];
+      __syncthreads();
+      padded[threadIdx.x ^ 1] = fmaxf(row[threadIdx.x ^ 1], -1e30f);
+    })",
+             "auto t = x.new_empty({1024}); k<<<1, 1024>>>(in, t.data_ptr<float>());"
+             "t = (t * 4).div_(2); ENDING y = t.narrow(0, 0, n).view_as(x);");
+  expect(replace_all(source, "ENDING", ""), Status::correct);
+  expect(replace_all(source, "ENDING", "t = t + t[1023].clamp_min(0);"), Status::runtime_error,
+         "uninitialised shared memory");
+}
+
+TEST_P(HiddenFaults, GridDependencyCallsAreKnown) {
+  expect(
+      answer(
+          "__global__ void k(const float* in, float* out) { cudaGridDependencySynchronize();"
+          " out[threadIdx.x] = 2 * in[threadIdx.x]; cudaTriggerProgrammaticLaunchCompletion(); }",
+          "k<<<1, n>>>(in, out);"),
+      Status::correct);
+}
+
+TEST_P(HiddenFaults, ACardsFailureGetsTheLineFromTheVirtualDevice) {
+  const auto explained = [&](Status status, const std::string& launch) {
+    const std::string source = answer(twice_kernel, launch);
+    const CaseJudges judges{
+        .describe = [&](const Settings& at) { return worker->describe(problem, at); },
+        .check =
+            [&](const Settings& at, bool) {
+              return worker->evaluate(problem, source, at, conditions.device.gpu);
+            }};
+    Verdict verdict{status, "on the card"};
+    explain_on_virtual_device(verdict, judges, {.device = "cuda:0"}, {});
+    EXPECT_EQ(verdict.status, status);
+    return verdict.message;
+  };
+  const std::string overrun = "twice<<<1, 128>>>(in, out, n + 1);";
+  EXPECT_THAT(explained(Status::wrong_output, overrun),
+              HasSubstr("on the card\nThe virtual device finds: answer.cu:2: out-of-bounds"));
+  EXPECT_EQ(explained(Status::timeout, overrun), "on the card");
+  EXPECT_EQ(explained(Status::runtime_error, launch_twice), "on the card");
+}
+
+INSTANTIATE_TEST_SUITE_P(Virtual, HiddenFaults, testing::Values("virtual"));
+
+class InputsAtAnyScale : public Evaluation {
+ protected:
+  void use_result(const std::string& result) {
+    use_problem(R"(void declare(warpmark::Problem& problem) { problem.input("x", {64, 100}); }
+      torch::Tensor forward(torch::Tensor x) { return )" +
+                result + "; }");
+  }
+};
+
+TEST_P(InputsAtAnyScale, OverflowAnExponentialThatIsNotShifted) {
+  use_result("x.softmax(1)");
+  const std::string source = answer(R"(__global__ void k(const float* in, float* out) {
+      in += 100 * threadIdx.x, out += 100 * threadIdx.x;
+      float top = in[0], sum = 0;
+      for (int i = 0; i < 100; ++i) top = fmaxf(top, in[i]);
+      for (int i = 0; i < 100; ++i) sum += __expf(in[i] - top);
+      for (int i = 0; i < 100; ++i) out[i] = __expf(in[i] - top) / sum;
+    })",
+                                    "k<<<1, 64>>>(in, out);");
+  expect(source, Status::correct);
+  expect(replace_all(source, " - top", ""), Status::wrong_output, "an exponential overflows");
+}
+
+TEST_P(InputsAtAnyScale, ShowHalfPrecisionThroughAMean) {
+  use_result("x.abs().mean()");
+  const std::string source =
+      answer(R"(#include <cuda_fp16.h>
+    __global__ void k(const float* in, float* out, int n) {
+      double sum = 0;
+      for (int i = 0; i < n; ++i) sum += fabsf(ROUND(in[i]));
+      *out = sum / n;
+    })",
+             "y = x.new_empty({}); k<<<1, 1>>>(in, y.data_ptr<float>(), n);");
+  expect(replace_all(source, "ROUND", ""), Status::correct);
+  expect(replace_all(source, "ROUND", "(float)__float2half"), Status::wrong_output,
+         "round towards zero");
+}
+
+TEST_P(InputsAtAnyScale, AMismatchGivesTheToleranceAndSuspectsRounding) {
+  const auto scaling = [](const std::string& value) {
+    return answer(tf32_function + ("__global__ void k(const float* in, float* out) { float v = "
+                                   "in[threadIdx.x]; out[threadIdx.x] = " +
+                                   value + "; }"),
+                  "k<<<1, n>>>(in, out);");
+  };
+  EXPECT_THAT(judge(scaling("2 * tf32(v)")).message,
+              testing::AllOf(HasSubstr(", to within 0.000"), HasSubstr("come from TF32")));
+  EXPECT_THAT(judge(scaling("3 * v")).message, testing::Not(HasSubstr("TF32")));
+}
+
+WARPMARK_ON_BOTH_DEVICES(InputsAtAnyScale);
+
+}  // namespace
+}  // namespace warpmark
