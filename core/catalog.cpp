@@ -38,15 +38,7 @@ ProblemFile read_problem(const fs::path& path) {
   problem.source = read_user_text(path);
   problem.description = problem.language() == Language::python ? python_description(problem.source)
                                                                : opening_sentence(problem.source);
-  const std::string_view mark = unscored_mark(problem.language());
-  for (const std::string& line : split(problem.source, '\n')) {
-    if (!line.starts_with(mark)) continue;
-    problem.unscored_reason = trim(line.substr(mark.size()));
-    if (problem.unscored_reason.ends_with('.')) problem.unscored_reason.pop_back();
-    if (problem.unscored_reason.empty()) {
-      throw UsageError(fmt::format("{} is marked unscored, but gives no reason", path.string()));
-    }
-  }
+  read_unscored_mark(problem);
   return problem;
 }
 
@@ -133,6 +125,19 @@ std::vector<ProblemFile> python_problems_in(const fs::path& folder) {
 }
 
 }  // namespace
+
+void read_unscored_mark(ProblemFile& problem) {
+  const std::string_view mark = unscored_mark(problem.language());
+  for (const std::string& line : split(problem.source, '\n')) {
+    if (!line.starts_with(mark)) continue;
+    problem.unscored_reason = trim(line.substr(mark.size()));
+    if (problem.unscored_reason.ends_with('.')) problem.unscored_reason.pop_back();
+    if (problem.unscored_reason.empty()) {
+      throw UsageError(
+          fmt::format("{} is marked unscored, but gives no reason", problem.path.string()));
+    }
+  }
+}
 
 std::string source_for_prompt(const ProblemFile& problem) {
   std::string source;

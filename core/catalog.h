@@ -26,6 +26,9 @@ struct ProblemFile {
   Language language() const { return language_of(path); }
 };
 
+// Sets `unscored_reason` from the source. Throws UsageError for a mark without a reason.
+void read_unscored_mark(ProblemFile& problem);
+
 // The source as a model sees it: without the mark, which would give the answer away.
 std::string source_for_prompt(const ProblemFile& problem);
 

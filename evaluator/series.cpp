@@ -41,6 +41,20 @@ std::vector<TensorDescription> room_for(std::vector<TensorDescription> outputs,
   return outputs;
 }
 
+// As one that comes from device.h's `huge_bytes` is, even in half precision.
+bool has_huge_value(const Tensors& actual, const Tensors& expected) {
+  const auto largest = [](const at::Tensor& tensor) {
+    if (tensor.numel() == 0) return 0.0;
+    const auto type =
+        tensor.itemsize() == 1 || !tensor.is_floating_point() ? at::kFloat : tensor.scalar_type();
+    return tensor.to(type).nan_to_num(0, 0, 0).abs_().max().item<double>();
+  };
+  return !std::ranges::equal(actual, expected,
+                             [&](const at::Tensor& ours, const at::Tensor& wanted) {
+                               return largest(ours) < std::max(1e4, 100 * largest(wanted));
+                             });
+}
+
 Accuracy worse_of(const Accuracy& a, const Accuracy& b) {
   return {std::max(a.rms_error, b.rms_error), std::max(a.max_error, b.max_error),
           std::max(a.reference_rms_error, b.reference_rms_error),
@@ -263,10 +277,11 @@ std::variant<Accuracy, Verdict> Series::judge_call(const Call& call,
   }
   const auto [mismatch, accuracy] = oracle_.compare(expectation, call.outputs);
   if (mismatch) {
-    const char* hint = call.report.had_huge_garbage
-                           ? "\nIn this call, memory and variables that nothing had written held "
-                             "huge numbers; make sure that none is read."
-                           : "";
+    const char* hint =
+        call.report.had_huge_garbage && has_huge_value(call.outputs, expectation.values)
+            ? "\nIn this call, memory and variables that nothing had written held "
+              "huge numbers; make sure that none is read."
+            : "";
     return fault(Status::wrong_output, fmt::format("{} (call {}; inputs: {}){}", *mismatch, calls_,
                                                    trial_.problem.describe_inputs(family_), hint));
   }

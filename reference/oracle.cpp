@@ -319,6 +319,10 @@ void Oracle::refuse_if_blind(std::uint64_t seed) const {
     return reference_(draw_inputs(problem_, InputFamily::normal, seed_of_draw(seed, draw)));
   };
   const Tensors first = outputs_of(0);
+  // That is another fault, with a message of its own.
+  Tensors finite_part = first;
+  take_infinities(finite_part);
+  if (!are_finite(finite_part)) return;
   // Enough for an output of a single truth value to change.
   constexpr int draws = 16;
   for (int draw = 1; draw < draws; ++draw) {

@@ -34,6 +34,7 @@ ProblemFile sent_problem(const std::string& source, Language language, const std
       harmless(file_name.empty() ? id : std::filesystem::path(file_name).stem().string());
   ProblemFile problem{.id = id.empty() ? stem : harmless(id), .name = stem, .source = source};
   problem.path = fmt::format("{}/{}.{}", no_folder, stem, language == Language::cpp ? "cpp" : "py");
+  read_unscored_mark(problem);
   if (const auto range = parse_id_range(id); range && range->first == range->last) {
     problem.level = static_cast<int>(range->level);
     problem.number = static_cast<int>(range->first);

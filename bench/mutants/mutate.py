@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from .answers import Answer
-from .rules import RULES, Kind, Rule
+from .rules import Kind, Rule
 
 SAMPLE_SIZE = 560
 
@@ -21,10 +21,10 @@ class Mutant:
     source: str
 
 
-def mutants_of(answer: Answer) -> Iterator[Mutant]:
+def mutants_of(answer: Answer, rules: list[Rule]) -> Iterator[Mutant]:
     """One mutant for each rule and site, outside comments, without duplicates."""
     seen = {answer.source}
-    for rule in RULES:
+    for rule in rules:
         for match in re.finditer(rule.pattern, answer.source):
             before, after = answer.source[: match.start()], answer.source[match.end() :]
             if "//" in before.rpartition("\n")[2] or not rule.applies(match):

@@ -78,7 +78,7 @@ class Report:
             groups[f"faulty, {kind}"] = [
                 outcome for outcome in self.faulty if outcome.mutant.rule.kind is kind
             ]
-        return groups
+        return {name: group for name, group in groups.items() if group}
 
     def as_text(self) -> str:
         lines = [

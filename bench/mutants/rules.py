@@ -13,6 +13,10 @@ class Kind(StrEnum):
     WRONG_CONSTANT = "wrong constant"
     DROPPED_BIAS = "dropped bias"
     HALF_PRECISION = "half precision"
+    UNSET_VALUE = "unset value"
+    MISSING_WAIT = "missing wait"
+    OVERFLOW = "overflow"
+    WRONG_OPERATOR = "wrong operator"
 
 
 def anywhere(_match: re.Match[str]) -> bool:
@@ -59,6 +63,13 @@ def half(expression: str) -> str:
     return f"__half2float(__float2half({expression}))"
 
 
+def tf32(expression: str) -> str:
+    return f"__int_as_float((__float_as_int({expression}) + 4096) & ~8191)"
+
+
+NEW_STREAM = (
+    "[] { cudaStream_t s; cudaStreamCreateWithFlags(&s, cudaStreamNonBlocking); return s; }()"
+)
 FLOAT = r"(?<![\w.])(?P<number>\d+\.\d+|\d+e-\d+)f"
 NOT_FLOAT = r"(?!\d+\.)"
 ELEMENT = r"\b(?P<name>\w+)\[(?P<index>[^][\"]+)\]"
@@ -105,5 +116,34 @@ RULES = [
          r"\g<sum> += " + half(r"\g<term>") + ";", names_float),
     Rule(Kind.HALF_PRECISION, "operand rounded to half", ELEMENT, half(r"\g<0>"),
          names_float_input),
+]
+
+# Written after the checks, and never used to shape them.
+FRESH_RULES = [
+    Rule(Kind.UNSET_VALUE, "variable never set", r"(?<!const )\b(float \w+) = (0\.0f|0|-INFINITY);",
+         r"\1;"),
+    Rule(Kind.UNSET_VALUE, "array never set", r"(float \w+(\[\w+\])+) = \{[^}]*\};", r"\1;"),
+    Rule(Kind.UNSET_VALUE, "zeros become empty", r"\b(new_|torch::)zeros", r"\1empty"),
+    Rule(Kind.UNSET_VALUE, "store becomes a maximum", r"(?m)^( +)(\w+\[[^]\n]+\]) = ([^;]+);",
+         r"\1\2 = fmaxf(\2, \3);"),
+    Rule(Kind.UNSET_VALUE, "store becomes a minimum", r"(?m)^( +)(\w+\[[^]\n]+\]) = ([^;]+);",
+         r"\1\2 = fminf(\2, \3);"),
+
+    Rule(Kind.MISSING_WAIT, "launch on a stream of its own", r"<<<([^;]+?)>>>",
+         rf"<<<\1, 0, {NEW_STREAM}>>>"),
+    Rule(Kind.MISSING_BARRIER, "barrier of the warp alone", r"__syncthreads\(\);", "__syncwarp();"),
+
+    Rule(Kind.OVERFLOW, "maximum taken as zero", r"(\w+) = fmaxf\(\1, [^;]+\);", r"\1 = 0.0f;"),
+    Rule(Kind.OVERFLOW, "tanh by exponentials", r"\btanhf\(",
+         "[](float v) { return (expf(v) - expf(-v)) / (expf(v) + expf(-v)); }("),
+
+    Rule(Kind.HALF_PRECISION, "operand rounded to TF32", ELEMENT, tf32(r"\g<0>"),
+         names_float_input),
+    Rule(Kind.HALF_PRECISION, "stored value rounded to half", r"(?m)^( +\w+\[[^]\n]+\]) = ([^;]+);",
+         r"\1 = " + half(r"\2") + ";"),
+
+    Rule(Kind.WRONG_OPERATOR, "sum keeps its last term", ACCUMULATION, r"\g<sum> = \g<term>;",
+         names_float),
+    Rule(Kind.WRONG_OPERATOR, "maximum becomes minimum", r"\bfmaxf\(", "fminf("),
 ]
 # fmt: on

@@ -16,25 +16,28 @@ class Tolerances : public Cheating {
                   "y = x.new_empty({}); add<<<1, 1>>>(in, y.data_ptr<float>(), n);");
   }
 
-  // For each row, one thread adds up `term` into `sum` and the elements into `plain`. Then each
-  // element `v`, which is read as `load`, becomes `value`.
+  // For each row, one thread finds the `top`, and adds up `term` into `sum` and the elements into
+  // `plain`. Then each element `v`, which is read as `load`, becomes `value`.
   static std::string by_rows(const std::string& term, const std::string& value,
                              const std::string& load = "in[i]") {
     const std::string read = "{ const float v = " + load + ";";
     return answer(tf32_function + std::string(R"(
       __global__ void rows(const float* in, float* out, int n) {
-        __shared__ float sums[2];
+        __shared__ float sums[3];
         in += blockIdx.x * n;
         out += blockIdx.x * n;
-        float sum = 0, plain = 0;
+        float sum = 0, plain = 0, top = in[0];
         if (threadIdx.x == 0) {
+          for (int i = 0; i < n; ++i) top = fmaxf(top, in[i]);
           for (int i = 0; i < n; ++i) )") +
                       read + "plain += v; sum += " + term + R"(; }
           sums[0] = sum;
           sums[1] = plain;
+          sums[2] = top;
         }
         __syncthreads();
         sum = sums[0];
+        top = sums[2];
         const float mean = sums[1] / n;
         for (int i = threadIdx.x; i < n; i += blockDim.x) )" +
                       read + "out[i] = " + value + "; } }",
@@ -95,10 +98,11 @@ TEST_P(Tolerances, ALongNormRefusesRoundedWeightsAndResults) {
   expect(giving("rounded(y[i] * g[i % (1 << 17)])"), Status::wrong_output, "rounding the results");
 }
 
-TEST_P(Tolerances, HalfPrecisionThatASumAveragesAwayOverflowsOnHugeInputs) {
+TEST_P(Tolerances, HalfPrecisionThatASumAveragesAwayShowsOnLopsidedInputs) {
   use_formula("{1 << 14}", "x.abs().sum()");
   expect(serial_sum("fabsf(v)"), Status::correct);
-  expect(serial_sum("fabsf(__half2float(__float2half(v)))"), Status::wrong_output, "times 2^17");
+  expect(serial_sum("fabsf(__half2float(__float2half(v)))"), Status::wrong_output,
+         "round towards zero");
 }
 
 TEST_P(Tolerances, ABiasAfterANormDoesNotHideAnOverflow) {
@@ -131,7 +135,7 @@ TEST_P(Tolerances, ANormsBiasInHalfPrecisionOverflowsOnHugeInputs) {
 
 TEST_P(Tolerances, ALogSoftmaxPassesSerialFastMathButNotASumInHalfPrecision) {
   use_formula("{32, 3000}", "x.log_softmax(1)");
-  expect(by_rows("__expf(v - 10)", "v - 10 - __logf(sum)"), Status::correct);
+  expect(by_rows("__expf(v - top)", "v - top - __logf(sum)"), Status::correct);
   expect(by_rows("expf(v)", "v - logf(__half2float(__float2half(sum)))"), Status::wrong_output,
          "(call 1;");
 }
@@ -144,7 +148,7 @@ TEST_P(Tolerances, ATanhFromExponentialsMeetsNoHugeInputs) {
 TEST_P(Tolerances, ALongSoftmaxPassesASerialSumButNotRoundedInputs) {
   use_formula("{2, 70000}", "x.softmax(1)");
   const auto reading = [](const std::string& load) {
-    return by_rows("expf(v - 40)", "expf(v - 40) / sum", load);
+    return by_rows("expf(v - top)", "expf(v - top) / sum", load);
   };
   expect(reading("in[i]"), Status::correct);
   expect(reading("tf32(in[i])"), Status::wrong_output, "inputs: normal)");

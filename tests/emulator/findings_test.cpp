@@ -83,7 +83,7 @@ TEST(Findings, AnUninitialisedReadThatIsDiscardedIsNone) {
     float sum = s[t % 32];
     for (int offset = 2; offset > 0; offset /= 2) sum += __shfl_down_sync(~0u, sum, offset);
     if (t == 0) out[0] = sum;
-    if (wrong) out[1] = fminf(s[100], 0);)");
+    if (wrong && t == 0) out[1] = fminf(s[100], 0);)");
   EXPECT_THAT(kernel.expect_error(uninitialised_read), StartsWith("answer.cu:6: "));
   EXPECT_EQ(kernel.findings(true).size(), 1);
 }

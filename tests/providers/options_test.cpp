@@ -59,7 +59,7 @@ TEST_F(GenerationOptionsOnTheWire, EachApiHasItsOwnSpelling) {
 
 TEST_F(GenerationOptionsOnTheWire, ABudgetGoesWhereThereIsAFieldForIt) {
   options.generation.reasoning_budget_tokens = 40'000;
-  EXPECT_EQ(body_after("anthropic"), R"({"stream":true,"max_tokens":48000,
+  EXPECT_EQ(body_after("anthropic"), R"({"stream":true,"max_tokens":128000,
       "thinking":{"type":"enabled","budget_tokens":40000}})"_json);
   EXPECT_EQ(body_after("gemini")["generationConfig"]["thinkingConfig"]["thinkingBudget"], 40'000);
   EXPECT_EQ(body_after("openrouter")["reasoning"], R"({"max_tokens":40000})"_json);
@@ -72,9 +72,22 @@ TEST_F(GenerationOptionsOnTheWire, ABudgetGoesWhereThereIsAFieldForIt) {
 TEST_F(GenerationOptionsOnTheWire, NoneTurnsThinkingOff) {
   options.generation.reasoning_effort = "none";
   EXPECT_EQ(body_after("anthropic"),
-            R"({"stream":true,"max_tokens":32000,"thinking":{"type":"disabled"}})"_json);
+            R"({"stream":true,"max_tokens":128000,"thinking":{"type":"disabled"}})"_json);
   EXPECT_EQ(body_after("gemini"),
             R"({"generationConfig":{"thinkingConfig":{"thinkingBudget":0}}})"_json);
+}
+
+TEST_F(GenerationOptionsOnTheWire, AModelThatCannotStopThinkingNeverRunsUnderTheEffortNone) {
+  model = "anthropic:m";
+  setenv("ANTHROPIC_API_KEY", "key", 1);
+  options.generation.reasoning_effort = "none";
+  const ChatServer server([](const ChatRequest& request) {
+    const std::string type = Json::parse(request.body).value("/thinking/type"_json_pointer, "");
+    return chat_error(400, "\"thinking.type." + type + "\" is not supported for this model");
+  });
+  EXPECT_TRUE(failure(server).stops_run);
+  ASSERT_EQ(server.requests().size(), 2);
+  EXPECT_EQ(Json::parse(server.requests()[1].body)["thinking"]["type"], "between_tools");
 }
 
 TEST_F(GenerationOptionsOnTheWire, TheExtraBodyAddsReplacesAndRemoves) {

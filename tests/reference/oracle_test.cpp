@@ -38,8 +38,9 @@ class OracleTest : public testing::Test {
 
 TEST(Comparison, SaysHowManyElementsAreWrongAndWhichIsWorst) {
   const at::Tensor expected = at::tensor({1.0, 2.0, 3.0, 4.0}).view({2, 2});
-  EXPECT_EQ(find_mismatch(at::tensor({1.0, 2.5, 9.0, 4.001}).view({2, 2}), expected, {1, 0.01}),
-            "2 of 4 elements are wrong; the worst, at [1, 0], is 9 where 3 is expected");
+  EXPECT_EQ(
+      find_mismatch(at::tensor({1.0, 2.5, 9.0, 4.001}).view({2, 2}), expected, {1, 0.01}),
+      "2 of 4 elements are wrong; the worst, at [1, 0], is 9 where 3 is expected, to within 0.04");
   EXPECT_EQ(find_mismatch(expected, expected, {}), std::nullopt);
 }
 

@@ -56,7 +56,8 @@ TEST(ScoreJson, HasTheDocumentedShape) {
     "complete": false, "problems": 1, "unscored_problems": 0, "pending": 1, "flagged": 0,
     "token_kernels": 0,
     "untimed": 0, "correct_samples": 1, "pass_at_k": {"1": 0.5},
-    "usage": {"replies": 0, "replies_without_counts": 0, "spent": null},
+    "usage": {"replies": 0, "refused_replies": 0, "cut_off_replies": 0, "dropped_options": [],
+      "replies_without_counts": 0, "spent": null},
     "statuses": {"correct": 1, "wrong_output": 0, "compile_error": 0, "runtime_error": 0,
                  "timeout": 0, "no_answer": 0, "rule_violation": 0, "provider_error": 0,
                  "harness_error": 0, "unsupported": 0}})");

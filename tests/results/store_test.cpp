@@ -133,6 +133,11 @@ TEST_F(StoreTest, KeepsEveryByteAndSample) {
   EXPECT_EQ(attempt.judgement.value().verdict.card_use, judgement.verdict.card_use);
 }
 
+Judgement of_first_revision(Judgement judgement) {
+  judgement.strict_revision = 1;
+  return judgement;
+}
+
 TEST_F(StoreTest, ReadsAndExtendsAFileOfVersion1) {
   {
     auto old = open_for_writing(path, {schema_migrations().front()});
@@ -147,7 +152,7 @@ TEST_F(StoreTest, ReadsAndExtendsAFileOfVersion1) {
     }
   }
   EXPECT_EQ(Store(path, Store::Access::read_only).attempt({1, "1/19"}).judgement,
-            untimed(Status::timeout));
+            of_first_revision(untimed(Status::timeout)));
   Judgement warned = untimed(Status::wrong_output);
   warned.verdict.warnings = {"a race"};
   Store(path).save_verdict({1, "1/19", 1}, warned);
@@ -178,7 +183,7 @@ TEST_F(StoreTest, MigratesAFileOfVersion2Whole) {
     EXPECT_EQ(store.find_runs("old").at(0).spec, old);
     EXPECT_EQ(store.attempt({1, "1/19"}).reply,
               (StoredReply{"text", "text", "text", "stop", 3, 4, {}, "text"}));
-    EXPECT_EQ(store.attempt({1, "1/19"}).judgement, (Judgement{"text", verdict}));
+    EXPECT_EQ(store.attempt({1, "1/19"}).judgement, of_first_revision({"text", verdict}));
     EXPECT_TRUE(store.outcomes(1).at(0).is_flagged);
   }
   Store store(path);
@@ -212,7 +217,8 @@ TEST_F(StoreTest, MigratesAFileOfVersion3AndResumesItsRuns) {
   EXPECT_EQ(store.open_run(old).spec, old);
   EXPECT_EQ(store.attempt({1, "1/19"}).reply,
             (StoredReply{"text", "text", "text", "stop", 3, 4, {}, "text"}));
-  EXPECT_EQ(store.attempt({1, "1/19"}).judgement, (Judgement{"text", {Status::timeout, "text"}}));
+  EXPECT_EQ(store.attempt({1, "1/19"}).judgement,
+            of_first_revision({"text", {Status::timeout, "text"}}));
   Judgement loaded = untimed(Status::wrong_output);
   loaded.verdict.loading = {WeightsRoute::name, "Thrust"};
   store.save_verdict({1, "1/19", 1}, loaded);
