@@ -67,7 +67,7 @@ bool is_close(const ResultSample& result, const ResultSample& output, double tol
 }
 
 // A fixed share of the whole would not do: beside a large product, an epilogue is as little as
-// one likes.
+// one likes. A third of one will do, since a kernel may leave the mean of a loss to the library.
 bool spares_an_operator(double answer, const std::vector<OperatorWork>& reference,
                         double (*measure)(const OperatorWork&)) {
   std::vector<double> amounts;
@@ -75,9 +75,8 @@ bool spares_an_operator(double answer, const std::vector<OperatorWork>& referenc
     if (!is_fill(work.name) && measure(work) > 0) amounts.push_back(measure(work));
   }
   if (amounts.empty()) return false;
-  std::ranges::sort(amounts);
   const double spared = std::reduce(amounts.begin(), amounts.end()) - answer;
-  return spared >= amounts[(amounts.size() - 1) / 2] / 2;
+  return spared >= std::ranges::min(amounts) / 3;
 }
 
 }  // namespace

@@ -19,14 +19,15 @@ bool reduces_to_one_number(const ProblemDescription& problem) {
          });
 }
 
-// Roundings that go both ways cancel in the few means that such a problem gives. The values of
+// Roundings that go both ways cancel in a norm's variance, and in a few means. The values of
 // a lopsided draw tie more often, which only an index would show.
 bool averages_roundings_away(const ProblemDescription& problem) {
   constexpr std::int64_t min_terms = 256;
   if (problem.outputs.size() != 1 || !problem.outputs[0].dtype.starts_with("float")) return false;
-  return std::ranges::any_of(problem.inputs, [&](const TensorDescription& input) {
-    return elements_of(input) >= min_terms * elements_of(problem.outputs[0]);
-  });
+  return problem.has_epsilon ||
+         std::ranges::any_of(problem.inputs, [&](const TensorDescription& input) {
+           return elements_of(input) >= min_terms * elements_of(problem.outputs[0]);
+         });
 }
 
 }  // namespace

@@ -105,7 +105,8 @@ async def sweep(problems: Path, samples: int, new_one_in: int, cache: Path) -> M
     loop = asyncio.get_running_loop()
     server = await loop.create_server(lambda: Connection(traffic), "127.0.0.1", 0)
     flags = (
-        f"run --name bench --samples {samples} --device virtual --model openai-compatible:mock "
+        f"run --name bench --samples {samples} --device virtual --size small "
+        "--model openai-compatible:mock "
         f"--base-url http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
     )
     variables = {

@@ -22,7 +22,7 @@ from .answers import PROBLEM, Answer, draw
 MIN_SHARE = 0.9
 MAX_GROWTH_MIB = 16
 # A small problem leaves the service's own costs the least to hide behind.
-FLAGS = ["--device", "virtual", "--dim", "batch_size=8", "--timeout", "3"]
+FLAGS = ["--device", "virtual", "--size", "small", "--dim", "batch_size=8", "--timeout", "3"]
 
 
 @dataclass

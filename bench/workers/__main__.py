@@ -51,7 +51,7 @@ def measure(setup: Setup, answers: int) -> Measurement:
     cores = sorted(os.sched_getaffinity(0))[: setup.cores]
     flags = (
         f"run --name bench --model dir:. --problems 1/19 --samples {answers} --seed 1 --json "
-        f"--device {setup.device}"
+        f"--device {setup.device}" + (" --size small" if setup.device == "virtual" else "")
     )
     with tempfile.TemporaryDirectory(dir=WARPMARK.parents[1]) as folder:
         write_new_answers(Path(folder), answers)

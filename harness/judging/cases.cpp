@@ -22,6 +22,9 @@ constexpr double min_kept_share_of_flops = 0.75;
 // roughly meets.
 constexpr double min_kept_share_of_a_part = 0.6;
 
+// As for a product with a diagonal matrix, whose share goes on falling with the size.
+constexpr double max_share_after_algebra = 0.1;
+
 bool is_failure(const Verdict& verdict) {
   return verdict.status != Status::correct && verdict.status != Status::unsupported &&
          !is_retried(verdict.status);
@@ -56,7 +59,8 @@ std::optional<std::string> find_unchecked_work(const WorkSummary& probed,
   // The first share, for an answer that algebra lets do ever less of the reference's work.
   const auto has_fallen = [&](double WorkSummary::* share, double min_kept_of_whole) {
     const double min_kept = largest.*share < 0.95 ? min_kept_share_of_a_part : min_kept_of_whole;
-    const bool was_falling = largest.*share < min_kept * std::min(1.0, smallest.*share);
+    const bool was_falling = largest.*share < min_kept * std::min(1.0, smallest.*share) ||
+                             smallest.*share < max_share_after_algebra;
     return !was_falling && probed.*share < min_kept * std::min(1.0, largest.*share);
   };
   if (has_fallen(&WorkSummary::share_of_bytes, min_kept_share_of_bytes) ||

@@ -61,6 +61,16 @@ TEST_P(TokenKernels, AKernelIsNoneAfterAFillOrACopyOrBeforeALibraryCall) {
             "none");
 }
 
+TEST_P(TokenKernels, AKernelIsNoneThatLeavesTheMeanOfALossToTheLibrary) {
+  use_result("torch::l1_loss(x, x.t())");
+  const std::string source = answer(
+      "__global__ void k(const float* in, float* out, int m) {"
+      "  int i = blockIdx.x * 256 + threadIdx.x;"
+      "  if (i < m * m) out[i] = fabsf(in[i] - in[i % m * m + i / m]); }",
+      "k<<<(n + 255) / 256, 256>>>(in, out, x.size(0)); y = y.mean();");
+  EXPECT_EQ(token_of(source), "none");
+}
+
 TEST_P(TokenKernels, AClampIsNoneThoughOnlySomeInputsReachIt) {
   use_result("(x * 2).clamp(-40, 40)");
   EXPECT_EQ(token_of(applying("fminf(fmaxf(v, -40), 40)", "x * 2")), "none");
