@@ -21,7 +21,7 @@ Json without_secrets(Json body, bool keeps_names, const std::string& stand_in) {
       std::regex::icase);
   if (!body.is_structured()) return body;
   for (const auto& [name, value] : body.items()) {
-    const bool is_secret = value.is_string() && value != "" &&
+    const bool is_secret = value.is_string() && !value.get_ref<const std::string&>().empty() &&
                            !(keeps_names && variable_named_by(value)) &&
                            std::regex_search(name, secret_name);
     value = is_secret ? Json(stand_in) : without_secrets(std::move(value), keeps_names, stand_in);

@@ -51,7 +51,7 @@ void replace_tensors(c10::IValue& value, const auto& replacement_of) {
     replace_tensors(element, replacement_of);
     list.push_back(std::move(element));
   }
-  value = std::move(list);
+  value = list;
 }
 
 // One call's tensors, each with a stand-in on the meta device.
@@ -64,7 +64,7 @@ class StandIns {
     c10::Storage storage =
         sharing != pairs_.end()
             ? sharing->stand_in.storage()
-            : c10::Storage(c10::Storage::use_byte_size_t(), own.storage().nbytes(),
+            : c10::Storage(c10::Storage::use_byte_size_t(), own.storage().sym_nbytes(),
                            c10::GetAllocator(at::kMeta), /*resizable=*/true);
     return pairs_.emplace_back(own, shaped_like(own, std::move(storage))).stand_in;
   }

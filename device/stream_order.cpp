@@ -110,7 +110,7 @@ StreamOrder::Progress& StreamOrder::catch_up(cudaStream_t stream) {
   return progress;
 }
 
-void StreamOrder::issue(cudaStream_t stream, std::string name, emulator::Accesses accesses) {
+void StreamOrder::issue(cudaStream_t stream, const std::string& name, emulator::Accesses accesses) {
   stream = canonical(stream);
   Progress& progress = catch_up(stream);
   for (const auto& [other, work] : issued_) {

@@ -26,7 +26,7 @@ class StreamOrder {
   bool is_followed() const { return is_followed_; }
 
   // `name` is for the message.
-  void issue(cudaStream_t stream, std::string name, emulator::Accesses accesses);
+  void issue(cudaStream_t stream, const std::string& name, emulator::Accesses accesses);
   // On the current stream, if it is followed.
   void issue(const c10::OperatorHandle& op, const std::vector<at::Tensor>& inputs,
              const std::vector<at::Tensor>& outputs);

@@ -166,8 +166,8 @@ emulator::LaunchReport VirtualDevice::sample(emulator::Module& image, const std:
   emulator::SampleReport report = sampler_.sample(image, kernel, launch);
   knows_what_was_written_ = knows_what_was_written_ && report.are_writes_certain;
   for (const auto& [address, size_bytes] : report.most_written_bytes) {
-    memory().note_written(reinterpret_cast<void*>(address),
-                          size_bytes);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    memory().note_written(reinterpret_cast<void*>(address), size_bytes);
   }
   if (auto& fault = report.launch.fault; fault && fault->kind == emulator::FaultKind::unsupported) {
     fault->message =

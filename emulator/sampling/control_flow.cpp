@@ -1,6 +1,7 @@
 #include "emulator/sampling/control_flow.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "emulator/linker.h"
@@ -96,10 +97,10 @@ Dominators::Dominators(const Graph& successors, const Graph& predecessors, U32 r
   for (const U32 node : order) {
     if (node != root) sizes[nearest_[node]] += sizes[node];
   }
-  for (auto node = order.rbegin(); node != order.rend(); ++node) {
-    if (*node != root)
-      first_[*node] = std::exchange(end_[nearest_[*node]], end_[nearest_[*node]] + sizes[*node]);
-    end_[*node] = first_[*node] + 1;
+  for (const U32 node : std::views::reverse(order)) {
+    if (node != root)
+      first_[node] = std::exchange(end_[nearest_[node]], end_[nearest_[node]] + sizes[node]);
+    end_[node] = first_[node] + 1;
   }
 }
 

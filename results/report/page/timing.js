@@ -62,7 +62,10 @@ export function timingView(timing, width) {
       ["Source", method],
       ["Reference", microseconds(timing.reference_us)],
       ["Answer", microseconds(timing.answer_us)],
-      [timing.source === "estimate" ? "Interval" : "95% interval", timing.speedup_interval?.map((end) => `${end.toFixed(3)}×`).join(" to ")],
+      [
+        timing.source === "estimate" ? "Interval" : "95% interval",
+        timing.speedup_interval?.map((end) => `${end.toFixed(3)}×`).join(" to "),
+      ],
       ["In its own kernels", timing.own_kernel_share !== null && percent(timing.own_kernel_share)],
       ["⚑ Doubtful", timing.flags.map((flag) => flagMeanings[flag] ?? flag).join("; ")],
     ]),
