@@ -95,8 +95,8 @@ class Cases {
   }
 
   Verdict kept(Verdict failure, const Settings& settings) const {
-    const bool is_wanted = options_.keeps_failure && is_failure(failure);
-    return is_wanted ? judges_.check(settings, /*keeps_failure=*/true) : failure;
+    if (!options_.keeps_failure || !is_failure(failure)) return failure;
+    return judges_.check(settings, /*keeps_failure=*/true);
   }
 
   Verdict probe(const Settings& settings) const {

@@ -75,7 +75,7 @@ Json example_variables(Language language) {
   return variables;
 }
 
-const ProblemDescription& as_timed(const ProblemDescription& description) {
+ProblemDescription as_timed(const ProblemDescription& description) {
   return description.full ? *description.full : description;
 }
 

@@ -117,8 +117,9 @@ TEST(Sampling, HoldsNoFaultAgainstAKernelThatValuesCouldSpare) {
         "long i = 0; if (x[0] != 12345) { y[1] = sinf(x[1]); i = n; } y[i] = 1;",
         "if (x[0] != 12345) __trap();", "long i = n - 100; while (x[i] != 12345) ++i; y[0] = i;",
         // Skipped turns leave `left` too high.
-        "long left = n / 2; for (long i = 0; i < n; ++i) { if (i & 1) { --left; y[0] = sinf(i); } }"
-        "y[left * 4] = 1;"}) {
+        ("long left = n / 2; for (long i = 0; i < n; ++i) { if (i & 1) { --left; y[0] = sinf(i); } "
+         "}"
+         "y[left * 4] = 1;")}) {
     const Fault fault = fault_of(sample(body, {1}, {32}, 1 << 30));
     EXPECT_EQ(fault.kind, FaultKind::unsupported) << body << ": " << fault.message;
     EXPECT_THAT(fault.message, HasSubstr("made-up values")) << body;
