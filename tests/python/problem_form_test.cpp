@@ -173,7 +173,7 @@ TEST_F(ProblemForm, AFixedSeedIsMendedAndWhatCannotBeIsRefused) {
   EXPECT_THAT(judge_with(seeded, "return triple(x)"), is_correct());
   EXPECT_THAT(judge_with(seeded, replay), is_wrong());
 
-  Form blind{.inputs = "torch.randn(6, 50, generator=torch.Generator().manual_seed(5)) / 2"};
+  Form blind{.inputs = "torch.randn(6, 50, generator=torch.Generator().manual_seed(6)) / 2"};
   const auto is_refused = ThrowsMessage<UsageError>(HasSubstr("cannot tell right from wrong"));
   EXPECT_THAT([&] { judge_with(blind, replay); }, is_refused);
   EXPECT_THAT(
@@ -181,8 +181,8 @@ TEST_F(ProblemForm, AFixedSeedIsMendedAndWhatCannotBeIsRefused) {
         worker.try_problem(problem_from(text_of(blind)), settings, load_gpu_spec(settings.gpu));
       },
       is_refused);
-  ProblemFile marked = problem_from(text_of(blind));
-  marked.unscored_reason = "its inputs are fixed";
+  ProblemFile marked = problem_from("# Unscored: its inputs are fixed\n" + text_of(blind));
+  read_unscored_mark(marked);
   EXPECT_NO_THROW(worker.try_problem(marked, settings, load_gpu_spec(settings.gpu)));
 }
 
