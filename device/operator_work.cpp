@@ -255,8 +255,7 @@ std::optional<OperatorWork> count_work(const OperatorCall& call) {
 
   OperatorWork work{std::string(call.qualified_name)};
   for (const at::Tensor& output : outputs) work.bytes += bytes_in(output);
-  const bool reads_inputs = !name.ends_with("_like") && !name.starts_with("new_");
-  if (!reads_inputs) return work;
+  if (!reads_its_inputs(call.qualified_name)) return work;
   // A lookup reads no more of its table than it writes.
   const bool looks_up = is_any_of(name, {"embedding", "gather", "index", "index_select"});
   const std::int64_t written_bytes = work.bytes;

@@ -16,8 +16,7 @@ constexpr double min_matching_share = 0.9;
 bool is_fill(std::string_view qualified_name) {
   const std::string_view name = qualified_name.substr(qualified_name.rfind(':') + 1);
   constexpr std::array fills{"fill_", "zero_", "zeros", "ones", "full"};
-  return name.ends_with("_like") || name.starts_with("new_") ||
-         std::ranges::find(fills, name) != fills.end();
+  return !reads_its_inputs(qualified_name) || std::ranges::find(fills, name) != fills.end();
 }
 
 double flops_of(const OperatorWork& work) {

@@ -42,7 +42,18 @@ std::optional<std::vector<double>> strict_floors(const Tensors& expected) {
   return floors;
 }
 
-bool are_finite(const Tensors& tensors) { return strict_floors(tensors).has_value(); }
+// The same once `expected` has had its infinities taken. Few outputs have any, and those without
+// are read only once.
+std::optional<std::vector<double>> floors_without_infinities(Expectation& expected) {
+  auto floors = strict_floors(expected.values);
+  expected.infinities = floors ? Tensors(expected.values.size()) : take_infinities(expected.values);
+  return floors ? floors : strict_floors(expected.values);
+}
+
+bool can_be_compared(Tensors values) {
+  Expectation expected{.values = std::move(values)};
+  return floors_without_infinities(expected).has_value();
+}
 
 bool is_softmax(const OperatorWork& work) {
   return work.name.ends_with("softmax") || work.name == "aten::cross_entropy_loss" ||
@@ -213,10 +224,10 @@ std::optional<ReferenceErrors> Oracle::measure_reference(InputFamily family,
   return std::ranges::all_of(worst, is_finite) ? std::optional(errors) : std::nullopt;
 }
 
-// Nothing if the reference is not finite.
+// Takes the infinities out of `exact`. Nothing if the rest is not finite.
 std::optional<ReferenceErrors> Oracle::reference_errors(InputFamily family,
-                                                        const Expectation& exact) const {
-  const auto floors = strict_floors(exact.values);
+                                                        Expectation& exact) const {
+  const auto floors = floors_without_infinities(exact);
   if (!floors) return std::nullopt;
   if (known_errors_ == nullptr) return measure_reference(family, exact, *floors);
   // The floors stand for the inputs, which a problem may draw without regard to any seed. Their
@@ -232,7 +243,6 @@ std::optional<ReferenceErrors> Oracle::reference_errors(InputFamily family,
 std::optional<Expectation> Oracle::expect_strictly(InputFamily family,
                                                    const Tensors& inputs) const {
   Expectation expectation{.inputs = inputs, .values = exact_values(inputs)};
-  expectation.infinities = take_infinities(expectation.values);
   const auto errors = reference_errors(family, expectation);
   if (!errors) return std::nullopt;
   expectation.outputs = errors->outputs;
@@ -255,8 +265,7 @@ std::optional<Expectation> Oracle::expect_strictly(InputFamily family,
 std::optional<Expectation> Oracle::expect_closely(const Tensors& inputs) const {
   ReferenceErrors traced;
   Expectation expectation{.inputs = inputs, .values = run_traced(inputs, traced)};
-  expectation.infinities = take_infinities(expectation.values);
-  if (!are_finite(expectation.values)) return std::nullopt;
+  if (!floors_without_infinities(expectation)) return std::nullopt;
   expectation.outputs = traced.outputs;
   expectation.flops = traced.flops;
   // With a floor of 1 this is torch.allclose with atol equal to rtol.
@@ -303,9 +312,7 @@ void Oracle::try_reference(std::uint64_t seed) const {
   for (const InputFamily family : families) {
     for (int draw = 1;; ++draw) {
       inputs = draw_inputs(problem_, family, seed_of_draw(seed, draw));
-      Tensors values = judged(problem_, inputs, weights_, reference_(inputs));
-      take_infinities(values);
-      if (are_finite(values)) break;
+      if (can_be_compared(judged(problem_, inputs, weights_, reference_(inputs)))) break;
       if (draw == max_draws) throw_not_finite(family, inputs);
     }
   }
@@ -320,9 +327,7 @@ void Oracle::refuse_if_blind(std::uint64_t seed) const {
   };
   const Tensors first = outputs_of(0);
   // That is another fault, with a message of its own.
-  Tensors finite_part = first;
-  take_infinities(finite_part);
-  if (!are_finite(finite_part)) return;
+  if (!can_be_compared(first)) return;
   // Enough for an output of a single truth value to change.
   constexpr int draws = 16;
   for (int draw = 1; draw < draws; ++draw) {
@@ -337,11 +342,10 @@ void Oracle::refuse_if_blind(std::uint64_t seed) const {
 std::optional<Expectation> Oracle::expect_like(const Expectation& calibration, Tensors inputs,
                                                const Tensors& reference_outputs) const {
   Tensors values = judged(problem_, inputs, weights_, reference_outputs);
-  Tensors infinities = take_infinities(values);
-  const auto floors = strict_floors(values);
-  if (!floors) return std::nullopt;
   Expectation expectation{std::move(inputs), describe_outputs(reference_outputs), std::move(values),
-                          calibration.tolerances, std::move(infinities)};
+                          calibration.tolerances};
+  const auto floors = floors_without_infinities(expectation);
+  if (!floors) return std::nullopt;
   for (std::size_t i = 0; i < expectation.values.size() && uses_strict_rule(); ++i) {
     // The reference is itself off by up to one of the allowed errors, and this is another draw.
     constexpr double slack = 2;

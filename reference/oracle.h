@@ -88,8 +88,7 @@ class Oracle {
   Tensors run_traced(const Tensors& inputs, ReferenceErrors& traced) const;
   std::optional<ReferenceErrors> measure_reference(InputFamily family, const Expectation& exact,
                                                    const std::vector<double>& floors) const;
-  std::optional<ReferenceErrors> reference_errors(InputFamily family,
-                                                  const Expectation& exact) const;
+  std::optional<ReferenceErrors> reference_errors(InputFamily family, Expectation& exact) const;
   std::optional<Expectation> expect_strictly(InputFamily family, const Tensors& inputs) const;
   std::optional<Expectation> expect_closely(const Tensors& inputs) const;
   [[noreturn]] void throw_not_finite(InputFamily family, const Tensors& inputs) const;
