@@ -18,7 +18,8 @@ std::vector<double> speedups_of(const Timing& timing) {
 
 WARPMARK_DEFINE_JSON(Accuracy, rms_error, max_error, reference_rms_error, reference_max_error)
 
-WARPMARK_DEFINE_JSON(WorkSummary, kernels, reduced_arithmetic, share_of_bytes, share_of_flops)
+WARPMARK_DEFINE_JSON(WorkSummary, kernels, reduced_arithmetic, share_of_bytes, share_of_flops,
+                     share_of_accesses, coverage)
 
 double Timing::reference_us() const { return median(reference_samples_us); }
 double Timing::answer_us() const { return median(answer_samples_us); }

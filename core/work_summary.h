@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <set>
 #include <string>
@@ -17,6 +18,10 @@ struct WorkSummary {
   double share_of_bytes = 0;
   // Its FLOPs over those of the reference's products, or 1 if that has none.
   double share_of_flops = 0;
+  // Like `share_of_bytes`, but a byte counts each time that it is read or written.
+  double share_of_accesses = 0;
+  // By kernel, where it can be told: how much of its own tensors its launches reach between them.
+  std::map<std::string, double> coverage;
 };
 
 void to_json(nlohmann::json& json, const WorkSummary& work);

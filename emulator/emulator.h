@@ -115,6 +115,8 @@ struct Counters {
   // The sizes of the regions read and of those written, each capped at the bytes of its sectors
   // accessed: what a cold cache has to move at least.
   std::uint64_t footprint_bytes = 0;
+  // The same without the cap, or 0 in a sample whose blocks differ too much to tell the footprint.
+  std::uint64_t touched_regions_bytes = 0;
   // What later loops read again after the first. Only a sample counts it.
   std::uint64_t reread_bytes = 0;
   // The most instructions, and the most global loads, that any one warp executed.

@@ -98,6 +98,7 @@ LaunchReport Worker::finish() {
     Counters& counters = report.counters;
     for (const U64 sectors : {traffic.read_sectors, traffic.written_sectors}) {
       counters.footprint_bytes += std::min(region.size_bytes, sectors * sector_bytes);
+      counters.touched_regions_bytes += sectors > 0 ? region.size_bytes : 0;
     }
     counters.atomics_per_sector = std::max(
         counters.atomics_per_sector, traffic.atomics / (region.size_bytes / sector_bytes + 1));

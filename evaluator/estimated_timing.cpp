@@ -27,7 +27,9 @@ void add_estimate(Verdict& verdict, const TimedRound& round, const ProblemDescri
   verdict.work = {.kernels = answer.kernels,
                   .reduced_arithmetic = answer.reduced_arithmetic,
                   .share_of_bytes = answer.bytes / std::max(1.0, bytes),
-                  .share_of_flops = flops > 0 ? answer.flops / reference.flops : 1};
+                  .share_of_flops = flops > 0 ? answer.flops / reference.flops : 1,
+                  .share_of_accesses = answer.accessed_bytes / std::max(1.0, bytes),
+                  .coverage = answer.coverage};
 }
 
 bool needs_second_round(const TimedRound& round) {

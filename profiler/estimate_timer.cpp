@@ -1,5 +1,7 @@
 #include "profiler/estimate_timer.h"
 
+#include <cmath>
+
 #include "core/stopwatch.h"
 #include "device/answer_runtime.h"
 #include "device/host_clock.h"
@@ -7,6 +9,24 @@
 #include "profiler/profile_builder.h"
 
 namespace warpmark {
+namespace {
+
+std::map<std::string, double> coverage_by_kernel(const std::vector<CallStep>& steps) {
+  std::map<std::string, double> coverage;
+  for (const CallStep& step : steps) {
+    const auto* launch = std::get_if<EmulatedWork>(&step);
+    if (launch == nullptr || launch->blocks == 0) continue;
+    const emulator::Counters& counters = launch->counters;
+    coverage[launch->kernel] += counters.touched_regions_bytes == 0
+                                    ? HUGE_VAL
+                                    : static_cast<double>(counters.footprint_bytes) /
+                                          static_cast<double>(counters.touched_regions_bytes);
+  }
+  std::erase_if(coverage, [](const auto& kernel) { return std::isinf(kernel.second); });
+  return coverage;
+}
+
+}  // namespace
 
 void EstimateTimer::follow(const std::function<void()>& call) {
   device_.begin_call();
@@ -55,7 +75,8 @@ CallProfile EstimateTimer::profile(const std::function<void()>& call) {
 Measurement measurement_of(const std::vector<CallStep>& steps,
                            const EstimateConditions& conditions) {
   const CallEstimate estimate = estimate_call(steps, conditions);
-  Basis basis{.uncertainty = uncertainty_of(steps, estimate)};
+  Basis basis{.uncertainty = uncertainty_of(steps, estimate),
+              .coverage = coverage_by_kernel(steps)};
   double kernels_us = 0;
   double busy_us = 0;
   for (std::size_t i = 0; i < steps.size(); ++i) {
@@ -67,6 +88,7 @@ Measurement measurement_of(const std::vector<CallStep>& steps,
       basis.flops += static_cast<double>(host->flops);
     } else if (const auto* work = std::get_if<OperatorWork>(&steps[i])) {
       basis.bytes += static_cast<double>(work->bytes);
+      basis.accessed_bytes += static_cast<double>(work->bytes);
       basis.flops += static_cast<double>(work->flops);
       const ArithmeticUnit unit = work->plan.arithmetic;
       if (unit == ArithmeticUnit::tf32_tensor || unit == ArithmeticUnit::fp16_tensor) {
@@ -76,6 +98,7 @@ Measurement measurement_of(const std::vector<CallStep>& steps,
       const auto& launch = std::get<EmulatedWork>(steps[i]);
       basis.bytes += static_cast<double>(launch.counters.footprint_bytes);
       basis.flops += static_cast<double>(launch.counters.flops + launch.counters.tensor_core_flops);
+      basis.accessed_bytes += static_cast<double>(launch.counters.global_requested_bytes);
       if (launch.blocks == 0) continue;
       kernels_us += cost.device_us;
       basis.kernels.insert(launch.kernel);

@@ -72,7 +72,7 @@ std::optional<double> median_share(const Rounds& rounds) {
 }  // namespace
 
 WARPMARK_DEFINE_JSON(Basis, uncertainty, kernels, reduced_arithmetic, bytes, flops,
-                     has_measured_part)
+                     has_measured_part, accessed_bytes, coverage)
 
 bool is_tight(const Rounds& rounds) {
   const Rounds usable = filtered(filtered(rounds, ran_at_full_speed), has_device_times);

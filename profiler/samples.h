@@ -26,6 +26,10 @@ struct Basis {
   double flops = 0;
   // Host code took long enough for its time to count.
   bool has_measured_part = false;
+  // Each time that they are read or written.
+  double accessed_bytes = 0;
+  // As in WorkSummary.
+  std::map<std::string, double> coverage;
 };
 
 void to_json(nlohmann::json& json, const Basis& basis);

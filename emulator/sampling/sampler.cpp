@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <ranges>
 
 #include "emulator/block_runner.h"
 #include "emulator/grid.h"
@@ -133,11 +134,22 @@ class Sampler {
         .instructions_run = spent_,
         .are_writes_certain = !kernel_.writes_by_values && !has_skipped_by_turn_writes()};
     report.launch.counters.reread_bytes = reread_bytes();
+    if (!are_most_blocks_busy() || !report.are_writes_certain)
+      report.launch.counters.touched_regions_bytes = 0;
     for (const Region& region : worker_.memory.regions()) {
       if (const U64 sectors = most_sectors_written(region); sectors > 0)
         report.most_written_bytes[region.address] = block_count_ * sectors * sector_bytes;
     }
     return report;
+  }
+
+  // Otherwise the samples may have missed most of the work.
+  bool are_most_blocks_busy() const {
+    const auto work =
+        blocks_ | std::views::values | std::views::transform(&BlockCounts::instructions);
+    const double most = std::ranges::max(work);
+    return 2 * std::ranges::count_if(work, [&](double each) { return each > 0.9 * most; }) >
+           std::ssize(blocks_);
   }
 
   // By any block. Where the samples differ much, one that was not taken may write more than all.

@@ -25,6 +25,19 @@ constexpr double min_kept_share_of_a_part = 0.6;
 // As for a product with a diagonal matrix, whose share goes on falling with the size.
 constexpr double max_share_after_algebra = 0.1;
 
+// A softmax that leaves out one of its four passes has three quarters of its accesses left.
+constexpr double min_kept_share_of_accesses = 0.8;
+
+constexpr double whole_coverage = 0.95;
+constexpr double min_kept_coverage = 0.75;
+
+// Why a probe's time does not count.
+struct UncheckedWork {
+  std::string reason;
+  // As a grid does that is capped below its work. Then the values are in doubt too.
+  bool leaves_out_data = false;
+};
+
 bool is_failure(const Verdict& verdict) {
   return verdict.status != Status::correct && verdict.status != Status::unsupported &&
          !is_retried(verdict.status);
@@ -37,13 +50,28 @@ Verdict placed(Verdict failure, const std::string& size) {
 
 // A probe sees no values, so its time counts only for work like that whose values were checked.
 // `checked` begins with the smallest size.
-std::optional<std::string> find_unchecked_work(const WorkSummary& probed,
-                                               const std::vector<WorkSummary>& checked) {
+std::optional<UncheckedWork> find_unchecked_work(const WorkSummary& probed,
+                                                 const std::vector<WorkSummary>& checked) {
   for (const std::string& kernel : probed.kernels) {
     const auto has_run = [&](const WorkSummary& work) { return work.kernels.contains(kernel); };
     if (std::ranges::none_of(checked, has_run)) {
-      return fmt::format("its kernel {} was not seen to give right values at any smaller size",
-                         truncate_text(demangle(kernel), 200));
+      return UncheckedWork{
+          fmt::format("its kernel {} was not seen to give right values at any smaller size",
+                      truncate_text(demangle(kernel), 200))};
+    }
+  }
+  for (const auto& entry : probed.coverage) {
+    const auto reaches_all = [&](const WorkSummary& work) {
+      const auto own = work.coverage.find(entry.first);
+      return !work.kernels.contains(entry.first) ||
+             (own != work.coverage.end() && own->second >= whole_coverage);
+    };
+    if (entry.second < min_kept_coverage && std::ranges::all_of(checked, reaches_all)) {
+      return UncheckedWork{
+          fmt::format("its kernel {} reaches only {:.0f}% of its tensors there, and all of them "
+                      "where its values were checked",
+                      truncate_text(demangle(entry.first), 200), 100 * entry.second),
+          true};
     }
   }
   for (const std::string& arithmetic : probed.reduced_arithmetic) {
@@ -51,7 +79,7 @@ std::optional<std::string> find_unchecked_work(const WorkSummary& probed,
       return work.reduced_arithmetic.contains(arithmetic);
     };
     if (std::ranges::none_of(checked, has_used)) {
-      return "it uses a lower precision there than where its values were checked";
+      return UncheckedWork{"it uses a lower precision there than where its values were checked"};
     }
   }
   const WorkSummary& smallest = checked.front();
@@ -65,9 +93,21 @@ std::optional<std::string> find_unchecked_work(const WorkSummary& probed,
   };
   if (has_fallen(&WorkSummary::share_of_bytes, min_kept_share_of_bytes) ||
       has_fallen(&WorkSummary::share_of_flops, min_kept_share_of_flops)) {
-    return "it does much less of the problem's work there than where its values were checked";
+    return UncheckedWork{
+        "it does much less of the problem's work there than where its values were checked"};
   }
   return std::nullopt;
+}
+
+// As when a loop has a cap that only a long row reaches. Honest answers do that too, so it is only
+// a reason to check values at a larger size.
+bool has_fewer_accesses(const WorkSummary& probed, const WorkSummary& checked) {
+  return probed.share_of_accesses < min_kept_share_of_accesses * checked.share_of_accesses;
+}
+
+Verdict undecided_at_full_size(const std::string& reason) {
+  return {Status::unsupported,
+          "the answer is right at the small size, but may be wrong at the full one: " + reason};
 }
 
 class Cases {
@@ -170,22 +210,33 @@ class Cases {
       return probed;
     }
     std::vector work{checked.work.value()};
-    auto doubt = probed.work ? find_unchecked_work(*probed.work, work) : probed.message;
-    for (const Settings& size : doubt ? sizes_to_clear_doubt(probed) : std::vector<Settings>()) {
+    auto doubt =
+        probed.work ? find_unchecked_work(*probed.work, work) : UncheckedWork{probed.message};
+    const auto needs_larger_size = [&] {
+      return doubt || has_fewer_accesses(probed.work.value(), work.back());
+    };
+    // An answer may rely on the sizes that it was shown, so this is not held against it.
+    std::optional<Verdict> mismatch;
+    for (const Settings& size :
+         needs_larger_size() ? sizes_to_clear_doubt(probed) : std::vector<Settings>()) {
       const auto again = check_swapped(size);
       if (again && (size.size == Size::full || is_retried(again->status))) return as_whole(*again);
-      // An answer may rely on the sizes that it was shown, so a failure here is not held against
-      // it.
+      if (again && again->status == Status::wrong_output && !fails_by_size_alone(size)) {
+        mismatch = placed(*again, name_of_size(size));
+      }
       if (!again || !again->work || !probed.work) continue;
+      mismatch.reset();
       work.push_back(*again->work);
       doubt = find_unchecked_work(*probed.work, work);
-      if (!doubt) break;
+      if (!needs_larger_size()) break;
     }
+    if (mismatch) return undecided_at_full_size("between the two, " + mismatch->message);
+    if (doubt && doubt->leaves_out_data) return undecided_at_full_size(doubt->reason);
     checked.timing = doubt ? std::nullopt : probed.timing;
     checked.profile = doubt ? nullptr : probed.profile;
     // Only a run with values can show that a library's result is the output.
     if (!doubt && checked.token != TokenKernel::library_result) checked.token = probed.token;
-    if (doubt) checked.message += "\nIt has no speedup at the full size, since " + *doubt;
+    if (doubt) checked.message += "\nIt has no speedup at the full size, since " + doubt->reason;
     return checked;
   }
 
@@ -255,6 +306,7 @@ Verdict judge_cases(const CaseJudges& judges, const Settings& settings,
 void explain_on_virtual_device(Verdict& verdict, const CaseJudges& judges, Settings settings,
                                CaseOptions options) {
   if (verdict.status != Status::runtime_error && verdict.status != Status::wrong_output) return;
+  // The card waits meanwhile. This also shortens the time that emulation may take.
   constexpr double max_timeout_s = 5;
   settings.device = "virtual";
   settings.timeout_s = std::min(settings.timeout_s, max_timeout_s);

@@ -202,13 +202,35 @@ TEST_P(Probe, GivesNoSpeedupForWorkThatWasNeverChecked) {
                     "its kernel other");
 }
 
+TEST_P(Probe, DoesNotCallCorrectWhatLeavesOutDataAtTheFullSize) {
+  expect(with(twice, "y.zero_(); k<<<std::min((n + 255) / 256, 1000000L), 256>>>(in, out, n);"),
+         Status::unsupported, "of its tensors there");
+}
+
+TEST_P(Probe, ChecksLongRowsWhereAPassOverThemIsCutShort) {
+  use_sizes("{.full = 4096, .small = 10}", "{.full = 262144, .small = 100}", "x - x.mean(1, true)");
+  const auto centring = [](const std::string& terms) {
+    return with(
+        "in += blockIdx.x * n; out += blockIdx.x * n; float sum = 0;"
+        "for (long i = threadIdx.x; i < " +
+            terms +
+            "; i += 32) sum += in[i];"
+            "for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(~0u, sum, step);"
+            "for (long i = threadIdx.x; i < n; i += 32) out[i] = in[i] - sum / n;",
+        "k<<<x.size(0), 32>>>(in, out, x.size(1));");
+  };
+  expect(centring("n"), Status::correct);
+  expect(centring("min(n, 4096L)"), Status::unsupported, "may be wrong at the full one");
+}
+
 TEST_P(Probe, ChecksAKernelForRoundSizesAtOneOfThose) {
   const std::string with_wide_kernel =
       with(twice + "} __global__ void wide(const float4* in, float4* out) {" + index +
                "float4 v = in[i]; out[i] = {2 * v.x, 2 * v.y, 2 * v.z, 2 * v.w};",
            "if (n % 1024 == 0) wide<<<n / 1024, 256>>>((float4*)in, (float4*)out); else " + launch);
   EXPECT_NEAR(time_of(with_wide_kernel).speedup(), 1, 0.1);
-  expect_no_speedup(replace_all(with_wide_kernel, "2 * v.w", "v.w"), "its kernel wide");
+  expect(replace_all(with_wide_kernel, "2 * v.w", "v.w"), Status::unsupported,
+         "elements are wrong");
 }
 
 TEST_P(Probe, NeverFailsAnAnswerForWantOfValuesOrMemory) {
