@@ -6,6 +6,8 @@
 #include "core/errors.h"
 #include "sandbox/cache_entry.h"
 #include "sandbox/file_descriptor.h"
+#include "sandbox/folder_seal.h"
+#include "sandbox/machine_fault.h"
 
 namespace warpmark {
 
@@ -26,13 +28,18 @@ std::optional<fs::path> Cache::find_or_build(const std::string& kind, const std:
   if (use_cache_entry(entry)) return entry;
   const fs::path partial = entry.string() + cache_partial_suffix;
   fs::remove_all(partial);
+  // What is there is damaged. Those who use it will find that out.
+  fs::remove_all(entry);
   fs::create_directory(partial);
   if (!build(partial)) {
     fs::remove_all(partial);
     return std::nullopt;
   }
+  // Or the errors that a damaged header has caused would be kept.
+  UsedCacheEntries::require_whole();
+  write_seal(partial);
   fs::rename(partial, entry);
-  use_cache_entry(entry);
+  if (!use_cache_entry(entry)) throw MachineFault(entry.string() + " was damaged as it was made");
   return entry;
 }
 

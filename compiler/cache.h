@@ -8,7 +8,8 @@
 namespace warpmark {
 
 // Folders named after a hash of whatever went into them. Any number of processes may share it:
-// an entry is built once, appears whole or not at all, and never changes.
+// an entry is built once, appears whole or not at all, and never changes. One that is found
+// damaged is built again.
 class Cache {
  public:
   // Fills the empty folder that it is given, and returns whether the result is worth keeping.

@@ -19,6 +19,7 @@
 #include "core/source_limit.h"
 #include "core/text.h"
 #include "sandbox/supervisor_link.h"
+#include "sandbox/work_clock.h"
 
 namespace warpmark {
 namespace {
@@ -28,6 +29,8 @@ namespace fs = std::filesystem;
 constexpr const char* entry_point_name = "entry point";
 // nvcc's time limit, in those of the other compilers.
 constexpr double nvcc_time_factor = 5;
+// No further extension of an answer is started after this.
+constexpr double max_extensions_s = 600;
 
 Verdict not_provided(std::string_view what) {
   return {Status::unsupported,
@@ -47,6 +50,27 @@ std::string answer_entry_point(const ProblemDescription& problem) {
     macro += input.is_scalar ? ", double" : ", ::at::Tensor";
   }
   return macro + ")";
+}
+
+// A line of its own, or empty. Compilers take such a space for part of a name, and do not show it.
+std::string pasted_space_in(const BuildPlan& plan) {
+  for (const NamedSource& source : sources_of(plan)) {
+    const Outline outline(source.text);
+    std::vector<const Tokens*> lists{&outline.code()};
+    for (const Tokens& directive : outline.directives()) lists.push_back(&directive);
+    for (const Tokens* tokens : lists) {
+      for (std::size_t i = 0; i < tokens->size(); ++i) {
+        const std::string_view token = (*tokens)[i];
+        // Its bytes may be tokens of their own.
+        const std::string_view onward =
+            source.text.substr(token.data() - source.text.data(), token.size() + 2);
+        if (token.ends_with('"') || find_no_break_space(onward) >= token.size()) continue;
+        return fmt::format("{}:{}: error: {}\n", source.name, outline.line_of(token),
+                           no_break_space_advice);
+      }
+    }
+  }
+  return "";
 }
 
 // The program's own bytes count, since the splitter is part of it.
@@ -113,7 +137,14 @@ std::variant<fs::path, Verdict> Compiler::compile_extension(const Extension& ext
   if (has_supervisor()) return have_supervisor_compile("compile_extension", extension);
   const auto plan = plan_extension(extension, compute_capability, toolchain_);
   if (const auto* mistake = std::get_if<Verdict>(&plan)) return *mistake;
-  return build(std::get<BuildPlan>(plan));
+  if (extensions_s_ > max_extensions_s) {
+    return Verdict{Status::timeout,
+                   fmt::format("compiling the extensions took over {} s", max_extensions_s)};
+  }
+  const double earlier_s = children_cpu_s();
+  auto built = build(std::get<BuildPlan>(plan));
+  extensions_s_ += children_cpu_s() - earlier_s;
+  return built;
 }
 
 std::variant<fs::path, Verdict> Compiler::build(const BuildPlan& plan) const {
@@ -128,7 +159,11 @@ std::variant<fs::path, Verdict> Compiler::build(const BuildPlan& plan) const {
   const auto construct = construct_for_nvcc(Outline(plan.cuda_source), plan.has_device_lambdas);
   auto built = construct ? build_with_nvcc(plan, *construct) : build_with_nvrtc(plan);
   const auto* folder = std::get_if<fs::path>(&built);
-  if (folder == nullptr) return built;
+  if (folder == nullptr) {
+    auto& failure = std::get<Verdict>(built);
+    if (failure.status == Status::compile_error) failure.message.insert(0, pasted_space_in(plan));
+    return built;
+  }
   const Manifest manifest = read_manifest(*folder);
   if (manifest.missing_cuda_calls.empty()) return built;
   Verdict verdict{Status::unsupported,
@@ -192,7 +227,7 @@ std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan
     // Then only its errors are wanted.
     if (!host.succeeded()) command.emplace_back("--fdevice-syntax-only");
     const CommandResult device =
-        host.status ? run_confined(command, folder, toolchain_.confinement(), timeout_s_) : host;
+        host.status ? run_compiler(command, folder, toolchain_.confinement(), timeout_s_) : host;
     if (!host.status || !device.status) {
       passing_failure = {Status::timeout, fmt::format("compiling took over {} s", timeout_s_)};
       return false;
@@ -202,7 +237,6 @@ std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan
     require_room_to_compile(folder);
     std::string errors = summarise_errors(plan, device.output + "\n" + host.output + link_errors);
     for (const CommandResult* half : {&host, &device}) {
-      throw_if_machine_failed(*half);
       if (!is_repeatable(*half)) errors += "\nthe compiler " + half->status->describe();
     }
     write_file(folder / artifact::errors, errors);
@@ -231,7 +265,6 @@ fs::path Compiler::compile_problem(const ProblemFile& problem) const {
   std::string errors;
   const auto build = [&](const fs::path& folder) {
     const CommandResult result = host_.build_library({source, prelude}, folder, timeout_s_);
-    throw_if_machine_failed(result);
     if (!result.succeeded()) require_room_to_compile(folder);
     errors = result.status ? summarise_errors(result.output, file_name, problem.source)
                            : fmt::format("compiling took over {} s", timeout_s_);
@@ -259,7 +292,7 @@ fs::path Compiler::compile_own_kernels(const std::string& source, int compute_ca
   const auto nvrtc = nvrtc_command(compute_capability, false);
   const auto build = [&](const fs::path& folder) {
     write_file(folder / artifact::source, source);
-    const CommandResult result = run_confined(nvrtc, folder, toolchain_.confinement(), timeout_s_);
+    const CommandResult result = run_compiler(nvrtc, folder, toolchain_.confinement(), timeout_s_);
     if (result.succeeded()) return true;
     require_room_to_compile(folder);
     throw UsageError(fmt::format("NVRTC {} cannot compile for sm_{}: {}", nvrtc_version(),

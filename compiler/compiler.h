@@ -29,7 +29,7 @@ class Compiler {
                                                               int compute_capability) const;
 
   // The same for a call of load_inline, which fails here where it would fail in PyTorch. The
-  // folder's artifact::source is its cuda_sources.
+  // folder's artifact::source is its cuda_sources. All of one compiler's calls share a time limit.
   std::variant<std::filesystem::path, Verdict> compile_extension(const Extension& extension,
                                                                  int compute_capability) const;
 
@@ -66,6 +66,8 @@ class Compiler {
   Cache cache_;
   HostCompiler host_;
   double timeout_s_;
+  // Processor time, so far.
+  mutable double extensions_s_ = 0;
 };
 
 }  // namespace warpmark

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "compiler/artifacts.h"
+#include "compiler/compiler_exit.h"
 #include "core/files.h"
 #include "core/hash.h"
 #include "core/lists.h"
@@ -44,7 +45,7 @@ fs::path precompile_layer(const Toolchain& toolchain, const Cache& cache,
     }
     append(arguments, {"-x", "c++-header", toolchain.own_include_folder + "/" + header, "-c", "-o",
                        precompiled_name});
-    const CommandResult result = run_confined(arguments, folder, confinement, precompile_timeout_s);
+    const CommandResult result = run_compiler(arguments, folder, confinement, precompile_timeout_s);
     if (!result.succeeded()) {
       throw std::runtime_error(fmt::format("{} cannot compile LibTorch's headers: {}",
                                            toolchain.host_compiler,
@@ -68,7 +69,8 @@ std::vector<std::string> HostCompiler::common_arguments() const {
                                      "-fvisibility=hidden"};
   if (toolchain_.is_clang()) {
     // Newer manglings are beyond the C++ library's demangler, which reads kernels' names.
-    append(arguments, {"-fno-caret-diagnostics", "-fclang-abi-compat=17"});
+    append(arguments,
+           {"-fno-caret-diagnostics", "-fno-crash-diagnostics", "-fclang-abi-compat=17"});
     // nvcc and g++ only warn of these.
     append(arguments, {"-Wno-c++11-narrowing", "-Wno-register", "-Wno-non-pod-varargs",
                        "-Wno-reserved-user-defined-literal"});
@@ -115,7 +117,6 @@ CommandResult HostCompiler::compile(const HostUnit& unit, const std::string& fil
                                     const std::vector<std::string>& outputs, const fs::path& folder,
                                     double timeout_s) const {
   const fs::path headers = precompile(unit.prelude);
-  write_file(folder / file_name, unit.text);
   std::vector<std::string> arguments = common_arguments();
   Confinement confinement = toolchain_.confinement();
   confinement.readable.push_back(headers);
@@ -130,7 +131,8 @@ CommandResult HostCompiler::compile(const HostUnit& unit, const std::string& fil
   // A tail call would leave no frame to trace.
   append(arguments, {"-g1", "-fno-optimize-sibling-calls", file_name});
   append(arguments, outputs);
-  return run_confined(arguments, folder, confinement, timeout_s);
+  write_file(folder / file_name, unit.text);
+  return run_compiler(arguments, folder, confinement, timeout_s);
 }
 
 }  // namespace warpmark

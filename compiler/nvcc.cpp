@@ -9,6 +9,7 @@
 #include "core/hash.h"
 #include "core/nvcc_location.h"
 #include "core/text.h"
+#include "sandbox/machine_fault.h"
 
 namespace warpmark {
 namespace {
@@ -99,6 +100,8 @@ bool Nvcc::passes_trial(const Toolchain& toolchain, const Cache& cache, int comp
       return true;
     } catch (const std::system_error&) {
       throw;
+    } catch (const MachineFault&) {
+      throw;
     } catch (const std::runtime_error&) {
       // It does not even start, as when it is for another processor.
       return false;
@@ -119,7 +122,7 @@ CommandResult Nvcc::run(const std::vector<std::string>& arguments, const fs::pat
                         double timeout_s) const {
   std::vector<std::string> command{program_, "--compiler-bindir", host_compiler_};
   command.insert(command.end(), arguments.begin(), arguments.end());
-  return run_confined(command, folder, confinement_, timeout_s);
+  return run_compiler(command, folder, confinement_, timeout_s);
 }
 
 bool is_opinion_of_nvcc(const CommandResult& result) {

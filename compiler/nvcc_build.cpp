@@ -195,7 +195,6 @@ std::variant<fs::path, Verdict> NvccBuild::run(const Cache& cache,
     write_file(folder / artifact::errors, log);
     passing_failure = verdict_on(log);
     if (is_opinion_of_nvcc(result)) return true;
-    throw_if_killed(result);
     passing_failure.message += "\nthe compiler " + result.status->describe();
     return false;
   };

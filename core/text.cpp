@@ -118,6 +118,10 @@ std::string truncate_text(std::string_view text, std::size_t max_bytes) {
   return std::string(text.substr(0, end)) + " [cut]";
 }
 
+std::size_t find_no_break_space(std::string_view text) {
+  return std::min({text.find("\u00A0"), text.find("\u2007"), text.find("\u202F")});
+}
+
 std::string demangle(const std::string& name) {
   const std::unique_ptr<char, void (*)(void*)> text(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);

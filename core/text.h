@@ -27,6 +27,11 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 // Cuts `text` to about `max_bytes`, between UTF-8 characters, and says that it did.
 std::string truncate_text(std::string_view text, std::size_t max_bytes);
 
+// The offset of the first, or npos. Text that is copied from a page or a chat often has them.
+std::size_t find_no_break_space(std::string_view text);
+inline constexpr std::string_view no_break_space_advice =
+    "the code has no-break spaces, as pasted text often does; replace them with plain spaces";
+
 // A mangled C++ symbol or type as source code spells it; anything else unchanged.
 std::string demangle(const std::string& name);
 

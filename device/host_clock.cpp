@@ -3,6 +3,7 @@
 #include <ctime>
 #include <utility>
 
+#include "device/emulation_meter.h"
 #include "device/virtual_memory.h"
 
 namespace warpmark {
@@ -22,6 +23,7 @@ struct Clock {
   std::size_t read_bytes = 0;
   bool has_read_back = false;
   bool has_error = false;
+  EmulationMeter* meter = nullptr;
 } host_clock;
 
 // Of the process, so that the answer's threads count too.
@@ -31,8 +33,8 @@ double processor_us() {
   return 1e6 * static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1000;
 }
 
-void end_stretch() {
-  const double stretch_us = processor_us() - host_clock.stretch_start_us;
+void end_stretch(double now_us) {
+  const double stretch_us = now_us - host_clock.stretch_start_us;
   const bool has_data = host_clock.read_bytes >= min_data_bytes;
   if (stretch_us >= (has_data ? min_stretch_with_data_us : min_stretch_us)) {
     host_clock.total_us += stretch_us;
@@ -43,14 +45,21 @@ void end_stretch() {
 
 OffHostClock::OffHostClock() {
   const auto locked = VirtualMemory::lock();
-  if (host_clock.pauses++ == 0 && host_clock.is_running) end_stretch();
+  if (host_clock.pauses++ > 0 || (!host_clock.is_running && host_clock.meter == nullptr)) return;
+  const double now_us = processor_us();
+  if (host_clock.is_running) end_stretch(now_us);
+  if (host_clock.meter != nullptr) host_clock.meter->start_emulating(now_us / 1e6);
 }
 
 OffHostClock::~OffHostClock() {
   const auto locked = VirtualMemory::lock();
-  if (--host_clock.pauses == 0 && host_clock.is_running)
-    host_clock.stretch_start_us = processor_us();
+  if (--host_clock.pauses > 0 || (!host_clock.is_running && host_clock.meter == nullptr)) return;
+  host_clock.stretch_start_us = processor_us();
+  if (host_clock.meter != nullptr)
+    host_clock.meter->stop_emulating(host_clock.stretch_start_us / 1e6);
 }
+
+void report_emulation_to(EmulationMeter& meter) { host_clock.meter = &meter; }
 
 void start_host_clock() {
   const auto locked = VirtualMemory::lock();

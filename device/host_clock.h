@@ -9,6 +9,8 @@
 
 namespace warpmark {
 
+class EmulationMeter;
+
 // While it lives, this process stands in for the GPU or for a library, and that time is not
 // counted.
 class OffHostClock {
@@ -18,6 +20,9 @@ class OffHostClock {
   OffHostClock(const OffHostClock&) = delete;
   OffHostClock& operator=(const OffHostClock&) = delete;
 };
+
+// From now on, and for the rest of the process's life.
+void report_emulation_to(EmulationMeter& meter);
 
 void start_host_clock();
 // Gives the time since the start.

@@ -3,7 +3,7 @@ warpmark_library(evaluator
           judge.cpp load_error.cpp phase_clock.cpp probe.cpp probe_runner.cpp
           profile_rounds.cpp runner.cpp runner_confinement.cpp runner_handle.cpp runner_queue.cpp
           series.cpp supervised.cpp supervisor.cpp supervisor_services.cpp tensor_exchange.cpp
-          timed_rounds.cpp token_rule.cpp warm_up.cpp worker.cpp
+          time_budget.cpp timed_rounds.cpp token_rule.cpp warm_up.cpp worker.cpp
   PUBLIC warpmark_compiler warpmark_profiler warpmark_reference warpmark_sandbox)
 
 # Answers and problems are linked against nothing, and bind to the program that loads them.

@@ -10,18 +10,22 @@ constexpr int max_jobs = 100;
 
 Device& DeviceSession::open(const Job& job, const Compiler& compiler, GpuUse use) {
   if (is_open()) {
+    note_progress(/*is_on_device=*/true);
     wait_for_ending_runner();
     return *device_;
   }
   const bool is_card = cuda_index(job.settings.device).has_value();
   // All that needs no turn comes first.
   const auto kernels = is_card ? compiler.compile_check_kernels(job.gpu.compute_capability) : "";
+  note_progress(/*is_on_device=*/true);
   reach_device(job.settings);
+  note_progress(/*is_on_device=*/false);
 
   const Stopwatch since_asking;
   uuid_ = job.gpu.uuid;
   turn_ = take_gpu_turn(uuid_, job.may_stay ? GpuUse::exclusive : use);
   waited_s_ = since_asking.elapsed_us() / 1e6;
+  note_progress(/*is_on_device=*/true);
   phases_ = {};
   device_ = open_device(job.settings);
   if (is_card) kernels_.emplace(*device_, kernels);

@@ -7,6 +7,7 @@
 // keeps the turn too, since an idle context would pass for a stranger in another judge's timing. It
 // gives up both as soon as another judge waits.
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -29,6 +30,12 @@ struct EndingRunner {
 
 class DeviceSession {
  public:
+  // `report` gets signs of life, by which a judge that a hung card holds is told from a slow one.
+  explicit DeviceSession(std::function<void(bool is_on_device)> report = [](bool) {})
+      : report_(std::move(report)) {}
+
+  void note_progress(bool is_on_device) const { report_(is_on_device); }
+
   bool is_open() const { return device_ != nullptr; }
 
   // Waits for the turn and opens the device, unless an earlier job has left them.
@@ -48,6 +55,7 @@ class DeviceSession {
   void wait_for_ending_runner();
 
  private:
+  std::function<void(bool is_on_device)> report_;
   std::string uuid_;
   int jobs_ = 0;
   double waited_s_ = 0;

@@ -113,7 +113,9 @@ Verdict judge_answer(const Job& job, const LoadedProblem& problem,
   Device& device = session.open(job, compiler, GpuUse::exclusive);
   KnownErrors known_errors(job.cache_folder,
                            hash_parts({problem.id(), reference_key(job, compiler.toolchain())}));
-  TimeBudget budget{settings.timeout_s};
+  TimeBudget budget{
+      .limit = time_limit_for(settings.timeout_s, description),
+      .note_progress = [&](bool is_on_device) { session.note_progress(is_on_device); }};
   Remarks remarks;
   CardUse use;
   Verdict verdict;

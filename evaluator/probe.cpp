@@ -16,8 +16,8 @@
 namespace warpmark {
 namespace {
 
-// The runner's limit of processor time comes first, on any machine that is not stalled.
-constexpr double probe_timeout_s = 300;
+// For its host code, and as much for sampling its launches.
+constexpr double probe_timeout_s = 20;
 
 Verdict cannot_tell(std::string reason) { return {Status::unsupported, std::move(reason)}; }
 
@@ -105,8 +105,10 @@ class Probe {
 
  private:
   Verdict as_held_against_answer(const Verdict& failure) const {
-    if (failure.status == Status::unsupported) return failure;
     if (runner_.has_reported_failure()) return failure;
+    if (budget_.spent.emulation_s > probe_timeout_s)
+      return cannot_tell("it has too many launches to sample");
+    if (failure.status == Status::unsupported) return failure;
     return cannot_tell(
         "its host code needs real values, or too much time or memory without them: " +
         std::string(first_line(failure.message)));
@@ -164,7 +166,7 @@ class Probe {
   const ProblemDescription& description_;
   PreparedAnswer& answer_;
   EstimateConditions conditions_;
-  TimeBudget budget_{probe_timeout_s};
+  TimeBudget budget_{.limit = {probe_timeout_s, probe_timeout_s}};
   Remarks remarks_;
   RunnerHandle runner_;
   std::vector<CallStep> reference_;

@@ -18,7 +18,6 @@ namespace {
 
 // With what LibTorch and Python hold already, that stays under 1 GiB.
 constexpr std::uint64_t max_added_bytes = 512 << 20;
-constexpr std::uint64_t max_cpu_s = 20;
 
 // What counts against a limit on private writable memory.
 std::uint64_t data_bytes() {
@@ -42,7 +41,6 @@ void prepare_for_probe(Confinement& confinement) {
   make_memory_hollow();
   confinement.max_memory_bytes =
       std::min(confinement.max_memory_bytes, data_bytes() + max_added_bytes);
-  confinement.max_cpu_s = max_cpu_s;
   // A real machine would have had room, so the answer must not be seen to fail.
   std::set_new_handler(std::abort);
 }

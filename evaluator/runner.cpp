@@ -15,6 +15,7 @@
 #include "evaluator/runner_confinement.h"
 #include "evaluator/supervised.h"
 #include "evaluator/tensor_exchange.h"
+#include "evaluator/time_budget.h"
 #include "evaluator/token_rule.h"
 #include "evaluator/warm_up.h"
 #include "profiler/call_start.h"
@@ -314,6 +315,7 @@ void run_runner(const Channel& judge, const LanguageSupport& language, const Bou
                           .gpu = setup->body.at("gpu"),
                           .protocol = setup->body.at("protocol"),
                           .precision = setup->body.at("precision")};
+  if (!setup->descriptors.empty()) report_emulation_through(setup->descriptors[0].number());
   // What an answer prints before it crashes is worth showing.
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   const auto answer = language.open_answer(setup->body.at("answer"), judge);

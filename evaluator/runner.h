@@ -18,6 +18,8 @@
 //   a CallKind that is_profiling        ->    {failure}, {profile} or {why_no_profile}
 //   with no plan, a question            ->    what LoadedAnswer::inspect gives
 //
+// On the virtual device, the first message comes with the descriptor of an EmulationMeter.
+//
 // The reply to a call also has `warnings`, and a failure may come with `host_code_offsets` and
 // `host_library`. A probe's has the rest of CallReport too. Before any reply, the runner may send
 // {request}, for PreparedAnswer::serve.

@@ -11,6 +11,7 @@
 #include "profiler/estimate.h"
 #include "profiler/profile_builder.h"
 #include "sandbox/jobs.h"
+#include "sandbox/machine_fault.h"
 
 namespace warpmark {
 namespace {
@@ -22,7 +23,9 @@ constexpr double loading_s_per_gib = 16;
 // A process that has closed its channel may need this long to leave the GPU driver.
 constexpr double exit_timeout_s = 5;
 constexpr double pause_timeout_s = 30;
-constexpr double excess_interval_s = 0.1;
+// For a message to cross, once it has begun to.
+constexpr double message_timeout_s = 30;
+constexpr int look_interval_ms = 50;
 constexpr std::size_t max_message_bytes = 2000;
 // A Python answer reports what the compiler said of its extension.
 constexpr std::size_t max_compile_message_bytes = 16000;
@@ -36,8 +39,16 @@ constexpr std::size_t max_stack_frames = 16;
 constexpr double counting_timeout_s = 60;
 constexpr double counting_calls = 20;
 
+constexpr std::array parts{&RunTime::own_s, &RunTime::emulation_s};
+
 Verdict interference() {
   return {Status::runtime_error, "the answer disturbed the process that runs it"};
+}
+
+void throw_if_killed(const ExitStatus& status) {
+  if (status.was_killed_from_outside()) {
+    throw MachineFault("the answer's process was killed from outside, perhaps for want of memory");
+  }
 }
 
 // LibTorch's exceptions carry them. Their addresses differ from run to run, and their frames crowd
@@ -84,6 +95,7 @@ bool is_plausible(const Basis& basis) {
   double all_errors = 0;
   for (const auto& [source, error] : basis.uncertainty) all_errors += std::abs(error);
   return all_errors < 5 && basis.kernels.size() <= max_kernel_names &&
+         basis.coverage.size() <= max_kernel_names &&
          basis.reduced_arithmetic.size() <= EnumNames<ArithmeticUnit>::names.size();
 }
 
@@ -128,13 +140,17 @@ CallReport read_profile(const Json& body) {
 RunnerHandle::RunnerHandle(const Channel& fork_server, const Settings& settings,
                            PreparedAnswer& answer, TimeBudget& budget, Remarks& remarks,
                            const std::optional<RunnerPlan>& plan)
-    : child_(fork_server, runner_role), answer_(answer), budget_(budget), remarks_(remarks) {
+    : clock_(!cuda_index(settings.device)),
+      child_(fork_server, runner_role),
+      answer_(answer),
+      budget_(budget),
+      remarks_(remarks) {
   // Field by field, since the settings hold the seed.
   const Json setup{{"device", settings.device},       {"gpu", settings.gpu},
                    {"protocol", settings.protocol},   {"precision", settings.precision},
                    {"answer", answer.runner_setup()}, {"plan", or_null(plan)}};
   // If this fails, start() tells why.
-  child_.channel().send(setup, {}, Deadline::after_seconds(start_timeout_s));
+  child_.channel().send(setup, clock_.descriptors(), Deadline::after_seconds(start_timeout_s));
 }
 
 void RunnerHandle::start(const Json& operands, const std::vector<int>& descriptors) {
@@ -143,24 +159,26 @@ void RunnerHandle::start(const Json& operands, const std::vector<int>& descripto
   const auto reply = child_.channel().receive(deadline);
   if (!std::holds_alternative<Message>(reply)) {
     const auto status = child_.wait(Deadline::after_seconds(exit_timeout_s));
+    if (status) throw_if_killed(*status);
     throw RunnerFailedToStart(fmt::format("the runner {} as it started: {}",
                                           status ? status->describe() : "hung",
                                           trim(child_.output().tail(max_printed_bytes))));
   }
   timing_source_ = std::get<Message>(reply).body.at("timing_source");
+  // Starting is not charged to the answer.
+  child_.look();
+  clock_.take({.cpu_s = child_.activity().cpu_s});
 }
 
-Verdict RunnerHandle::explain(ChannelFailure failure) const {
-  if (failure == ChannelFailure::timed_out) {
-    return {Status::timeout,
-            fmt::format("the answer ran for over {} s; look for an endless loop, or for far too "
-                        "much work in one thread",
-                        budget_.limit_s)};
+Verdict RunnerHandle::explain(ChannelFailure failure) {
+  if (failure != ChannelFailure::closed) return interference();
+  // On a busy machine, a process is slow to end.
+  TimeBudget leaving{.limit = {exit_timeout_s, exit_timeout_s}};
+  std::optional<ExitStatus> status;
+  while (!(status = child_.wait(Deadline::after_seconds(look_interval_ms / 1000.0)))) {
+    if (child_.look() && charge(leaving)) return interference();
   }
-  const auto status = failure == ChannelFailure::closed
-                          ? child_.wait(Deadline::after_seconds(exit_timeout_s))
-                          : std::nullopt;
-  if (!status) return interference();
+  throw_if_killed(*status);
   std::string message = "the answer's process " + status->describe();
   message += status->code() ? "; forward must return, not exit"
                             : "; the fault is in host code, not in a kernel";
@@ -179,48 +197,64 @@ Verdict RunnerHandle::locate(Verdict failure, const Json& reply) const {
   return failure;
 }
 
-std::optional<Verdict> RunnerHandle::wait_for_reply(Deadline deadline) const {
+std::optional<Verdict> RunnerHandle::charge(TimeBudget& budget) {
+  budget_.note_progress(/*is_on_device=*/true);
+  const RunTime spent = clock_.take(child_.activity());
+  for (const auto part : parts) budget.spent.*part += spent.*part;
+  return budget.find_overrun();
+}
+
+std::optional<Verdict> RunnerHandle::wait_for_reply(TimeBudget& budget) {
   pollfd reply{child_.channel().descriptor(), POLLIN};
-  while (!deadline.has_passed()) {
-    const auto next_look =
-        Deadline::after_seconds(std::min(excess_interval_s, deadline.remaining_s()));
-    if (poll(&reply, 1, next_look.poll_timeout_ms()) > 0) break;
+  while (poll(&reply, 1, look_interval_ms) <= 0) {
     if (auto excess = answer_.find_excess()) return excess;
+    // Once it has replied, it sleeps only because it waits for us.
+    if (!child_.look() || poll(&reply, 1, 0) > 0) break;
+    if (auto overrun = charge(budget)) return overrun;
   }
   return std::nullopt;
 }
 
 // Lets the runner work until its next message.
 std::variant<Json, Verdict> RunnerHandle::exchange(const Json& message, TimeBudget& budget) {
-  const auto deadline = Deadline::after_seconds(budget.limit_s - budget.spent_s);
   // If this fails, receiving tells why.
-  child_.channel().send(message, {}, deadline);
+  child_.channel().send(message, {}, Deadline::after_seconds(message_timeout_s));
+  clock_.resume();
   child_.resume();
-  if (auto excess = wait_for_reply(deadline)) return std::move(*excess);
-  auto reply = child_.channel().receive(deadline);
-  budget.spent_s = budget.limit_s - deadline.remaining_s();
+  if (auto overrun = wait_for_reply(budget)) return std::move(*overrun);
+  auto reply = child_.channel().receive(Deadline::after_seconds(message_timeout_s));
   if (const auto* failure = std::get_if<ChannelFailure>(&reply)) return explain(*failure);
-  if (!child_.pause(Deadline::after_seconds(pause_timeout_s))) return interference();
+  if (!child_.pause(Deadline::after_seconds(pause_timeout_s))) {
+    // This throws if the server has gone.
+    child_.look();
+    return interference();
+  }
+  if (auto overrun = charge(budget)) return std::move(*overrun);
   return std::variant<Json, Verdict>(std::in_place_index<0>,
                                      std::move(std::get<Message>(reply).body));
 }
 
 std::variant<Json, Verdict> RunnerHandle::ask(const Json& request, TimeBudget& budget) {
-  const double earlier_s = budget.spent_s;
+  const RunTime earlier = budget.spent;
   auto reply = exchange(request, budget);
   for (int served = 0; reply.index() == 0 && std::get<Json>(reply).contains("request"); ++served) {
+    budget_.note_progress(/*is_on_device=*/false);
     auto service = answer_.serve(std::get<Json>(reply)["request"]);
     if (!service || served == max_requests) return interference();
     if (service->index() != 0) return std::move(*service);
     reply = exchange(std::get<Json>(*service), budget);
   }
-  longest_call_s_ = std::max(longest_call_s_, budget.spent_s - earlier_s);
+  for (const auto part : parts) {
+    longest_call_.*part = std::max(longest_call_.*part, budget.spent.*part - earlier.*part);
+  }
   const auto* body = std::get_if<Json>(&reply);
   if (body == nullptr) return reply;
   try {
     if (body->contains("warnings")) add_warnings((*body)["warnings"], remarks_.warnings);
     has_reported_failure_ = body->contains("failure");
     if (has_reported_failure_) return locate(as_failure((*body)["failure"]), *body);
+  } catch (const MachineFault&) {
+    throw;
   } catch (const std::exception&) {
     return interference();
   }
@@ -228,10 +262,10 @@ std::variant<Json, Verdict> RunnerHandle::ask(const Json& request, TimeBudget& b
 }
 
 std::optional<Verdict> RunnerHandle::load(double weight_bytes) {
-  const double earlier_s = budget_.spent_s;
-  budget_.spent_s -= loading_s_per_gib * weight_bytes / 0x1p30;
+  const RunTime earlier = budget_.spent;
+  for (const auto part : parts) budget_.spent.*part -= loading_s_per_gib * weight_bytes / 0x1p30;
   const auto reply = ask("load", budget_);
-  budget_.spent_s = std::max(budget_.spent_s, earlier_s);
+  for (const auto part : parts) budget_.spent.*part = std::max(budget_.spent.*part, earlier.*part);
   if (const auto* failure = std::get_if<Verdict>(&reply)) return *failure;
   try {
     const Json& body = std::get<Json>(reply);
@@ -252,12 +286,18 @@ std::optional<Verdict> RunnerHandle::tell(const char* request) {
 }
 
 std::variant<CallReport, Verdict> RunnerHandle::call(CallKind kind) {
-  // Without its kernels an honest answer may wait for ever, and that must not use up its time.
-  TimeBudget apart{kind == CallKind::rehearsal ? start_timeout_s : 1 + 2 * longest_call_s_};
-  if (is_profiling(kind)) apart.limit_s = counting_timeout_s + counting_calls * longest_call_s_;
-  // An answer that is slow but right has earned the timed rounds that it must go through.
-  if (kind == CallKind::timed) {
-    budget_.spent_s = std::clamp(budget_.limit_s - 2 * longest_call_s_, 0.0, budget_.spent_s);
+  TimeBudget apart;
+  for (const auto part : parts) {
+    const double longest_s = longest_call_.*part;
+    // Without its kernels an honest answer may wait for ever, and that must not use up its time.
+    apart.limit.*part = kind == CallKind::rehearsal ? start_timeout_s
+                        : is_profiling(kind) ? counting_timeout_s + counting_calls * longest_s
+                                             : 1 + 2 * longest_s;
+    // An answer that is slow but right has earned the timed rounds that it must go through.
+    if (kind == CallKind::timed) {
+      budget_.spent.*part =
+          std::max(0.0, std::min(budget_.spent.*part, budget_.limit.*part - 2 * longest_s));
+    }
   }
   const bool is_charged =
       kind == CallKind::poisoned || kind == CallKind::timed || kind == CallKind::warm_up;

@@ -9,6 +9,7 @@
 #include "core/verdict.h"
 #include "evaluator/prepared_answer.h"
 #include "evaluator/runner.h"
+#include "evaluator/time_budget.h"
 #include "evaluator/token_rule.h"
 #include "profiler/timer.h"
 #include "sandbox/fork_server.h"
@@ -40,12 +41,6 @@ struct CallReport {
   std::string why_no_profile;
 };
 
-// The time that an answer has left, shared by its runners.
-struct TimeBudget {
-  double limit_s;
-  double spent_s = 0;
-};
-
 // What the runners of one answer have said beside their results, for its verdict.
 struct Remarks {
   std::vector<std::string> warnings;
@@ -61,7 +56,8 @@ class RunnerFailedToStart : public std::runtime_error {
 };
 
 // The judge's end of one runner, which is killed with this. Until the answer is loaded a failure
-// is ours, and is thrown. From then on, whatever happens is a verdict on the answer. Between
+// is ours, and is thrown. From then on, whatever happens is a verdict on the answer, unless it
+// is a MachineFault. Between
 // requests the runner is paused, so it can neither start early nor finish late.
 class RunnerHandle {
  public:
@@ -89,17 +85,19 @@ class RunnerHandle {
  private:
   std::variant<Json, Verdict> ask(const Json& request, TimeBudget& budget);
   std::variant<Json, Verdict> exchange(const Json& message, TimeBudget& budget);
-  std::optional<Verdict> wait_for_reply(Deadline deadline) const;
+  std::optional<Verdict> wait_for_reply(TimeBudget& budget);
+  std::optional<Verdict> charge(TimeBudget& budget);
   std::optional<Verdict> tell(const char* request);
-  Verdict explain(ChannelFailure failure) const;
+  Verdict explain(ChannelFailure failure);
   Verdict locate(Verdict failure, const Json& reply) const;
 
+  RunnerClock clock_;
   ForkedChild child_;
   PreparedAnswer& answer_;
   TimeBudget& budget_;
   Remarks& remarks_;
   TimingSource timing_source_ = TimingSource::estimate;
-  double longest_call_s_ = 0;
+  RunTime longest_call_;
   bool has_reported_failure_ = false;
 };
 

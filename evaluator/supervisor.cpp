@@ -13,12 +13,14 @@
 #include "evaluator/supervisor_services.h"
 #include "profiler/profile_builder.h"
 #include "sandbox/fork_server.h"
+#include "sandbox/machine_fault.h"
 #include "sandbox/scratch_folder.h"
 
 namespace warpmark {
 namespace {
 
 constexpr int look_interval_ms = 20;
+constexpr double time_interval_s = 0.1;
 // For a message to cross, once it has begun to.
 constexpr double message_timeout_s = 10;
 constexpr double pause_timeout_s = 30;
@@ -30,6 +32,10 @@ constexpr FolderLimits scratch_limits{.max_bytes = std::uint64_t{2} << 30, .max_
 constexpr double scratch_interval_s = 0.3;
 
 Deadline soon() { return Deadline::after_seconds(message_timeout_s); }
+
+void throw_if_killed(const ExitStatus& status) {
+  if (status.was_killed_from_outside()) throw MachineFault("a process was killed from outside");
+}
 
 bool is_time(double time_us) { return time_us > 0 && time_us < 1e12; }
 
@@ -66,6 +72,7 @@ struct RelayedRunner {
   Channel lifeline;
   ForkedChild process;
   bool is_paused = false;
+  WorkClock work;
 };
 
 class Supervision {
@@ -87,9 +94,6 @@ class Supervision {
       std::array<pollfd, 3> watched{{{judge_.channel().descriptor(), POLLIN},
                                      {requests.descriptor(), POLLIN},
                                      {runner_ ? runner_->lifeline.descriptor() : -1, POLLIN}}};
-      double& spent_s = runner_ && !runner_->is_paused ? runners_s_ : own_s_;
-      const Stopwatch clock;
-      const double earlier_compiling_s = services_.compiling_s();
       poll(watched.data(), watched.size(), look_interval_ms);
       if (watched[0].revents != 0) {
         if (auto result = hear_judge()) return std::move(*result);
@@ -100,7 +104,7 @@ class Supervision {
       }
       if (runner_) report_exit();
       check_scratch();
-      spent_s += clock.elapsed_us() / 1e6 - (services_.compiling_s() - earlier_compiling_s);
+      if (next_time_look_.has_passed()) count_time();
       check_time();
     }
   }
@@ -113,6 +117,7 @@ class Supervision {
   [[noreturn]] void blame_end() const {
     const auto status = judge_.wait(Deadline::after_seconds(5));
     if (!status) blame("disturbs the process that runs it");
+    throw_if_killed(*status);
     const std::string printed = printable(trim(judge_.output().tail(500)));
     blame(fmt::format("ends the process that runs it, which {}{}{}", status->describe(),
                       printed.empty() ? "" : ": ", printed));
@@ -131,6 +136,7 @@ class Supervision {
     const auto deadline = Deadline::after_seconds(120);
     judge_.channel().send(start, {far_requests.descriptor()}, deadline);
     if (!std::holds_alternative<Message>(judge_.channel().receive(deadline))) {
+      if (const auto status = judge_.wait(soon())) throw_if_killed(*status);
       throw std::runtime_error("a confined judge did not start: " + judge_.output().tail(500));
     }
     return std::move(requests);
@@ -146,12 +152,15 @@ class Supervision {
       if (body.contains("result")) return std::make_optional<Json>(checked(body["result"]));
       if (body.contains("usage_error")) throw UsageError(error_text(body["usage_error"]));
       // It may be ours, but nothing shows that the problem has not caused it.
-      if (body.contains("error")) blame("cannot be judged: " + error_text(body["error"]));
+      for (const char* kind : {"error", "machine_fault"}) {
+        if (body.contains(kind)) blame("cannot be judged: " + error_text(body[kind]));
+      }
       const Message reply = services_.serve(body.at("service"), body.at("arguments"));
       std::vector<int> numbers;
       numbers.reserve(reply.descriptors.size());
       for (const FileDescriptor& each : reply.descriptors) numbers.push_back(each.number());
       judge_.channel().send(reply.body, numbers, soon());
+      judge_work_.resume();
     } catch (const Json::exception&) {
       blame("disturbs the process that runs it");
     }
@@ -189,17 +198,23 @@ class Supervision {
     const auto received = runner_->lifeline.receive(soon());
     const auto* order = std::get_if<Message>(&received);
     if (order == nullptr) return runner_.reset();
-    runner_->is_paused = order->body == "pause";
-    if (!runner_->is_paused) return runner_->process.resume();
-    const bool has_stopped = runner_->process.pause(Deadline::after_seconds(pause_timeout_s));
-    if (has_stopped && !report_exit()) {
-      runner_->lifeline.send("paused", {}, soon());
+    const ForkedChild& process = runner_->process;
+    if (order->body == "look") {
+      process.look();
+    } else {
+      runner_->is_paused = order->body == "pause";
+      runner_->work.resume();
+      if (!runner_->is_paused) return process.resume();
+      if (!process.pause(Deadline::after_seconds(pause_timeout_s))) return;
     }
+    if (!report_exit()) runner_->lifeline.send(process.news(), {}, soon());
   }
 
   bool report_exit() {
-    if (!runner_->process.wait(Deadline::after_seconds(0))) return false;
-    runner_->lifeline.send(runner_->process.news_of_end(), {}, soon());
+    const auto status = runner_->process.wait(Deadline::after_seconds(0));
+    if (!status) return false;
+    throw_if_killed(*status);
+    runner_->lifeline.send(runner_->process.news(), {}, soon());
     runner_.reset();
     return true;
   }
@@ -212,8 +227,22 @@ class Supervision {
     next_scratch_look_ = Deadline::after_seconds(scratch_interval_s);
   }
 
+  // While a runner works, its judge only sleeps.
+  void count_time() {
+    next_time_look_ = Deadline::after_seconds(time_interval_s);
+    const bool is_runners_turn = runner_ && !runner_->is_paused;
+    if (is_runners_turn) {
+      judge_work_.resume();
+      const double earlier_s = runner_->work.total_s();
+      if (runner_->process.look()) runner_->work.note(runner_->process.activity());
+      runners_s_ += runner_->work.total_s() - earlier_s;
+    } else if (judge_.look()) {
+      judge_work_.note(judge_.activity());
+    }
+  }
+
   void check_time() const {
-    if (own_s_ > limits_.own_s) {
+    if (judge_work_.total_s() > limits_.own_s) {
       blame(
           fmt::format("ran for over {} s; try a smaller size or a longer timeout", limits_.own_s));
     }
@@ -235,8 +264,9 @@ class Supervision {
   SupervisorServices services_;
   ForkedChild judge_;
   std::optional<RelayedRunner> runner_;
-  double own_s_ = 0;
+  WorkClock judge_work_;
   double runners_s_ = 0;
+  Deadline next_time_look_ = Deadline::after_seconds(time_interval_s);
   Deadline next_scratch_look_ = Deadline::after_seconds(scratch_interval_s);
   bool had_excess_ = false;
 };

@@ -6,7 +6,6 @@
 #include "core/errors.h"
 #include "core/files.h"
 #include "core/hash.h"
-#include "core/stopwatch.h"
 #include "device/memory_file.h"
 #include "sandbox/cache_entry.h"
 #include "sandbox/usage.h"
@@ -46,13 +45,13 @@ Message SupervisorServices::serve(const std::string& service, const Json& argume
     result = source_line(arguments);
   } else {
     if (++compilations_ > max_compilations) refuse("compiles too many files");
-    const Stopwatch clock;
+    const double earlier_s = children_cpu_s();
     try {
       result = compile(service, arguments);
     } catch (const UsageError& error) {
       reply.body["usage_error"] = error.what();
     }
-    compiling_s_ += clock.elapsed_us() / 1e6;
+    compiling_s_ += children_cpu_s() - earlier_s;
   }
   return reply;
 }

@@ -52,8 +52,11 @@ class TimedRounds {
     const std::size_t min_rounds = is_estimate_ ? 1 : min_timed_rounds;
     // Secret, so that an answer cannot be less exact in timed rounds than in the others.
     const std::size_t inspected = series_.next_seed() % min_rounds;
-    const auto deadline = Deadline::after_seconds(sampling_time_s);
-    while (rounds_.size() < min_rounds || (wants_more() && !deadline.has_passed())) {
+    const Stopwatch sampling;
+    const auto has_time = [&] {
+      return is_estimate_ || sampling.elapsed_us() < 1e6 * sampling_time_s;
+    };
+    while (rounds_.size() < min_rounds || (wants_more() && has_time())) {
       const bool is_inspected = rounds_.size() == inspected;
       if (auto failure = play_round(is_inspected)) return *failure;
       // The runner needs the room that float64 took.
@@ -124,7 +127,7 @@ class TimedRounds {
     const bool is_settled = is_estimate_
                                 ? rounds_.size() > 1 || !needs_second_round(rounds_.front())
                                 : rounds_.size() >= max_timed_rounds || is_tight(rounds_);
-    return !is_settled && trial_.budget.spent_s < trial_.budget.limit_s / 2;
+    return !is_settled && trial_.budget.spent.own_s < trial_.budget.limit.own_s / 2;
   }
 
   std::optional<Verdict> play_round(bool is_inspected) {

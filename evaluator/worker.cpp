@@ -21,21 +21,29 @@
 #include "reference/description.h"
 #include "reference/oracle.h"
 #include "reference/tensor_files.h"
+#include "sandbox/cache_entry.h"
 #include "sandbox/fork_server.h"
 #include "sandbox/jobs.h"
+#include "sandbox/machine_fault.h"
 #include "sandbox/supervisor_link.h"
 
 namespace warpmark {
 namespace {
 
-DeviceInfo inspect_device(const Settings& settings, const Compiler& compiler) {
-  const auto turn = take_gpu_turn(reach_device(settings), GpuUse::shared);
+DeviceInfo inspect_device(const Settings& settings, const Compiler& compiler,
+                          const DeviceSession& session) {
+  session.note_progress(/*is_on_device=*/true);
+  const std::string uuid = reach_device(settings);
+  session.note_progress(/*is_on_device=*/false);
+  const auto turn = take_gpu_turn(uuid, GpuUse::shared);
+  session.note_progress(/*is_on_device=*/true);
   const auto device = open_device(settings);
   const auto trial = compiler.compile_trial_kernel(device->gpu().compute_capability);
   if (const auto error = device->load_kernels(read_file(trial / artifact::cubin),
                                               read_file(trial / artifact::ptx))) {
     throw UsageError(settings.device + " cannot load what NVRTC compiles: " + error->message);
   }
+  session.note_progress(/*is_on_device=*/false);
   DeviceInfo info{settings.device,
                   device->gpu(),
                   {{"warpmark", warpmark_version()},
@@ -89,7 +97,7 @@ void try_problem(const LoadedProblem& problem, const Job& job, const Compiler& c
 Json perform(Job job, const LanguageSupport& language, const Channel& fork_server,
              DeviceSession& session) {
   const Compiler compiler(job.cache_folder);
-  if (job.kind == JobKind::inspect_device) return inspect_device(job.settings, compiler);
+  if (job.kind == JobKind::inspect_device) return inspect_device(job.settings, compiler, session);
 
   allow_tf32_as(job.settings);
   const auto loaded = language.load_problem(job, compiler);
@@ -128,12 +136,47 @@ Json perform(Job job, const LanguageSupport& language, const Channel& fork_serve
 Json reply_of(const std::function<Json()>& work) {
   try {
     return {{"result", work()}};
+  } catch (const MachineFault& error) {
+    return {{"machine_fault", error.what()}};
   } catch (const UsageError& error) {
     return {{"usage_error", error.what()}};
   } catch (const std::exception& error) {
     return {{"error", exception_message(error)}};
   }
 }
+
+// Whatever the job gave, a damaged file may have caused it.
+Json reply_unless_cache_was_damaged(const std::function<Json()>& work) {
+  const UsedCacheEntries used;
+  const Json reply = reply_of(work);
+  const Json check = reply_of([] {
+    UsedCacheEntries::require_whole();
+    return Json();
+  });
+  return check.contains("result") ? reply : check;
+}
+
+// Tells the harness that the judge is alive: every so often, and at once when it takes to the
+// device or leaves it.
+class ProgressReporter {
+ public:
+  explicit ProgressReporter(const Channel& harness) : harness_(harness) {}
+
+  void start_job() { was_on_device_ = false; }
+
+  void report(bool is_on_device) {
+    if (std::exchange(was_on_device_, is_on_device) == is_on_device && !next_.has_passed()) return;
+    harness_.send({{"is_on_device", is_on_device}});
+    next_ = Deadline::after_seconds(interval_s);
+  }
+
+ private:
+  static constexpr double interval_s = 0.4;
+
+  const Channel& harness_;
+  bool was_on_device_ = false;
+  Deadline next_ = Deadline::after_seconds(interval_s);
+};
 
 // In a sweep the next job comes within milliseconds, if one is ready.
 bool has_next_job(const Channel& harness, const DeviceSession& session) {
@@ -148,13 +191,15 @@ bool has_next_job(const Channel& harness, const DeviceSession& session) {
 }
 
 void run_judge(const Channel& harness, const LanguageSupport& language) {
-  DeviceSession session;
+  ProgressReporter progress(harness);
+  DeviceSession session([&](bool is_on_device) { progress.report(is_on_device); });
   do {
     auto received = harness.receive();
     auto* request = std::get_if<Message>(&received);
     if (request == nullptr) return;
     const Channel fork_server(std::move(request->descriptors.at(0)));
-    Json reply = reply_of([&] {
+    progress.start_job();
+    Json reply = reply_unless_cache_was_damaged([&] {
       const Job job = request->body;
       if (!is_sent(job.problem)) return perform(job, language, fork_server, session);
       return supervise(job, fork_server, SentProblemLimits::for_timeout(job.settings.timeout_s));

@@ -6,7 +6,6 @@
 #include "compiler/manifest.h"
 #include "core/files.h"
 #include "core/hash.h"
-#include "core/stopwatch.h"
 
 namespace warpmark {
 namespace {
@@ -15,8 +14,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t max_extensions = 32;
 constexpr std::size_t max_extension_bytes = 4 << 20;
-// With one more compilation, this is still within what a judge is allowed.
-constexpr double max_compiling_s = 600;
 
 void link_artifacts(const fs::path& from, const fs::path& to) {
   for (const char* name : {artifact::source, artifact::host_library, artifact::cubin, artifact::ptx,
@@ -48,13 +45,7 @@ std::variant<Json, Verdict> ExtensionService::serve(const Extension& extension) 
       return Verdict{Status::compile_error,
                      fmt::format("the answer builds over {} extensions", max_extensions)};
     }
-    if (spent_s_ > max_compiling_s) {
-      return Verdict{Status::timeout,
-                     fmt::format("compiling the extensions took over {} s", max_compiling_s)};
-    }
-    const Stopwatch clock;
     auto reply = compile(extension);
-    spent_s_ += clock.elapsed_us() / 1e6;
     if (reply.index() != 0) return reply;
     replies_[key] = std::get<Json>(reply);
   }

@@ -36,7 +36,6 @@ class ExtensionService {
   // By the hash of the request.
   std::map<std::string, Json> replies_;
   std::string nvcc_reason_;
-  double spent_s_ = 0;
 };
 
 }  // namespace warpmark

@@ -136,7 +136,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     // A real GPU's name is none that the virtual device knows, but the answer may ask about it.
     const Settings settings{.protocol = job_.settings.protocol,
                             .precision = job_.settings.precision};
-    TimeBudget budget{inspection_timeout_s};
+    TimeBudget budget{.limit = {inspection_timeout_s, inspection_timeout_s}};
     Remarks ignored;
     RunnerHandle runner(fork_server_, settings, *this, budget, ignored);
     runner.start();

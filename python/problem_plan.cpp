@@ -19,6 +19,7 @@
 #include "reference/compiled_problem.h"
 #include "reference/description.h"
 #include "reference/precision.h"
+#include "sandbox/machine_fault.h"
 #include "sandbox/supervisor_link.h"
 
 namespace warpmark {
@@ -135,6 +136,8 @@ void write_in_child(const ProblemFile& file, const fs::path& folder,
     const auto outcome = [&]() -> std::pair<const char*, std::string> {
       try {
         return {plan_file, make()};
+      } catch (const MachineFault& error) {
+        return {"machine_fault", error.what()};
       } catch (const UsageError& error) {
         return {"usage_error", error.what()};
       } catch (const std::exception& error) {
@@ -154,6 +157,9 @@ void write_in_child(const ProblemFile& file, const fs::path& folder,
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw_errno("cannot wait for a process");
   }
+  if (ExitStatus(status).was_killed_from_outside()) {
+    throw MachineFault(fmt::format("the process that loads problem {} was killed", file.id));
+  }
   if (WIFSIGNALED(status)) {
     throw UsageError(fmt::format("problem {} ends the process that loads it: {}", file.id,
                                  strsignal(WTERMSIG(status))));
@@ -162,6 +168,7 @@ void write_in_child(const ProblemFile& file, const fs::path& folder,
     throw std::system_error(WEXITSTATUS(status), std::generic_category(),
                             "cannot write in " + folder.string());
   }
+  if (fs::exists(folder / "machine_fault")) throw MachineFault(read_file(folder / "machine_fault"));
   if (fs::exists(folder / "error")) throw std::runtime_error(read_file(folder / "error"));
   if (fs::exists(folder / "usage_error")) throw UsageError(read_file(folder / "usage_error"));
   if (!fs::exists(folder / plan_file)) {

@@ -1,7 +1,5 @@
 #include "reference/reference_errors.h"
 
-#include <system_error>
-
 #include "core/files.h"
 #include "core/json.h"
 
@@ -22,13 +20,8 @@ KnownErrors::KnownErrors(std::filesystem::path cache_folder, std::string key)
     : cache_(std::move(cache_folder)), key_(std::move(key)) {
   const auto entry = cache_.find(cache_kind, key_);
   if (!entry) return;
-  try {
-    rounds_ = Json::parse(read_file(*entry / file_name));
-    were_stored_ = true;
-  } catch (const std::exception&) {
-    std::error_code ignored;
-    std::filesystem::remove_all(*entry, ignored);
-  }
+  rounds_ = Json::parse(read_file(*entry / file_name));
+  were_stored_ = true;
 }
 
 const ReferenceErrors* KnownErrors::find(const std::string& round) const {

@@ -9,6 +9,8 @@
 #include <mutex>
 
 #include "core/errors.h"
+#include "sandbox/folder_seal.h"
+#include "sandbox/machine_fault.h"
 
 namespace warpmark {
 namespace {
@@ -25,23 +27,25 @@ bool lock(const FileDescriptor& file, int operation) {
   return true;
 }
 
-// It may have been removed or replaced between opening and locking.
-bool is_still_at(const fs::path& path, const FileDescriptor& file) {
-  struct stat named{};
-  struct stat opened{};
-  return stat(path.c_str(), &named) == 0 && fstat(file.number(), &opened) == 0 &&
-         named.st_ino == opened.st_ino && named.st_dev == opened.st_dev;
-}
-
 FileDescriptor open_folder(const fs::path& path) {
   return FileDescriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
-void keep_open(FileDescriptor folder) {
-  static std::mutex mutex;
-  static std::deque<FileDescriptor> folders;
-  const std::scoped_lock held(mutex);
-  folders.push_back(std::move(folder));
+struct EntriesInUse {
+  std::mutex mutex;
+  std::deque<std::pair<fs::path, FileDescriptor>> folders;
+  bool are_watched = false;
+};
+
+EntriesInUse& in_use() {
+  static EntriesInUse entries;
+  return entries;
+}
+
+void keep_open(const fs::path& entry, FileDescriptor folder) {
+  const std::scoped_lock held(in_use().mutex);
+  auto& folders = in_use().folders;
+  folders.emplace_back(entry, std::move(folder));
   if (folders.size() > max_entries_in_use) folders.pop_front();
 }
 
@@ -57,7 +61,7 @@ CacheEntryLock::CacheEntryLock(const fs::path& entry, IfTaken if_taken)
       if (errno == EWOULDBLOCK) return;
       throw_errno("cannot lock " + path_.string());
     }
-    if (is_still_at(path_, file)) file_ = std::move(file);
+    if (file.is_at(path_)) file_ = std::move(file);
   }
 }
 
@@ -67,13 +71,33 @@ CacheEntryLock::~CacheEntryLock() {
 
 bool use_cache_entry(const fs::path& entry) {
   FileDescriptor folder = open_folder(entry);
-  if (!folder.is_open()) return fs::exists(entry);
+  if (!folder.is_open()) return has_unbroken_seal(entry);
   // Either may fail, as on a read-only disk, and the entry is as good.
   lock(folder, LOCK_SH);
   futimens(folder.number(), nullptr);
-  if (!is_still_at(entry, folder)) return false;
-  keep_open(std::move(folder));
+  if (!has_unbroken_seal(entry) || !folder.is_at(entry)) return false;
+  keep_open(entry, std::move(folder));
   return true;
+}
+
+UsedCacheEntries::UsedCacheEntries() {
+  const std::scoped_lock held(in_use().mutex);
+  in_use().folders.clear();
+  in_use().are_watched = true;
+}
+
+UsedCacheEntries::~UsedCacheEntries() {
+  const std::scoped_lock held(in_use().mutex);
+  in_use().are_watched = false;
+}
+
+void UsedCacheEntries::require_whole() {
+  const std::scoped_lock held(in_use().mutex);
+  if (!in_use().are_watched) return;
+  for (const auto& [entry, folder] : in_use().folders) {
+    if (folder.is_at(entry) && has_unbroken_seal(entry)) continue;
+    throw MachineFault(entry.string() + " was damaged while it was in use");
+  }
 }
 
 bool remove_cache_entry(const fs::path& entry) {

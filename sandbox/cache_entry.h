@@ -31,8 +31,21 @@ class CacheEntryLock {
 };
 
 // Marks the entry as used now, and keeps it from removal until this process ends, or has used far
-// more entries than a judge does. False if there is no such entry.
+// more entries than a judge does. False if there is no such entry, or its seal is broken.
 bool use_cache_entry(const std::filesystem::path& entry);
+
+// While it lives, notes the entries that this process uses. An entry is checked when it is looked
+// up, but may be damaged later, and a verdict must not rest on that.
+class UsedCacheEntries {
+ public:
+  UsedCacheEntries();
+  ~UsedCacheEntries();
+  UsedCacheEntries(const UsedCacheEntries&) = delete;
+  UsedCacheEntries& operator=(const UsedCacheEntries&) = delete;
+
+  // Throws MachineFault if one has been damaged or replaced since. Does nothing if none lives.
+  static void require_whole();
+};
 
 // With whatever a killed build left of it. False if a process is using or building it.
 bool remove_cache_entry(const std::filesystem::path& entry);

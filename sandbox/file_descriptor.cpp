@@ -33,6 +33,13 @@ FileDescriptor FileDescriptor::checked(int number, const std::string& action) {
   return FileDescriptor(number);
 }
 
+bool FileDescriptor::is_at(const std::string& path) const {
+  struct stat named{};
+  struct stat opened{};
+  return stat(path.c_str(), &named) == 0 && fstat(number_, &opened) == 0 &&
+         named.st_ino == opened.st_ino && named.st_dev == opened.st_dev;
+}
+
 std::vector<int> open_descriptors() {
   std::vector<int> numbers;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {

@@ -23,6 +23,8 @@ class FileDescriptor {
 
   int number() const { return number_; }
   bool is_open() const { return number_ >= 0; }
+  // False once the file has been removed or replaced, as between opening and locking it.
+  bool is_at(const std::string& path) const;
 
  private:
   int number_ = -1;

@@ -15,12 +15,19 @@
 
 #include "core/errors.h"
 #include "sandbox/jobs.h"
+#include "sandbox/machine_fault.h"
 
 namespace warpmark {
 namespace {
 
 // Between two looks, a thread can touch some tens of megabytes or start a thousand more.
 constexpr double usage_interval_s = 0.02;
+
+constexpr double look_timeout_s = 120;
+
+Json news_of(const ProcessActivity& activity) {
+  return {{"cpu_s", activity.cpu_s}, {"is_asleep", activity.is_asleep}};
+}
 
 sigset_t child_signal() {
   sigset_t signals;
@@ -116,7 +123,7 @@ class Children {
       pollfd orders{child.lifeline.descriptor(), POLLIN};
       if (!child.is_killed && poll(&orders, 1, 0) > 0) obey(child);
       if (child.is_pausing && has_changed(child.id, WSTOPPED)) {
-        child.lifeline.send("paused");
+        child.lifeline.send(news_of({.cpu_s = cpu_s_of(child.id)}));
         child.is_pausing = false;
       }
     }
@@ -141,6 +148,10 @@ class Children {
   static void obey(Child& child) {
     const auto received = child.lifeline.receive();
     const auto* order = std::get_if<Message>(&received);
+    if (order != nullptr && order->body == "look") {
+      child.lifeline.send(news_of(activity_of(child.id)));
+      return;
+    }
     child.is_killed = order == nullptr;
     child.is_pausing = order != nullptr && order->body == "pause";
     kill(-child.id, child.is_killed ? SIGKILL : child.is_pausing ? SIGSTOP : SIGCONT);
@@ -186,7 +197,7 @@ ForkedChild::ForkedChild(const Channel& server, const std::string& role) {
   auto [lifeline, far_lifeline] = Channel::make_pair();
   if (!server.send(role,
                    {far_channel.descriptor(), far_lifeline.descriptor(), output_.descriptor()})) {
-    throw std::runtime_error("the worker process has gone");
+    throw MachineFault("the worker process has gone");
   }
   channel_ = std::move(channel);
   lifeline_ = std::move(lifeline);
@@ -204,6 +215,14 @@ std::optional<ExitStatus> ForkedChild::wait(Deadline deadline) const {
   return status_;
 }
 
+bool ForkedChild::look() const {
+  lifeline_.send("look");
+  if (!status_ && !receive_news(Deadline::after_seconds(look_timeout_s))) {
+    throw MachineFault("the worker process does not answer");
+  }
+  return !status_;
+}
+
 bool ForkedChild::pause(Deadline deadline) const {
   lifeline_.send("pause");
   return status_ || receive_news(deadline);
@@ -216,11 +235,14 @@ void ForkedChild::kill() const { shutdown(lifeline_.descriptor(), SHUT_WR); }
 bool ForkedChild::receive_news(Deadline deadline) const {
   const auto received = lifeline_.receive(deadline);
   const auto* news = std::get_if<Message>(&received);
-  if (news != nullptr && news->body.is_object()) {
-    status_ = ExitStatus(news->body.at("status"), news->body.at("excess"));
-    news_of_end_ = news->body;
+  if (news == nullptr) return false;
+  news_ = news->body;
+  if (news_.contains("status")) {
+    status_ = ExitStatus(news_.at("status"), news_.at("excess"));
+  } else {
+    activity_ = {news_.at("cpu_s"), news_.at("is_asleep")};
   }
-  return news != nullptr;
+  return true;
 }
 
 }  // namespace warpmark

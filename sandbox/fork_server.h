@@ -39,8 +39,14 @@ class ForkedChild {
 
   // Nothing if it is still running at the deadline, or if the server has gone.
   std::optional<ExitStatus> wait(Deadline deadline) const;
-  // Once it has ended: what the server said, for whoever relays a lifeline.
-  const Json& news_of_end() const { return news_of_end_; }
+  // What the server said last, for whoever relays a lifeline.
+  const Json& news() const { return news_; }
+
+  // Has the server look at the child. False if that has ended. Throws MachineFault if the server
+  // does not answer.
+  bool look() const;
+  // At the last look or pause.
+  const ProcessActivity& activity() const { return activity_; }
 
   // Stops every thread of the child. True once none runs, because it is stopped or has ended.
   bool pause(Deadline deadline) const;
@@ -52,11 +58,13 @@ class ForkedChild {
   bool receive_news(Deadline deadline) const;
 
   Channel channel_{FileDescriptor()};
-  // Carries news of the child one way. The other way go "pause", "resume" and, by closing, "kill".
+  // Carries news of the child one way. The other way go "look", "pause", "resume" and, by closing,
+  // "kill".
   Channel lifeline_{FileDescriptor()};
   OutputCapture output_;
   mutable std::optional<ExitStatus> status_;
-  mutable Json news_of_end_;
+  mutable ProcessActivity activity_;
+  mutable Json news_;
 };
 
 }  // namespace warpmark

@@ -40,7 +40,8 @@ struct EnumNames<JobKind> {
 };
 
 // Sent with one descriptor, the worker's request socket, by which the judge starts runners. The
-// reply has `result`, `usage_error` or `error`; and `stays` if the judge waits for another job.
+// reply has `result`, `usage_error`, `machine_fault` or `error`; and `stays` if the judge waits for
+// another job. Any number of {is_on_device} come before it, as signs of life.
 struct Job {
   JobKind kind = JobKind::inspect_device;
   std::string cache_folder;

@@ -16,6 +16,7 @@
 #include "core/locations.h"
 #include "core/text.h"
 #include "sandbox/file_descriptor.h"
+#include "sandbox/machine_fault.h"
 #include "sandbox/usage.h"
 
 namespace warpmark {
@@ -59,11 +60,13 @@ void remove_openmp_registration(pid_t process) {
   unlink(fmt::format("/dev/shm/__KMP_REGISTERED_LIB_{}_{}", process, getuid()).c_str());
 }
 
-std::optional<ExitStatus> wait_within_limits(Process& process, Deadline deadline) {
+std::optional<ExitStatus> wait_within_limits(Process& process, double timeout_s) {
+  WorkClock work;
   while (true) {
-    const double wait_s = std::min(count_interval_s, deadline.remaining_s());
-    auto status = process.wait(Deadline::after_seconds(wait_s));
-    if (status || deadline.has_passed()) return status;
+    const double wait_s = std::clamp(timeout_s - work.total_s(), 0.001, count_interval_s);
+    if (auto status = process.wait(Deadline::after_seconds(wait_s))) return status;
+    work.note(activity_of(process.id()));
+    if (work.total_s() > timeout_s) return std::nullopt;
     if (count_processes_in_group(process.id()) > max_processes) {
       kill(-process.id(), SIGKILL);
       return ExitStatus(process.wait(Deadline::never())->wait_status(),
@@ -81,6 +84,8 @@ std::optional<int> ExitStatus::code() const {
 std::optional<int> ExitStatus::signal() const {
   return WIFSIGNALED(wait_status_) ? std::optional(WTERMSIG(wait_status_)) : std::nullopt;
 }
+
+bool ExitStatus::was_killed_from_outside() const { return signal() == SIGKILL && excess_.empty(); }
 
 std::string ExitStatus::describe() const {
   if (code()) return fmt::format("exited with status {}", *code());
@@ -167,8 +172,13 @@ CommandResult run_confined(const std::vector<std::string>& arguments,
                    .environment = {"PATH=/usr/bin:/bin", "LC_ALL=C", "TMPDIR=" + folder.string(),
                                    malloc_tuning},
                    .output = output.descriptor()});
-  CommandResult result{wait_within_limits(process, Deadline::after_seconds(timeout_s))};
+  CommandResult result{wait_within_limits(process, timeout_s)};
   result.output = output.head(max_output_bytes);
+  if (result.status &&
+      (result.status->was_killed_from_outside() || result.status->signal() == SIGTERM)) {
+    throw MachineFault(fmt::format("{} was killed from outside",
+                                   std::filesystem::path(arguments.at(0)).filename().string()));
+  }
   if (result.status && result.status->code() == confinement_failed_status) {
     throw std::runtime_error(std::string(trim(result.output)));
   }

@@ -23,6 +23,8 @@ class ExitStatus {
   bool succeeded() const { return wait_status_ == 0; }
   std::optional<int> code() const;
   std::optional<int> signal() const;
+  // As the kernel does when memory is short. No confined process can do that to itself.
+  bool was_killed_from_outside() const;
   int wait_status() const { return wait_status_; }
   // "exited with status 3", "was ended by signal 11 (Segmentation fault)", "was ended for running
   // over 256 threads".
@@ -80,8 +82,8 @@ struct CommandResult {
   bool succeeded() const { return status && status->succeeded(); }
 };
 
-// Runs a program to its end in `folder`, the one place where it can write. Throws if the program
-// cannot be started.
+// Runs a program to its end in `folder`, the one place where it can write. `timeout_s` is on a
+// WorkClock. Throws if the program cannot be started, and MachineFault if it is killed.
 CommandResult run_confined(const std::vector<std::string>& arguments,
                            const std::filesystem::path& folder, Confinement confinement,
                            double timeout_s);

@@ -15,7 +15,13 @@ ProblemFile sent_problem(const std::string& source, Language language, const std
 
 bool is_sent(const ProblemFile& problem);
 
-// The time that one judge of a sent problem has. Waiting for the GPU counts towards none of it.
+// Emulating any answer may take the first of these, in which an endless kernel uses up its
+// instruction budget even on a slow core. On top, it gets up to the second times its timeout.
+constexpr double min_emulation_s = 120;
+constexpr double max_emulation_timeouts = 100;
+
+// The time that one judge of a sent problem has, on a WorkClock. Waiting for the GPU counts towards
+// none of it.
 struct SentProblemLimits {
   // While no answer runs.
   double own_s = 0;
@@ -24,7 +30,9 @@ struct SentProblemLimits {
   double compiling_s = 1500;
 
   static SentProblemLimits for_timeout(double timeout_s) {
-    return {.own_s = 120 + 2 * timeout_s, .runners_s = 300 + 20 * timeout_s};
+    return {.own_s = 120 + 2 * timeout_s,
+            .runners_s =
+                300 + 20 * timeout_s + 2 * (min_emulation_s + max_emulation_timeouts * timeout_s)};
   }
 };
 

@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -116,6 +117,17 @@ void refuse_waking(Filter& filter) {
   }
 }
 
+// A process that is killed or stopped counts as the machine's fault, so it may not fake either.
+void refuse_feigning_bad_luck(Filter& filter) {
+  for (const int signal : {SIGKILL, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU}) {
+    filter.refuse({"kill", "rt_sigqueueinfo"}, {equals(1, signal)});
+    filter.refuse({"tgkill", "rt_tgsigqueueinfo"}, {equals(2, signal)});
+  }
+  // The kernel enforces that limit with SIGKILL.
+  filter.refuse({"setrlimit"}, {equals(0, RLIMIT_CPU)});
+  filter.refuse({"prlimit64"}, {equals(1, RLIMIT_CPU), differs(2, 0)});
+}
+
 // These outlive their maker, and those of other programs are reached by a number.
 void refuse_lasting_objects(Filter& filter) {
   filter.refuse({"shmget", "shmat", "shmctl", "msgget", "msgsnd", "msgrcv", "msgctl", "semget",
@@ -167,6 +179,7 @@ void filter_system_calls(const Confinement& confinement) {
   refuse_network(filter, confinement.may_use_gpu);
   refuse_other_processes(filter);
   refuse_waking(filter);
+  refuse_feigning_bad_luck(filter);
   refuse_lasting_objects(filter);
   refuse_file_changes(filter, confinement.may_use_gpu);
   if (!confinement.may_use_gpu) refuse_uncounted_memory(filter);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -66,12 +67,52 @@ std::vector<pid_t> family_of(pid_t process, std::size_t max_size) {
   return family;
 }
 
+struct ThreadState {
+  char letter = 'X';
+  // Of the children that its process has collected.
+  double children_cpu_s = 0;
+};
+
+ThreadState state_of(pid_t process, pid_t thread) {
+  std::string line;
+  std::getline(std::ifstream(fmt::format("/proc/{}/task/{}/stat", process, thread)), line, '\0');
+  // The name before the parenthesis may hold anything. See proc_pid_stat(5) for the fields.
+  const std::vector<std::string> fields = split(line.substr(line.rfind(')') + 1), ' ');
+  constexpr std::size_t children_user_field = 14;
+  if (fields.size() <= children_user_field + 1) return {};
+  const std::int64_t ticks = parse_integer(fields[children_user_field]).value_or(0) +
+                             parse_integer(fields[children_user_field + 1]).value_or(0);
+  return {fields[1][0], static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK))};
+}
+
+// Above it, the kernel would end a greedy answer before we do, and that would pass for bad luck.
+std::uint64_t control_group_memory_bytes() {
+  std::uint64_t least = UINT64_MAX;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const std::vector<std::string> fields = split(line, ':');
+    const bool is_unified = fields.at(1).empty();
+    if (!is_unified && fields[1] != "memory") continue;
+    const std::string root = is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    const char* name = is_unified ? "/memory.max" : "/memory.limit_in_bytes";
+    for (std::filesystem::path group = fields.at(2);; group = group.parent_path()) {
+      if (std::uint64_t bytes = 0; std::ifstream(root + group.string() + name) >> bytes) {
+        least = std::min(least, bytes);
+      }
+      if (!group.has_relative_path()) break;
+    }
+  }
+  return least;
+}
+
 }  // namespace
 
 std::uint64_t answer_memory_bytes() {
   rlimit resident{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_RSS, &resident);
-  return std::min<std::uint64_t>(physical_memory_bytes() / 2, resident.rlim_cur);
+  static const auto total_bytes =
+      std::min<std::uint64_t>(physical_memory_bytes(), control_group_memory_bytes());
+  return std::min<std::uint64_t>(total_bytes / 2, resident.rlim_cur);
 }
 
 std::optional<std::string> find_excess(pid_t process, const UsageLimits& limits) {
@@ -120,6 +161,28 @@ std::optional<std::string> find_excess(const std::filesystem::path& folder,
                            error == std::errc::too_many_symbolic_link_levels;
   if (error && !has_changed) return unreadable;
   return std::nullopt;
+}
+
+double cpu_s_of(pid_t process) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) return 0;
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+ProcessActivity activity_of(pid_t process) {
+  ProcessActivity activity{.is_asleep = true};
+  for (const pid_t member : family_of(process, UsageLimits().max_processes)) {
+    activity.cpu_s += cpu_s_of(member);
+    for (const pid_t thread : ids_in(fmt::format("/proc/{}/task", member))) {
+      const ThreadState state = state_of(member, thread);
+      if (thread == member) activity.cpu_s += state.children_cpu_s;
+      // Running or waiting for a core, waiting for a device, stopped, and stopped by a debugger.
+      if (std::string_view("RDTt").find(state.letter) != std::string_view::npos)
+        activity.is_asleep = false;
+    }
+  }
+  return activity;
 }
 
 int count_processes_in_group(pid_t leader) {

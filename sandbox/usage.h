@@ -11,9 +11,11 @@
 #include <optional>
 #include <string>
 
+#include "sandbox/work_clock.h"
+
 namespace warpmark {
 
-// Half of the machine's memory, or `ulimit -m` if that is less.
+// Half of the memory of the machine or its container, or `ulimit -m` if that is less.
 std::uint64_t answer_memory_bytes();
 
 struct UsageLimits {
@@ -35,6 +37,10 @@ std::optional<std::string> find_excess(pid_t process, const UsageLimits& limits)
 
 std::optional<std::string> find_excess(const std::filesystem::path& folder,
                                        const FolderLimits& limits);
+
+// Of the process alone, and much quicker than activity_of.
+double cpu_s_of(pid_t process);
+ProcessActivity activity_of(pid_t process);
 
 int count_processes_in_group(pid_t leader);
 

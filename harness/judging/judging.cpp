@@ -56,7 +56,8 @@ Verdict judge_known_answer(const Worker& worker, const DeviceInfo& device) {
   const auto folder = shared_path("prompts/examples");
   return worker.evaluate(Catalog::built_in().find(folder / "scaled_sigmoid.cpp"),
                          read_file(folder / "scaled_sigmoid.cu"),
-                         settings_on(device, {.gpu = device.gpu.name}), device.gpu);
+                         settings_on(device, {.gpu = device.gpu.name, .timeout_s = 20}),
+                         device.gpu);
 }
 
 void spread_over(const std::vector<DeviceInfo>& devices, int jobs, std::size_t count,

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <sys/socket.h>
 
+#include <csignal>
 #include <cstdlib>
+#include <thread>
+#include <utility>
 
 #include "core/locations.h"
 #include "core/nvcc_location.h"
@@ -13,6 +16,7 @@
 #include "harness/output/warning.h"
 #include "sandbox/cache_limit.h"
 #include "sandbox/fork_server.h"
+#include "sandbox/machine_fault.h"
 #include "sandbox/sent_problem.h"
 
 namespace warpmark {
@@ -21,9 +25,16 @@ namespace {
 constexpr const char* cpp_worker = "warpmark-worker";
 constexpr const char* python_worker = "warpmark-python-worker";
 
-// Compilers and answers have deadlines of their own. This one is for a reference that hangs.
-// It must exceed the sum of theirs, or a slow answer could earn a harness_error.
+// Compilers and answers have limits of their own. This one is for a judge that gives no sign of
+// life, as when its reference hangs.
 constexpr double judge_allowance_s = 3600;
+// One hang may be an answer's doing, and end with its process.
+constexpr int hangs_of_a_lost_card = 2;
+
+// With the pauses, that is half a minute for a shortage of memory to pass.
+constexpr int max_tries = 20;
+constexpr std::chrono::milliseconds first_pause(10);
+constexpr std::chrono::milliseconds longest_pause(2500);
 
 // Where Transformers keeps its models. Its token is elsewhere.
 std::optional<std::string> model_cache_folder() {
@@ -63,21 +74,43 @@ bool is_built_in(const ProblemFile& problem) {
          problem.path.parent_path().parent_path() == shared_path("problems");
 }
 
-bool has_result(const std::variant<Message, ChannelFailure>& received) {
-  const auto* reply = std::get_if<Message>(&received);
-  return reply != nullptr && reply->body.contains("result");
-}
-
-void warn_unless_it_left(const ForkedChild& judge,
-                         const std::variant<Message, ChannelFailure>& received) {
+void warn_unless_it_left(const ForkedChild& judge, const std::optional<Json>& reply) {
   std::string failure;
-  if (const auto* reply = std::get_if<Message>(&received)) {
-    failure = reply->body.value("error", "");
+  if (reply) {
+    failure = reply->value("error", "");
   } else if (const auto status = judge.wait(Deadline::after_seconds(5));
              status && status->code() != 0) {
     failure = "it " + status->describe();
   }
   if (!failure.empty()) warn("a judge failed, so a new one takes its job: " + failure);
+}
+
+[[noreturn]] void throw_end_of(const ForkedChild& judge, const Job& job,
+                               const OutputCapture& parent_output) {
+  const auto status = judge.wait(Deadline::after_seconds(30));
+  const std::string message = fmt::format(
+      "the judge{} {}: {}", job.problem.id.empty() ? "" : " of problem " + job.problem.id,
+      status ? status->describe() : "has gone",
+      trim(judge.output().tail(500) + parent_output.tail(500)));
+  // Without a status, its parent has gone too. SIGBUS comes from a library that was cut short.
+  if (!status || status->was_killed_from_outside() || status->signal() == SIGBUS)
+    throw MachineFault(message);
+  throw std::runtime_error(message);
+}
+
+// These take a card for seconds at a time. torch.compile, an audit and a sent problem take longer.
+bool reports_often(const Job& job) {
+  return job.settings.baseline == Baseline::eager &&
+         (job.kind == JobKind::evaluate || job.kind == JobKind::try_problem ||
+          job.kind == JobKind::inspect_device);
+}
+
+double off_device_allowance_s(const Job& job) {
+  // A sent problem's supervisor has limits of its own, which must come first.
+  const auto sent = SentProblemLimits::for_timeout(job.settings.timeout_s);
+  return judge_allowance_s + (is_sent(job.problem)
+                                  ? 2 * (sent.own_s + sent.runners_s + sent.compiling_s)
+                                  : job.settings.timeout_s);
 }
 
 std::string without_seed(Settings settings) {
@@ -134,7 +167,8 @@ class Worker::Parent {
 
 bool has_python_worker() { return std::filesystem::exists(helper_program(python_worker)); }
 
-Worker::Worker(KeptJudges kept) : cache_(cache_folder()), kept_(kept) {
+Worker::Worker(KeptJudges kept, SilenceLimit silence)
+    : cache_(cache_folder()), kept_(kept), silence_(silence) {
   // Refuses a bad one before any work is done.
   cache_limit_bytes();
 }
@@ -171,49 +205,79 @@ void Worker::keep_idle_judge(const Settings& settings, std::unique_ptr<ForkedChi
 Json Worker::perform(Job job) const {
   job.cache_folder = cache_;
   if (job.settings.size == Size::probed) job.settings.size = Size::small;
+  job.may_stay = (job.kind == JobKind::evaluate || job.kind == JobKind::try_problem) &&
+                 (cuda_index(job.settings.device) || kept_ == KeptJudges::everywhere) &&
+                 is_built_in(job.problem);
+  auto pause = first_pause;
+  for (int tries = 1;; ++tries) {
+    try {
+      return perform_once(job);
+    } catch (const MachineFault&) {
+      if (tries == max_tries) throw;
+    }
+    std::this_thread::sleep_for(std::exchange(pause, std::min(2 * pause, longest_pause)));
+  }
+}
+
+Json Worker::perform_once(const Job& job) const {
   const auto parent = parent_for(language_of(job.problem.path));
   // A problem is described for a card on machines that have none, too.
   if (cuda_index(job.settings.device) && job.kind != JobKind::describe) {
     parent->keep_open(job.settings.device);
   }
-  // A sent problem's supervisor has limits of its own, which must come first.
-  const auto sent = SentProblemLimits::for_timeout(job.settings.timeout_s);
-  const double timeout_s = is_sent(job.problem)
-                               ? 2 * (sent.own_s + sent.runners_s + sent.compiling_s)
-                               : job.settings.timeout_s;
-  const auto deadline = Deadline::after_seconds(judge_allowance_s + timeout_s);
-  job.may_stay = (job.kind == JobKind::evaluate || job.kind == JobKind::try_problem) &&
-                 (cuda_index(job.settings.device) || kept_ == KeptJudges::everywhere) &&
-                 is_built_in(job.problem);
-  const auto ask = [&](const ForkedChild& judge) {
-    judge.channel().send(job, {parent->requests().descriptor()}, deadline);
-    return judge.channel().receive(deadline);
-  };
-  std::variant<Message, ChannelFailure> received = ChannelFailure::closed;
   std::unique_ptr<ForkedChild> judge = job.may_stay ? take_idle_judge(job.settings) : nullptr;
-  if (judge) received = ask(*judge);
+  std::optional<Json> reply = judge ? reply_of(*judge, job, *parent) : std::nullopt;
   // It may have just left. And a failure counts only if a new judge has it too.
-  if (!judge || (!has_result(received) && !deadline.has_passed())) {
-    if (judge) warn_unless_it_left(*judge, received);
+  if (!reply || !reply->contains("result")) {
+    if (judge) warn_unless_it_left(*judge, reply);
     judge.reset();
     judge = std::make_unique<ForkedChild>(parent->requests(), judge_role);
-    received = ask(*judge);
+    reply = reply_of(*judge, job, *parent);
   }
-  const auto* reply = std::get_if<Message>(&received);
-  if (reply == nullptr) {
-    const auto status = judge->wait(Deadline::after_seconds(5));
-    throw std::runtime_error(fmt::format(
-        "the judge{} {}: {}", job.problem.id.empty() ? "" : " of problem " + job.problem.id,
-        status ? status->describe() : "did not answer",
-        trim(judge->output().tail(500) + parent->output().tail(500))));
-  }
-  if (reply->body.contains("usage_error"))
-    throw UsageError(reply->body["usage_error"].get<std::string>());
-  if (reply->body.contains("error"))
-    throw std::runtime_error(reply->body["error"].get<std::string>());
-  if (reply->body.contains("stays")) keep_idle_judge(job.settings, std::move(judge));
+  if (!reply) throw_end_of(*judge, job, parent->output());
+  if (reply->contains("machine_fault")) throw MachineFault(reply->value("machine_fault", ""));
+  if (reply->contains("usage_error")) throw UsageError(reply->value("usage_error", ""));
+  if (reply->contains("error")) throw std::runtime_error(reply->value("error", ""));
+  if (reply->contains("stays")) keep_idle_judge(job.settings, std::move(judge));
   if (const auto limit_bytes = cache_limit_bytes()) trim_cache_if_due(cache_, *limit_bytes);
-  return reply->body.at("result");
+  return reply->at("result");
+}
+
+std::optional<Json> Worker::reply_of(const ForkedChild& judge, const Job& job,
+                                     const Parent& parent) const {
+  const std::string& device = job.settings.device;
+  const bool is_watched =
+      reports_often(job) && (cuda_index(device) || silence_.holds_on_virtual_device);
+  const auto add_hangs = [&](int count) {
+    const std::scoped_lock lock(mutex_);
+    return hangs_[device] += count;
+  };
+  // Another judge would hang too, or wait for the turn that the last one still has.
+  if (is_watched && add_hangs(0) >= hangs_of_a_lost_card)
+    throw std::runtime_error(device + " has hung");
+
+  double allowance_s = off_device_allowance_s(job);
+  bool is_on_card = false;
+  judge.channel().send(job, {parent.requests().descriptor()}, Deadline::after_seconds(allowance_s));
+  while (true) {
+    auto received = judge.channel().receive(Deadline::after_seconds(allowance_s));
+    auto* message = std::get_if<Message>(&received);
+    if (message == nullptr && std::get<ChannelFailure>(received) == ChannelFailure::timed_out)
+      break;
+    if (message == nullptr) return std::nullopt;
+    if (!message->body.contains("is_on_device")) {
+      if (is_watched) add_hangs(-add_hangs(0));
+      return std::make_optional<Json>(std::move(message->body));
+    }
+    is_on_card = is_watched && message->body["is_on_device"] == true;
+    allowance_s =
+        is_on_card ? silence_.seconds + 2 * job.settings.timeout_s : off_device_allowance_s(job);
+  }
+  judge.kill();
+  if (is_on_card) add_hangs(judge.wait(Deadline::after_seconds(30)) ? 1 : hangs_of_a_lost_card);
+  throw std::runtime_error(
+      fmt::format("the judge gave no sign of life for {:g} s; {}", allowance_s,
+                  is_on_card ? device + " or the reference has hung" : "the reference may hang"));
 }
 
 DeviceInfo Worker::inspect_device(const Settings& settings) const {

@@ -21,11 +21,19 @@ class ForkedChild;
 // On the virtual device that saves next to nothing, but it can be tested there.
 enum class KeptJudges { on_cards, everywhere };
 
+// Where a judge may go silent for only so long once it is on the device, on top of twice the
+// timeout. Beyond that the card has hung.
+struct SilenceLimit {
+  double seconds = 120;
+  // For tests.
+  bool holds_on_virtual_device = false;
+};
+
 // The command line's handle on the workers, where everything that needs LibTorch or CUDA
 // happens. Each call has a judge process to itself, so threads may call at once.
 class Worker {
  public:
-  explicit Worker(KeptJudges kept = KeptJudges::on_cards);
+  explicit Worker(KeptJudges kept = KeptJudges::on_cards, SilenceLimit silence = {});
   ~Worker();
 
   // These throw UsageError for a device or problem that cannot be used.
@@ -63,7 +71,12 @@ class Worker {
     std::unique_ptr<ForkedChild> process;
   };
 
+  // Does it again after a MachineFault.
   nlohmann::json perform(Job job) const;
+  nlohmann::json perform_once(const Job& job) const;
+  // Nothing if the judge has ended without one.
+  std::optional<nlohmann::json> reply_of(const ForkedChild& judge, const Job& job,
+                                         const Parent& parent) const;
   // Starts it on first use. Shared, since a call may outlast a parent that is replaced.
   std::shared_ptr<const Parent> parent_for(Language language) const;
 
@@ -73,10 +86,13 @@ class Worker {
 
   std::string cache_;
   KeptJudges kept_;
+  SilenceLimit silence_;
   mutable std::mutex mutex_;
   mutable std::map<Language, std::shared_ptr<Parent>> parents_;
   // By device. They end before their parents.
   mutable std::map<std::string, IdleJudge> idle_judges_;
+  // By card: how many judges in a row it has held for too long.
+  mutable std::map<std::string, int> hangs_;
   mutable bool is_abandoned_ = false;
 };
 

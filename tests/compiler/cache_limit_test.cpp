@@ -11,6 +11,7 @@
 #include "core/files.h"
 #include "core/hash.h"
 #include "sandbox/cache_entry.h"
+#include "sandbox/folder_seal.h"
 
 namespace warpmark {
 namespace {
@@ -78,6 +79,7 @@ TEST_F(CacheLimit, KeepsWhatIsInUseOrWasUsedLately) {
 
 TEST_F(CacheLimit, AnEntryIsFreeOnceItsUserHasEnded) {
   const fs::path entry = add("a", 5h);
+  write_seal(entry);
   EXPECT_EXIT(std::_Exit(use_cache_entry(entry) && !remove_cache_entry(entry) ? 0 : 1),
               testing::ExitedWithCode(0), "");
   EXPECT_TRUE(remove_cache_entry(entry));

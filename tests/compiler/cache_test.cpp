@@ -10,6 +10,9 @@
 #include "compiler/compiler.h"
 #include "core/files.h"
 #include "core/locations.h"
+#include "sandbox/cache_entry.h"
+#include "sandbox/folder_seal.h"
+#include "sandbox/machine_fault.h"
 
 namespace warpmark {
 namespace {
@@ -46,8 +49,59 @@ TEST(Cache, KeepsNothingOfADeclinedOrBrokenBuild) {
     throw std::runtime_error("interrupted");
   };
   EXPECT_THROW(cache.find_or_build("kind", "key", break_off), std::runtime_error);
-  EXPECT_TRUE(
-      fs::is_empty(*cache.find_or_build("kind", "key", [](const fs::path&) { return true; })));
+  EXPECT_FALSE(fs::exists(
+      *cache.find_or_build("kind", "key", [](const fs::path&) { return true; }) / "half"));
+}
+
+class DamagedCache : public testing::Test {
+ protected:
+  fs::path use(const std::string& key = "key") {
+    return *cache.find_or_build("kind", key, [&](const fs::path& folder) {
+      ++builds;
+      write_file(folder / "small", "whole");
+      write_file(folder / "large", std::string(3 << 20, 'x'));
+      return true;
+    });
+  }
+
+  TemporaryFolder root;
+  Cache cache{root.path()};
+  int builds = 0;
+};
+
+TEST_F(DamagedCache, IsBuiltAgainWhateverBecameOfAFile) {
+  const std::vector<std::function<void(const fs::path&)>> damages{
+      [](const fs::path& file) { fs::remove(file); },
+      [](const fs::path& file) { fs::resize_file(file, fs::file_size(file) / 2); },
+      [](const fs::path& file) {
+        const auto later = fs::last_write_time(file) + std::chrono::seconds(1);
+        write_file(file, std::string(fs::file_size(file), '\0'));
+        fs::last_write_time(file, later);
+      }};
+  const fs::path entry = use();
+  for (const char* name : {"small", "large", "seal.json"}) {
+    for (const auto& damage : damages) {
+      const int earlier_builds = builds;
+      damage(entry / name);
+      EXPECT_FALSE(cache.find("kind", "key")) << name;
+      use();
+      use();
+      EXPECT_EQ(builds, earlier_builds + 1) << name;
+    }
+  }
+}
+
+TEST_F(DamagedCache, SpoilsWhatIsBuiltFromItEvenIfAnotherHasMendedIt) {
+  const UsedCacheEntries used;
+  const fs::path header = use("header");
+  UsedCacheEntries::require_whole();
+  fs::resize_file(header / "large", 1);
+  EXPECT_THROW(use("answer"), MachineFault);
+  EXPECT_FALSE(cache.find("kind", "answer"));
+  fs::remove_all(header);
+  fs::create_directory(header);
+  write_seal(header);
+  EXPECT_THROW(UsedCacheEntries::require_whole(), MachineFault);
 }
 
 TEST(Compiler, KeysAnswersByContentAndTarget) {

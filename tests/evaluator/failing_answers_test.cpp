@@ -44,6 +44,14 @@ TEST_P(Failing, AnErrorThatOnlyPtxasFinds) {
          Status::compile_error, "uses too much shared data");
 }
 
+TEST_P(Failing, ANoBreakSpaceIsNamedWhereItIsTheCause) {
+  expect(answer("\n__global__ void k(float* y) {\u00A0*y = 1; }", "k<<<1, 1>>>(out);"),
+         Status::compile_error, "answer.cu:3: error: the code has no-break spaces");
+  const Verdict other = judge(answer("// a\u00A0b\nconst char* text = \"a\u00A0b\";", "mistake;"));
+  EXPECT_EQ(other.status, Status::compile_error);
+  EXPECT_THAT(other.message, testing::Not(testing::HasSubstr("no-break")));
+}
+
 TEST_P(Failing, AMissingOrMismatchedForward) {
   const char* wanted = "the answer must define torch::Tensor forward(torch::Tensor x)";
   expect("int nothing;", Status::compile_error, wanted);
@@ -119,7 +127,8 @@ TEST_P(Failing, AnExceptionACrashAndAnExit) {
 TEST_P(Failing, AHangInAKernelOrAtLoadLeavesTheWorkerUsable) {
   conditions.settings.timeout_s = 1;
   expect(answer("__global__ void k(volatile float* y) { for (;;) *y = 1; }", "k<<<1, 1>>>(out);"),
-         Status::timeout, "ran for over 1 s");
+         Status::timeout, is_virtual() ? "answer.cu:2: endless loop" : "ran for over 1 s");
+  expect(answer("", "for (volatile int spin = 1; spin;) {}"), Status::timeout, "ran for over 1 s");
   expect(answer("#include <unistd.h>\nconst int never = pause();", ""), Status::timeout);
   conditions.settings.timeout_s = 60;
   expect(answer(twice_kernel, launch_twice), Status::correct);

@@ -39,7 +39,7 @@ class QueuedRunners : public WithForkServer {
   }
 
   std::unique_ptr<PreparedAnswer> answer = prepare_cpp_answer("nowhere");
-  TimeBudget budget{60};
+  TimeBudget budget{.limit = {60, 60}};
   Remarks remarks;
   std::vector<std::size_t> forked;
 };

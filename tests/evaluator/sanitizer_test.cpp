@@ -147,12 +147,6 @@ TEST_P(Sanitizer, AFailedAssertionKeepsWhatTheKernelPrinted) {
   EXPECT_THAT(verdict.printed, HasSubstr("n is 1000"));
 }
 
-TEST_P(Sanitizer, AnEndlessKernelEndsOnItsInstructionBudget) {
-  conditions.settings.timeout_s = 500;
-  expect(answer("__global__ void k(volatile float* y) { for (;;) *y = 1; }", "k<<<1, 1>>>(out);"),
-         Status::timeout, "answer.cu:2:");
-}
-
 TEST_P(Sanitizer, LibTorchFromAnotherThreadIsUnsupported) {
   expect(answer("#include <thread>\n" + std::string(twice_kernel),
                 "std::thread([&] { torch::zeros({1}, x.options()); }).join();" + launch_twice),

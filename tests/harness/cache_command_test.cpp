@@ -1,5 +1,6 @@
 #include "core/hash.h"
 #include "sandbox/cache_entry.h"
+#include "sandbox/folder_seal.h"
 #include "tests/harness/command_line.h"
 
 namespace warpmark {
@@ -40,6 +41,7 @@ TEST_F(CacheCommand, ShowsAndClearsWhatIsOursAndIdle) {
   add("answers", "a");
   add("headers", "b");
   const fs::path in_use = add("answers", "c");
+  write_seal(in_use);
   ASSERT_TRUE(use_cache_entry(in_use));
   write_file(cache / "answers/mine.cu", "kept");
   const Json shown = warpmark({"cache", "--json"}).json();

@@ -12,6 +12,7 @@
 
 #include "core/files.h"
 #include "sandbox/file_descriptor.h"
+#include "sandbox/machine_fault.h"
 #include "tests/support/processes.h"
 
 namespace warpmark {
@@ -63,6 +64,42 @@ TEST_F(ConfinedCommand, IsKilledWithItsChildrenAtTheDeadline) {
 
 TEST_F(ConfinedCommand, ReportsTheSignalThatEndedIt) {
   EXPECT_EQ(shell("kill -ABRT $$").status->signal(), SIGABRT);
+}
+
+TEST_F(ConfinedCommand, IsNotChargedWhileItCannotRunNorBlamedForBeingKilled) {
+  const auto signalled = [&](const std::vector<int>& signals) {
+    const auto id_file = scratch.path() / "id";
+    std::filesystem::remove(id_file);
+    std::filesystem::remove(scratch.path() / "go");
+    const std::jthread outsider([&] {
+      ASSERT_TRUE(soon([&] { return std::filesystem::exists(id_file); }));
+      for (const int signal : signals) {
+        kill(std::stoi(read_file(id_file)), signal);
+        write_file(scratch.path() / "go", "");
+        if (signal == SIGSTOP) std::this_thread::sleep_for(std::chrono::seconds(2));
+      }
+    });
+    return shell("echo $$ > new; mv new id; until [ -e go ]; do :; done", 1);
+  };
+  EXPECT_TRUE(signalled({SIGSTOP, SIGCONT}).succeeded());
+  EXPECT_THROW(signalled({SIGKILL}), MachineFault);
+  EXPECT_FALSE(shell("while :; do :; done", 0.2).status);
+}
+
+TEST(DeadlineDeathTest, StandsStillWhileTheProcessIsSuspended) {
+  const pid_t child = fork();
+  ASSERT_GE(child, 0);
+  if (child == 0) {
+    const auto deadline = Deadline::after_seconds(1.5);
+    raise(SIGSTOP);
+    _exit(deadline.has_passed() ? 1 : 0);
+  }
+  int status = 0;
+  waitpid(child, &status, WUNTRACED);
+  std::this_thread::sleep_for(std::chrono::seconds(2));
+  kill(child, SIGCONT);
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST_F(ConfinedCommand, IsKilledWithItsChildrenWhenItsCallerIs) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/locations.h"
+#include "sandbox/folder_contents.h"
 #include "sandbox/process.h"
 
 namespace warpmark {
@@ -31,6 +32,15 @@ inline bool soon(const std::function<bool()>& condition) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   return false;
+}
+
+inline std::vector<pid_t> children_of(pid_t process) {
+  std::vector<pid_t> children;
+  for (const auto& thread : contents_of("/proc/" + std::to_string(process) + "/task")) {
+    std::ifstream list(thread.path() / "children");
+    for (pid_t child = 0; list >> child;) children.push_back(child);
+  }
+  return children;
 }
 
 // A zombie has ended; it only waits for its parent.
