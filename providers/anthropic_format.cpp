@@ -70,7 +70,16 @@ std::optional<std::string> use_models_limit(Json& body, std::string_view refusal
   return fmt::format("the model's own limit of {} tokens", *limit);
 }
 
-void add_thinking(const GenerationOptions& options, RequestTemplate& request) {
+// From version 5 on, as in "claude-opus-5-5". Asking an older model for its thoughts would turn
+// thinking on, and so change what is measured.
+bool thinks_unasked(const std::string& model) {
+  const std::vector<std::string> words = split(model, '-');
+  return words.size() > 2 && words[0].ends_with("claude") && !parse_integer(words[1]) &&
+         parse_integer(words[2]) >= 5;
+}
+
+void add_thinking(const std::string& model, const GenerationOptions& options,
+                  RequestTemplate& request) {
   const auto& effort = options.reasoning_effort;
   const auto& budget = options.reasoning_budget_tokens;
   if (effort == "none" || budget == 0) {
@@ -84,7 +93,7 @@ void add_thinking(const GenerationOptions& options, RequestTemplate& request) {
     request.body["thinking"] = budgeted_thinking(*budget);
     request.body["max_tokens"] =
         options.max_tokens.value_or(std::max(default_max_tokens, *budget + answer_tokens));
-  } else if (effort) {
+  } else if (effort || thinks_unasked(model)) {
     request.body["thinking"] = adaptive_thinking();
   }
   if (effort != "none") request.set("/output_config/effort", effort);
@@ -97,7 +106,7 @@ RequestTemplate make_request(const std::string& model, const GenerationOptions& 
   request.body["max_tokens"] = options.max_tokens.value_or(default_max_tokens);
   request.set("/temperature", options.temperature);
   request.set("/top_p", options.top_p);
-  add_thinking(options, request);
+  add_thinking(model, options, request);
   // A limit that the user chose is never changed, but its refusal stops the run.
   const auto keep = [](Json&, std::string_view) { return std::optional<std::string>(); };
   // A refusal of sampling also mentions thinking, so these come first.
@@ -136,6 +145,8 @@ void read_usage(const Json& usage, ModelReply& reply) {
         std::max(reply.prompt_tokens.value_or(0), *input + cached.value_or(0) + written);
   }
   if (cached) reply.cached_tokens = cached;
+  if (const auto written = count_field(usage, "cache_creation_input_tokens"))
+    reply.cache_write_tokens = written;
   if (const auto output = count_field(usage, "output_tokens")) reply.completion_tokens = output;
   if (const auto thinking = count_field(field(usage, "output_tokens_details"), "thinking_tokens")) {
     reply.reasoning_tokens = thinking;
@@ -172,6 +183,7 @@ const Json* read(const Json& payload, PartialReply& partial) {
 
 std::string path(const std::string& /*model*/) { return "/messages"; }
 
+// Later versions refuse temperature and top_p, and this one is kept as it is.
 std::vector<std::string> headers(const std::string& key) {
   return {"x-api-key: " + key, "anthropic-version: 2023-06-01"};
 }

@@ -67,6 +67,43 @@ RequestTemplate compatible_request(const std::string& model, const GenerationOpt
                      options);
 }
 
+RequestTemplate vllm_request(const std::string& model, const GenerationOptions& given) {
+  GenerationOptions options = given;
+  const auto budget = std::exchange(options.reasoning_budget_tokens, std::nullopt);
+  RequestTemplate request = compatible_request(model, options);
+  request.set("/thinking_token_budget", budget);
+  request.fallbacks.insert(
+      request.fallbacks.begin(),
+      {"reasoning_budget_tokens", "/thinking_token_budget", {"thinking_token_budget"}});
+  return request;
+}
+
+// For a server that has no effort `none`. There is no fallback, since it would leave thinking on.
+RequestTemplate with_switch(const std::string& model, GenerationOptions options,
+                            const std::string& field, const Json& off) {
+  if (options.reasoning_effort != "none" && options.reasoning_budget_tokens != 0)
+    return compatible_request(model, options);
+  options.reasoning_effort.reset();
+  options.reasoning_budget_tokens.reset();
+  RequestTemplate request = compatible_request(model, options);
+  request.body[Json::json_pointer(field)] = off;
+  return request;
+}
+
+RequestTemplate deepseek_request(const std::string& model, const GenerationOptions& options) {
+  RequestTemplate request = with_switch(model, options, "/thinking/type", "disabled");
+  // DeepSeek takes these without complaint, so a sweep over efforts would repeat itself unseen.
+  if (const auto& effort = options.reasoning_effort;
+      effort && is_one_of(*effort, {"minimal", "medium", "xhigh"})) {
+    request.dropped_options.push_back("reasoning_effort (" + *effort + " is run as another level)");
+  }
+  return request;
+}
+
+RequestTemplate together_request(const std::string& model, const GenerationOptions& options) {
+  return with_switch(model, options, "/reasoning/enabled", false);
+}
+
 RequestTemplate openai_request(const std::string& model, const GenerationOptions& options) {
   return with_effort(common_request(model, options, "max_completion_tokens", "max_tokens"),
                      options);
@@ -117,6 +154,10 @@ void read_usage(const Json& usage, ModelReply& reply) {
       count_field(field(usage, "completion_tokens_details"), "reasoning_tokens");
   reply.cached_tokens = count_field(field(usage, "prompt_tokens_details"), "cached_tokens");
   if (!reply.cached_tokens) reply.cached_tokens = count_field(usage, "prompt_cache_hit_tokens");
+  reply.cache_write_tokens =
+      count_field(field(usage, "prompt_tokens_details"), "cache_write_tokens");
+  if (const Json& cost = field(usage, "cost"); cost.is_number() && cost > 0)
+    reply.billed_cost = cost.get<double>();
   // A server that counts reasoning apart gives itself away by its total.
   if (reply.prompt_tokens && reply.completion_tokens && reply.reasoning_tokens &&
       count_field(usage, "total_tokens") ==
@@ -170,6 +211,11 @@ void add_user_message(Json& body, const std::string& prompt) {
 
 const WireFormat compatible_chat_format{path, bearer_headers, compatible_request, add_user_message,
                                         read};
+const WireFormat vllm_chat_format{path, bearer_headers, vllm_request, add_user_message, read};
+const WireFormat deepseek_chat_format{path, bearer_headers, deepseek_request, add_user_message,
+                                      read};
+const WireFormat together_chat_format{path, bearer_headers, together_request, add_user_message,
+                                      read};
 const WireFormat openai_chat_format{path, bearer_headers, openai_request, add_user_message, read};
 const WireFormat openrouter_chat_format{path, bearer_headers, openrouter_request, add_user_message,
                                         read};

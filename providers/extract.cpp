@@ -5,10 +5,12 @@
 #include <ranges>
 #include <vector>
 
+#include "core/json.h"
 #include "core/text.h"
 #include "providers/code_scan.h"
 #include "providers/provider.h"
 #include "providers/python_scan.h"
+#include "providers/server_json.h"
 
 namespace warpmark {
 namespace {
@@ -207,7 +209,30 @@ Extraction extract_answer(std::string_view text, std::string_view finish_reason,
 
   const std::string_view visible = without_reasoning(text);
   if (trim(visible).empty()) return no_answer("the reply has reasoning and nothing after it");
-  return is_python ? extract_python(visible) : extract_cpp(visible);
+  Extraction extraction = is_python ? extract_python(visible) : extract_cpp(visible);
+  if (!extraction.code && find_no_break_space(visible) != std::string_view::npos) {
+    extraction.reason.append("; ").append(no_break_space_advice);
+  }
+  return extraction;
+}
+
+std::string refusal_category(const std::string& raw) {
+  // A whole body, or an event on each line.
+  std::vector<std::string> texts = split(raw, '\n');
+  texts.push_back(raw);
+  for (const std::string& text : texts) {
+    const Json event = parse_server_json(text);
+    for (const std::string_view category :
+         {text_field(field(event, "stop_details"), "category"),
+          text_field(field(field(event, "delta"), "stop_details"), "category"),
+          text_field(field(field(event, "error"), "metadata"), "error_type"),
+          text_field(field(field(event, "response"), "error"), "code"),
+          text_field(field(event, "error"), "code"),
+          text_field(field(event, "promptFeedback"), "blockReason")}) {
+      if (!category.empty()) return shown_name(truncate_text(category, 100));
+    }
+  }
+  return "";
 }
 
 }  // namespace warpmark

@@ -19,4 +19,8 @@ struct Extraction {
 Extraction extract_answer(std::string_view text, std::string_view finish_reason = {},
                           Language language = Language::cpp);
 
+// The policy that a refused reply names, such as "frontier_llm", from its ModelReply::raw. Empty if
+// it names none.
+std::string refusal_category(const std::string& raw);
+
 }  // namespace warpmark

@@ -58,6 +58,10 @@ struct ModelReply {
   std::optional<std::int64_t> cached_tokens;
   // What the request left out or spelled otherwise, because the model does not take it.
   std::vector<std::string> dropped_options;
+  // The part of `prompt_tokens` that it put into its cache.
+  std::optional<std::int64_t> cache_write_tokens;
+  // What it says that it charged, as OpenRouter does.
+  std::optional<double> billed_cost;
 };
 
 struct ProviderFailure {

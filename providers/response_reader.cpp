@@ -136,9 +136,15 @@ std::variant<ModelReply, ServerError> ResponseReader::finish(
     return std::move(reply);
   }
   ServerError error = explain(head, failure);
-  if (error.kind != Kind::context_overflow) return error;
-  return ModelReply{.finish_reason = std::string(finish_reasons::context_overflow),
-                    .raw = error_text_.empty() ? body_ : error_text_};
+  const std::string_view reason = error.kind == Kind::context_overflow
+                                      ? finish_reasons::context_overflow
+                                  : error.kind == Kind::refused ? finish_reasons::content_filter
+                                  : error.kind == Kind::cut_off ? finish_reasons::length
+                                                                : "";
+  if (reason.empty()) return error;
+  reply.finish_reason = reason;
+  reply.raw = error_text_.empty() ? body_ : error_text_;
+  return std::move(reply);
 }
 
 ServerError ResponseReader::explain(const HttpHead& head,

@@ -60,12 +60,15 @@ void read_output(const Json& response, ModelReply& reply) {
 void read_usage(const Json& usage, ModelReply& reply) {
   reply.prompt_tokens = count_field(usage, "input_tokens");
   reply.cached_tokens = count_field(field(usage, "input_tokens_details"), "cached_tokens");
+  reply.cache_write_tokens =
+      count_field(field(usage, "input_tokens_details"), "cache_write_tokens");
   reply.completion_tokens = count_field(usage, "output_tokens");
   reply.reasoning_tokens = count_field(field(usage, "output_tokens_details"), "reasoning_tokens");
 }
 
 const Json* read_response(const Json& response, std::string_view status, PartialReply& partial) {
   if (is_one_of(status, {"failed", "cancelled"})) {
+    read_usage(field(response, "usage"), partial.reply);
     const Json& error = field(response, "error");
     return error.is_null() ? &field(response, "status") : &error;
   }

@@ -25,6 +25,9 @@ struct Evidence {
   bool names_a_wait = false;
   bool names_daily_quota = false;
   bool is_moderation = false;
+  bool has_metadata = false;
+  // The server had begun to answer.
+  bool is_inside_reply = false;
 
   bool has_code(std::initializer_list<std::string_view> names) const {
     return std::ranges::any_of(codes, [&](auto code) { return is_one_of(code, names); });
@@ -34,7 +37,8 @@ struct Evidence {
 std::vector<std::string_view> codes_of(const Json& error) {
   std::vector<std::string_view> codes{text_field(error, "code"), text_field(error, "type"),
                                       text_field(field(error, "details"), "error_code"),
-                                      text_field(field(error, "metadata"), "reason")};
+                                      text_field(field(error, "metadata"), "reason"),
+                                      text_field(field(error, "metadata"), "error_type")};
   for (const Json& detail : list_field(error, "details")) {
     codes.push_back(text_field(detail, "reason"));
   }
@@ -47,7 +51,8 @@ int status_within(const Json& error, const Evidence& evidence) {
   const auto code = number ? number : parse_integer(text_field(error, "code"));
   if (code >= 400 && code < 600) return static_cast<int>(*code);
   if (evidence.has_code({"rate_limit_error", "rate_limit_exceeded"})) return 429;
-  if (evidence.has_code({"overloaded_error", "server_is_overloaded"})) return 529;
+  if (evidence.has_code({"overloaded_error", "server_is_overloaded", "provider_overloaded"}))
+    return 529;
   if (evidence.has_code({"api_error", "server_error", "timeout_error"})) return 500;
   if (evidence.has_code({"authentication_error", "permission_error"})) return 401;
   if (evidence.has_code({"invalid_request_error", "invalid_prompt"})) return 400;
@@ -117,8 +122,20 @@ std::pair<Kind, const char*> judge(const Evidence& evidence) {
   if (status == 429 && evidence.names_daily_quota) {
     return {Kind::daily_quota, "the account's quota for the day is exhausted"};
   }
-  if (status == 403 && evidence.is_moderation) {
-    return {Kind::rejected, "the server's moderation refused the prompt"};
+  if ((status == 403 && evidence.is_moderation) ||
+      evidence.has_code({"bio_policy", "misalignment_policy_violation", "content_policy_violation",
+                         "content_filter", "refusal"})) {
+    return {Kind::refused, "the server's policy refuses the request"};
+  }
+  if (evidence.has_code({"max_tokens_exceeded"}) && evidence.is_inside_reply)
+    return {Kind::cut_off, "the token limit was reached"};
+  if (evidence.has_code({"data_residency_mismatch"})) {
+    return {Kind::fatal, "the account's data must stay in another region; check --base-url"};
+  }
+  // OpenRouter's, which has 401 for a bad key.
+  if (status == 403 && !evidence.has_code({"authentication"}) &&
+      (evidence.has_metadata || mentions(evidence.wording, {"guardrail"}))) {
+    return {Kind::rejected, "a guardrail of the account blocks the request"};
   }
   if (status == 401 || status == 403 || evidence.has_code({"invalid_api_key", "API_KEY_INVALID"}) ||
       (status == 400 && mentions(evidence.wording, {"api key not valid"}))) {
@@ -166,7 +183,9 @@ ServerError classify_error(const HttpHead& head, const Json& error, std::string_
                     .wording = to_lower(result.detail),
                     .names_a_wait = result.retry_after_s.has_value(),
                     .names_daily_quota = names_daily_quota(error),
-                    .is_moderation = !list_field(field(error, "metadata"), "reasons").empty()};
+                    .is_moderation = !list_field(field(error, "metadata"), "reasons").empty(),
+                    .has_metadata = field(error, "metadata").is_object(),
+                    .is_inside_reply = head.status == 200};
   evidence.status = head.status == 200 ? status_within(error, evidence) : head.status;
 
   const auto [kind, summary] = judge(evidence);

@@ -21,7 +21,10 @@ struct ServerError {
     stalled,
     // Gemini words this like a limit for each minute, and may still name a short wait.
     daily_quota,
+    // These three are the reply, and no failure to get one.
     context_overflow,
+    refused,
+    cut_off,
     // This request will not succeed; others may.
     rejected,
     // No request will succeed.

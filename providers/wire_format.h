@@ -32,8 +32,12 @@ struct WireFormat {
   const nlohmann::json* (*read)(const nlohmann::json& payload, PartialReply& partial);
 };
 
-// Chat Completions as most servers, OpenAI and OpenRouter spell it.
+// Chat Completions as most servers spell it, and as those do that have their own controls of
+// reasoning.
 extern const WireFormat compatible_chat_format;
+extern const WireFormat vllm_chat_format;
+extern const WireFormat deepseek_chat_format;
+extern const WireFormat together_chat_format;
 extern const WireFormat openai_chat_format;
 extern const WireFormat openrouter_chat_format;
 

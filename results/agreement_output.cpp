@@ -55,7 +55,7 @@ std::string rates_table(const Agreement& agreement) {
 std::string place_of(const JudgedAnswer& answer, const ComparedSide& side) {
   std::string place = fmt::format("sample {}", answer.key.sample);
   if (side.runs.front().spec.refinement.turns > 1)
-    place += fmt::format(", turn {}", answer.key.turn);
+    place += fmt::format(", turn {}", answer.key.turn + 1);
   return side.runs.size() > 1 ? fmt::format("{} of {}", place, answer.run) : place;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -36,11 +37,16 @@ struct StoredReply {
   bool is_copy = false;
   // The options that were not sent because the model refuses them.
   std::vector<std::string> dropped_options;
-  // No turn follows: the prompt overflowed the context, or the copied run stopped here.
+  // No turn follows: the prompt overflowed the context or was refused, or the copied run stopped
+  // here.
   bool is_last = false;
   // The code that another harness took from the reply, empty if it found none. It is judged as it
   // stands, so that both harnesses judge the same answer.
   std::optional<std::string> given_answer;
+  // Among the prompt tokens: those that the server put into its cache.
+  std::optional<std::int64_t> cache_write_tokens;
+  // What the server says that it charged.
+  std::optional<double> billed_cost;
 
   bool operator==(const StoredReply&) const = default;
 };
@@ -72,10 +78,14 @@ struct AttemptWrite {
   std::variant<StoredReply, Judgement> content;
 };
 
-// A run that was judged elsewhere. The keys of its attempts have no run id yet.
+using AttemptVisitor = std::function<void(const AttemptWrite&)>;
+
+// A run that was judged elsewhere.
 struct ImportedRun {
   RunSpec spec;
-  std::vector<AttemptWrite> attempts;
+  // Reads them one at a time, since all their texts may not fit in memory. Their keys have no run
+  // id yet.
+  std::function<void(const AttemptVisitor&)> for_each_attempt;
 };
 
 // As much of a judged attempt as a score needs.
@@ -114,6 +124,8 @@ struct ReplyUsage {
   bool was_refused = false;
   bool was_cut_off = false;
   std::vector<std::string> dropped_options;
+  std::optional<std::int64_t> cache_write_tokens;
+  std::optional<double> billed_cost;
 };
 
 }  // namespace warpmark

@@ -52,7 +52,7 @@ std::optional<StoredReply> load_reply(Connection& database, std::int64_t attempt
   Statement row = database.query(
       "SELECT prompt_id, text_id, reasoning_id, finish_reason, prompt_tokens, completion_tokens, "
       "reasoning_tokens, raw_id, cached_tokens, is_copy, dropped_options, is_last, "
-      "given_answer_id FROM replies WHERE attempt_id = ?",
+      "given_answer_id, cache_write_tokens, billed_cost FROM replies WHERE attempt_id = ?",
       attempt_id);
   if (!row.step()) return std::nullopt;
   return StoredReply{.prompt = load_text(database, row.integer(0)),
@@ -69,7 +69,9 @@ std::optional<StoredReply> load_reply(Connection& database, std::int64_t attempt
                      .is_last = row.integer(11) != 0,
                      .given_answer = row.is_null(12)
                                          ? std::nullopt
-                                         : std::optional(load_text(database, row.integer(12)))};
+                                         : std::optional(load_text(database, row.integer(12))),
+                     .cache_write_tokens = row.optional_integer(13),
+                     .billed_cost = row.is_null(14) ? std::nullopt : std::optional(row.real(14))};
 }
 
 std::optional<Judgement> load_judgement(Connection& database, std::int64_t attempt_id) {
@@ -144,13 +146,14 @@ bool write_attempt(Connection& database, const AttemptKey& key, const StoredRepl
   database.run(
       "INSERT INTO replies (attempt_id, prompt_id, text_id, reasoning_id, raw_id, finish_reason, "
       "prompt_tokens, completion_tokens, reasoning_tokens, cached_tokens, is_copy, "
-      "dropped_options, is_last, given_answer_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?)",
+      "dropped_options, is_last, given_answer_id, cache_write_tokens, billed_cost) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       id, store_text(database, reply.prompt), store_text(database, reply.text),
       store_text(database, reply.reasoning), store_text(database, reply.raw), reply.finish_reason,
       reply.prompt_tokens, reply.completion_tokens, reply.reasoning_tokens, reply.cached_tokens,
       reply.is_copy, dump_json(reply.dropped_options), reply.is_last,
-      reply.given_answer ? std::optional(store_text(database, *reply.given_answer)) : std::nullopt);
+      reply.given_answer ? std::optional(store_text(database, *reply.given_answer)) : std::nullopt,
+      reply.cache_write_tokens, reply.billed_cost);
   return true;
 }
 
@@ -247,7 +250,8 @@ std::vector<ReplyUsage> load_usage(Connection& database, std::int64_t run_id) {
   Statement row = database.query(
       "SELECT problem_id, sample, turn, prompt_tokens, completion_tokens, reasoning_tokens, "
       "cached_tokens, is_copy, is_last, finish_reason = 'content_filter', "
-      "finish_reason IN ('length', 'unfinished', 'repetition'), nullif(dropped_options, '[]') "
+      "finish_reason IN ('length', 'unfinished', 'repetition'), nullif(dropped_options, '[]'), "
+      "cache_write_tokens, billed_cost "
       "FROM attempts JOIN replies ON attempt_id = id WHERE run_id = ? "
       "ORDER BY problem_id, sample, turn",
       run_id);
@@ -261,7 +265,9 @@ std::vector<ReplyUsage> load_usage(Connection& database, std::int64_t run_id) {
                      .is_copy = row.integer(7) != 0,
                      .is_last = row.integer(8) != 0,
                      .was_refused = row.integer(9) != 0,
-                     .was_cut_off = row.integer(10) != 0});
+                     .was_cut_off = row.integer(10) != 0,
+                     .cache_write_tokens = row.optional_integer(12),
+                     .billed_cost = row.is_null(13) ? std::nullopt : std::optional(row.real(13))});
     if (!row.is_null(11)) Json::parse(row.text(11)).get_to(usage.back().dropped_options);
   }
   return usage;

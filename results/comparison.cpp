@@ -28,14 +28,19 @@ double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-bool is_ahead(const Side& one, const Side& other, const Bootstrap& bootstrap) {
-  const PairedDifference at_worst = paired_difference(one.values, other.uppers, bootstrap);
-  return at_worst.is_clear() && at_worst.mean > 0;
-}
+enum class Values { shares, logarithms };
 
-PairedFigure pair_up(const Ids& ids, const Side& a, const Side& b) {
+PairedFigure pair_up(const Ids& ids, const Side& a, const Side& b, Values kind) {
   const Bootstrap bootstrap(ids.size());
-  const PairedDifference difference = paired_difference(a.values, b.values, bootstrap);
+  const auto difference_of = [&](const auto& ones, const auto& others) {
+    return kind == Values::shares ? paired_difference(ones, others, bootstrap)
+                                  : paired_difference(ones, others);
+  };
+  const auto is_ahead = [&](const Side& one, const Side& other) {
+    const PairedDifference at_worst = difference_of(one.values, other.uppers);
+    return at_worst.is_clear() && at_worst.mean > 0;
+  };
+  const PairedDifference difference = difference_of(a.values, b.values);
   PairedFigure figure{.problems = static_cast<int>(ids.size()),
                       .a = mean(a.values),
                       .b = mean(b.values),
@@ -43,8 +48,8 @@ PairedFigure pair_up(const Ids& ids, const Side& a, const Side& b) {
                       .b_upper = mean(b.uppers),
                       .difference = difference.mean,
                       .interval = difference.interval};
-  if (is_ahead(a, b, bootstrap)) figure.ahead = Ahead::a;
-  if (is_ahead(b, a, bootstrap)) figure.ahead = Ahead::b;
+  if (is_ahead(a, b)) figure.ahead = Ahead::a;
+  if (is_ahead(b, a)) figure.ahead = Ahead::b;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (a.values[i] > b.uppers[i]) figure.won.push_back(ids[i]);
     if (b.values[i] > a.uppers[i]) figure.lost.push_back(ids[i]);
@@ -74,7 +79,7 @@ std::optional<PairedFigure> pair_geomeans(const Comparison& comparison, const Id
     b.add(std::log(*in_b), std::log(*in_b));
   }
   if (timed.empty()) return std::nullopt;
-  PairedFigure figure = pair_up(timed, a, b);
+  PairedFigure figure = pair_up(timed, a, b, Values::logarithms);
   for (double* value :
        {&figure.a, &figure.b, &figure.a_upper, &figure.b_upper, &figure.difference}) {
     *value = std::exp(*value);
@@ -93,8 +98,8 @@ PairedScore pair_scores(const Comparison& comparison, Ids ids) {
   PairedScore score;
   for (const auto& [p, share] : comparison.a.overall.fast_p) {
     if (p > 0 && !comparison.compares_speeds) continue;
-    score.fast_p[p] =
-        pair_up(ids, shares_of(comparison.a, ids, p), shares_of(comparison.b, ids, p));
+    score.fast_p[p] = pair_up(ids, shares_of(comparison.a, ids, p), shares_of(comparison.b, ids, p),
+                              Values::shares);
   }
   if (comparison.compares_speeds) score.geomean = pair_geomeans(comparison, ids);
   return score;

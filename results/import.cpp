@@ -52,6 +52,11 @@ Import read_any_format(const fs::path& path, ImportOptions options) {
   const auto name_by_default = [&](const std::string& name) {
     if (options.name.empty()) options.name = name;
   };
+  const auto import_results = [&](const fs::path& results) {
+    std::vector<RunFolder> folders;
+    folders.push_back(read_run_folder(results, options.level));
+    return import_run_folders(std::move(folders), options);
+  };
   if (const auto raw_data = find_leaderboard(path)) {
     name_by_default("leaderboard");
     return import_leaderboard(*raw_data, options);
@@ -60,33 +65,61 @@ Import read_any_format(const fs::path& path, ImportOptions options) {
     // eval_results_hidden.json in the folder `trial` is the run `trial_hidden`.
     name_by_default(path.parent_path().filename().string() +
                     replace_all(path.stem().string(), "eval_results", ""));
-    return import_run_folders({read_run_folder(path, options.level)}, options);
+    return import_results(path);
   }
   name_by_default(path.filename());
   if (!is_run_folder(path)) {
     return import_run_folders(read_level_folders(path, options.level), options);
   }
-  return import_run_folders({read_run_folder(path / run_files::results, options.level)}, options);
+  return import_results(path / run_files::results);
 }
 
-std::string digest_of(const ImportedRun& run) {
+void count(const AttemptWrite& write, ImportCounts& counts) {
+  if (const auto* reply = std::get_if<StoredReply>(&write.content)) {
+    counts.answers += reply->given_answer.value_or("").empty() ? 0 : 1;
+    return;
+  }
+  const auto& judgement = std::get<Judgement>(write.content);
+  const Status status = judgement.verdict.status;
+  ++counts.statuses[status];
+  counts.correct_without_speedup += status == Status::correct && !judgement.verdict.timing ? 1 : 0;
+  const bool needs_code = status != Status::no_answer && !is_retried(status);
+  counts.verdicts_without_code += needs_code && !judgement.answer ? 1 : 0;
+}
+
+// Gives the digest by which a second import of the same files is known.
+std::string check_and_count(const ImportedRun& run, ImportCounts& counts) {
   const RunSpec& spec = run.spec;
   std::string digests =
       sha256(dump_json({spec.model, spec.generation, spec.settings, spec.prompt.name}));
   for (const RunProblem& problem : spec.problems)
     digests += hash_parts({problem.id, problem.source});
-  for (const auto& [key, content] : run.attempts) {
-    digests += fmt::format("{} {}", key.problem_id, key.sample);
-    if (const auto* reply = std::get_if<StoredReply>(&content)) {
+  run.for_each_attempt([&](const AttemptWrite& write) {
+    count(write, counts);
+    digests += fmt::format("{} {}", write.key.problem_id, write.key.sample);
+    if (const auto* reply = std::get_if<StoredReply>(&write.content)) {
       digests += hash_parts({reply->prompt, reply->text, reply->given_answer.value_or("")});
     } else {
-      const auto& judgement = std::get<Judgement>(content);
+      const auto& judgement = std::get<Judgement>(write.content);
       digests += hash_parts(
           {judgement.record,
            dump_json(judgement.verdict.timing ? judgement.verdict.timing->reference_us() : 0)});
     }
-  }
+  });
   return sha256(digests);
+}
+
+void note_gaps(const RunSpec& spec, const ImportCounts& counts, std::vector<std::string>& notes) {
+  if (counts.correct_without_speedup > 0) {
+    notes.push_back(
+        fmt::format("Correct answers without a speedup: {}. Those that were timed need "
+                    "--baseline-times from {}.",
+                    counts.correct_without_speedup, spec.device_info.gpu.name));
+  }
+  if (counts.verdicts_without_code > 0) {
+    notes.push_back(fmt::format("Verdicts whose kernel file is missing or empty: {}.",
+                                counts.verdicts_without_code));
+  }
 }
 
 }  // namespace
@@ -106,15 +139,14 @@ RunSpec imported_spec(const std::string& name, const std::string& format,
           .origin = Origin{.format = format}};
 }
 
-void add_sample(ImportedRun& run, const std::string& problem_id, int number,
-                const RecordedSample& sample, std::optional<double> reference_ms) {
-  const AttemptKey key{.problem_id = problem_id, .sample = number};
+void visit_sample(const AttemptKey& key, const RecordedSample& sample, const DeviceInfo& device,
+                  std::optional<double> reference_ms, const AttemptVisitor& visit) {
   const std::string answer = trim(sample.kernel.value_or("")).empty() ? "" : *sample.kernel;
   std::optional<Judgement> judgement;
   if (const auto& record = sample.record) {
     judgement = {.answer = answer.empty() ? std::nullopt : std::optional(answer),
                  .verdict = verdict_of_record(*record, reference_ms),
-                 .device_info = run.spec.device_info,
+                 .device_info = device,
                  .record = dump_json(*record)};
     if (const std::string hardware = hardware_of(*record); !hardware.empty()) {
       judgement->device_info.gpu.name = hardware;
@@ -126,11 +158,11 @@ void add_sample(ImportedRun& run, const std::string& problem_id, int number,
     }
   }
   if (!judgement || judgement->verdict.status != Status::provider_error) {
-    run.attempts.push_back({key, StoredReply{.prompt = sample.prompt,
-                                             .text = sample.reply.empty() ? answer : sample.reply,
-                                             .given_answer = answer}});
+    visit({key, StoredReply{.prompt = sample.prompt,
+                            .text = sample.reply.empty() ? answer : sample.reply,
+                            .given_answer = answer}});
   }
-  if (judgement) run.attempts.push_back({key, std::move(*judgement)});
+  if (judgement) visit({key, std::move(*judgement)});
 }
 
 Import read_import(const fs::path& given_path, const ImportOptions& options) {
@@ -143,7 +175,8 @@ Import read_import(const fs::path& given_path, const ImportOptions& options) {
   for (ImportedRun& run : import.runs) {
     Origin& origin = run.spec.origin.value();
     origin.path = path;
-    origin.digest = digest_of(run);
+    origin.digest = check_and_count(run, import.counts.emplace_back());
+    if (origin.format != "leaderboard") note_gaps(run.spec, import.counts.back(), import.notes);
   }
   return import;
 }

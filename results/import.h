@@ -1,8 +1,9 @@
 #pragma once
 
-// Runs that KernelBench judged, read whole into memory, so that a fault leaves nothing half stored.
+// Runs that KernelBench judged, read twice: once here, to check them, and once as they are stored.
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,11 +25,20 @@ struct ImportOptions {
   std::optional<Baseline> baseline;
 };
 
+struct ImportCounts {
+  std::int64_t answers = 0;
+  std::map<Status, std::int64_t> statuses;
+  std::int64_t correct_without_speedup = 0;
+  std::int64_t verdicts_without_code = 0;
+};
+
 struct Import {
   // Of one sweep.
   std::vector<ImportedRun> runs;
   // What was assumed or is missing, as sentences.
   std::vector<std::string> notes;
+  // Of each run.
+  std::vector<ImportCounts> counts;
 };
 
 // `path` is a run folder or a file of results in one, a folder of such folders named level<L>, or

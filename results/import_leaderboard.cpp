@@ -125,19 +125,22 @@ Import import_leaderboard(const fs::path& raw_data, const ImportOptions& options
 
   Import import{.notes = {"The leaderboard lists only correct answers, so every other attempt is "
                           "a no_answer."}};
-  const ListedAnswer unlisted{.sample = {.record = record_of_missing_answer()}};
   for (const auto& [label, model] : models) {
     ImportedRun& run = import.runs.emplace_back(ImportedRun{common});
     if (models.size() > 1) run.spec.name += '/' + label;
     run.spec.model = model.full_name;
-    for (const auto& [place, problem] : problems) {
-      const auto listed = model.answers.find(place);
-      for (int number = 0; number < common.samples; ++number) {
-        const bool is_listed = listed != model.answers.end() && number < std::ssize(listed->second);
-        const ListedAnswer& answer = is_listed ? listed->second[number] : unlisted;
-        add_sample(run, problem.id, number, answer.sample, answer.reference_ms);
+    run.for_each_attempt = [common, answers = model.answers](const AttemptVisitor& visit) {
+      const ListedAnswer unlisted{.sample = {.record = record_of_missing_answer()}};
+      for (const RunProblem& problem : common.problems) {
+        const auto listed = answers.find({problem.level, problem.number()});
+        for (int number = 0; number < common.samples; ++number) {
+          const bool is_listed = listed != answers.end() && number < std::ssize(listed->second);
+          const ListedAnswer& answer = is_listed ? listed->second[number] : unlisted;
+          visit_sample({.problem_id = problem.id, .sample = number}, answer.sample,
+                       common.device_info, answer.reference_ms, visit);
+        }
       }
-    }
+    };
   }
   return import;
 }

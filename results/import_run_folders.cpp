@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <memory>
 #include <set>
 
 #include "core/catalog.h"
@@ -66,9 +67,7 @@ std::vector<RunProblem> asked_problems(const RunFolder& folder, const Catalog& c
 std::string main_hardware(const std::vector<RunFolder>& folders) {
   std::map<std::string, int> counts;
   for (const RunFolder& folder : folders) {
-    for (const auto& [place, sample] : folder.samples) {
-      if (sample.record) ++counts[hardware_of(*sample.record)];
-    }
+    for (const auto& [hardware, count] : folder.records_by_hardware) counts[hardware] += count;
   }
   counts.erase("");
   if (counts.empty()) return "";
@@ -194,19 +193,18 @@ class ReferenceTimes {
   std::optional<BaselineTimes> file_;
 };
 
-void add_problem(ImportedRun& run, const RunProblem& problem, const RunFolder& folder,
-                 const ReferenceTimes& times) {
-  for (int number = 0; number < run.spec.samples; ++number) {
-    const auto found = folder.samples.find({problem.level, problem.number(), number});
-    RecordedSample sample = found == folder.samples.end() ? RecordedSample() : found->second;
+void visit_problem(const RunSpec& spec, const RunProblem& problem, const RunFolder& folder,
+                   const ReferenceTimes& times, const AttemptVisitor& visit) {
+  for (int number = 0; number < spec.samples; ++number) {
+    RecordedSample sample = folder.read_sample({problem.level, problem.number(), number});
     if (!sample.kernel && !sample.record) {
       // An export leaves out what is pending. KernelBench leaves out a reply without code.
       if (folder.format == "warpmark" && sample.reply.empty()) continue;
       sample.record = record_of_missing_answer();
     }
     try {
-      add_sample(run, problem.id, number, sample,
-                 sample.record ? times.find(problem, *sample.record) : std::nullopt);
+      visit_sample({.problem_id = problem.id, .sample = number}, sample, spec.device_info,
+                   sample.record ? times.find(problem, *sample.record) : std::nullopt, visit);
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}, problem {}, sample {}: {}", folder.results_path.string(),
                                    problem.number(), number, error.what()));
@@ -214,32 +212,9 @@ void add_problem(ImportedRun& run, const RunProblem& problem, const RunFolder& f
   }
 }
 
-void note_gaps(const ImportedRun& run, std::vector<std::string>& notes) {
-  std::int64_t untimed = 0;
-  std::int64_t without_code = 0;
-  for (const AttemptWrite& write : run.attempts) {
-    const auto* judgement = std::get_if<Judgement>(&write.content);
-    if (judgement == nullptr) continue;
-    const Verdict& verdict = judgement->verdict;
-    untimed += verdict.status == Status::correct && !verdict.timing ? 1 : 0;
-    const bool needs_code = verdict.status != Status::no_answer && !is_retried(verdict.status);
-    without_code += needs_code && !judgement->answer ? 1 : 0;
-  }
-  if (untimed > 0) {
-    notes.push_back(
-        fmt::format("Correct answers without a speedup: {}. Those that were timed need "
-                    "--baseline-times from {}.",
-                    untimed, run.spec.device_info.gpu.name));
-  }
-  if (without_code > 0) {
-    notes.push_back(
-        fmt::format("Verdicts whose kernel file is missing or empty: {}.", without_code));
-  }
-}
-
 }  // namespace
 
-Import import_run_folders(const std::vector<RunFolder>& folders, const ImportOptions& options) {
+Import import_run_folders(std::vector<RunFolder> folders, const ImportOptions& options) {
   Import import{.runs = {{spec_of(folders, options)}}};
   ImportedRun& run = import.runs.front();
   Settings& settings = run.spec.settings;
@@ -254,15 +229,20 @@ Import import_run_folders(const std::vector<RunFolder>& folders, const ImportOpt
   settings.precision = options.precision.value_or(settings.precision);
   settings.baseline = options.baseline.value_or(settings.baseline);
 
-  for (const RunFolder& folder : folders) {
-    const ReferenceTimes times(folder, run.spec, options, is_recorded_baseline, import.notes);
-    for (const RunProblem& problem : run.spec.problems) {
-      if (folders.size() == 1 || problem.level == level_of_folder(folder.path)) {
-        add_problem(run, problem, folder, times);
+  const auto levels = std::make_shared<std::vector<std::pair<RunFolder, ReferenceTimes>>>();
+  for (RunFolder& folder : folders) {
+    ReferenceTimes times(folder, run.spec, options, is_recorded_baseline, import.notes);
+    levels->emplace_back(std::move(folder), std::move(times));
+  }
+  run.for_each_attempt = [levels, spec = run.spec](const AttemptVisitor& visit) {
+    for (const auto& [folder, times] : *levels) {
+      for (const RunProblem& problem : spec.problems) {
+        if (levels->size() == 1 || problem.level == level_of_folder(folder.path)) {
+          visit_problem(spec, problem, folder, times, visit);
+        }
       }
     }
-  }
-  note_gaps(run, import.notes);
+  };
   return import;
 }
 

@@ -43,12 +43,30 @@ std::string without_build_noise(const std::string& log) {
   return fmt::to_string(fmt::join(lines, "\n"));
 }
 
+// Another harness recorded these as text, which is all that is left to go by.
 bool is_fault_of_the_machine(std::string_view error) {
-  return mentions(
+  const bool is_of_files = mentions(
       error, {"No space left on device", "Disk quota exceeded", "/lock'", "Lock file", "lock file",
-              ".so: cannot open shared object file", "Ninja is required",
-              "CUDA_HOME environment variable", "busy or unavailable", "no CUDA-capable device",
-              "CUDA driver version is insufficient", "uncorrectable ECC error"});
+              "Stale file handle", "Input/output error", "Read-only file system",
+              "Too many open files", ".so: cannot open shared object file", ".so: file too short"});
+  const bool is_of_tools =
+      mentions(error, {"Ninja is required", "CUDA_HOME environment variable", "nvcc: not found",
+                       "nvcc: command not found", "Unsupported gpu architecture",
+                       "Unknown CUDA arch", "unsupported GNU version", "Python.h: No such file",
+                       "GLIBCXX_3", "Killed signal terminated program", "died due to signal 9",
+                       "Cannot allocate memory"});
+  const bool is_of_driver =
+      mentions(error, {"no kernel image is available", "compiled with an unsupported toolchain",
+                       "CUDA driver version is insufficient", "driver on your system is too old",
+                       "Found no NVIDIA driver", "forward compatibility was attempted",
+                       "unsupported display driver", "system not yet initialized",
+                       "CUDA error: initialization error", "Cannot re-initialize CUDA",
+                       "not compiled with CUDA enabled"});
+  const bool is_of_card =
+      mentions(error, {"busy or unavailable", "no CUDA-capable device",
+                       "No CUDA GPUs are available", "uncorrectable ECC error",
+                       "uncorrectable NVLink error", "GPU is lost", "fallen off the bus"});
+  return is_of_files || is_of_tools || is_of_driver || is_of_card;
 }
 
 // Some versions cast integer inputs to floats, which breaks the reference before the answer is

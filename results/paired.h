@@ -26,8 +26,10 @@ struct PairedDifference {
 // 1/9 goes before 1/10. An interval depends a little on the order, so all pairings take this one.
 void sort_for_pairing(std::vector<std::string>& problem_ids);
 
-// Each has one value for each of the bootstrap's problems, in the same order.
+// Each has a share from 0 to 1 for each of the bootstrap's problems, in the same order.
 PairedDifference paired_difference(std::span<const double> a, std::span<const double> b,
                                    const Bootstrap& bootstrap);
+// The same for values without bounds.
+PairedDifference paired_difference(std::span<const double> a, std::span<const double> b);
 
 }  // namespace warpmark

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -15,15 +14,13 @@ struct Prices {
   // For prompt tokens that the server had cached; `input` if not given.
   std::optional<double> cached_input;
 
-  // `cached_tokens` are among `prompt_tokens`.
+  // For those that it puts into its cache. If not given, a quarter more than `input`, which is what
+  // OpenAI and Anthropic ask.
+  std::optional<double> cache_write;
+
+  // The last two counts are among `prompt_tokens`.
   double cost(std::int64_t prompt_tokens, std::int64_t completion_tokens,
-              std::int64_t cached_tokens = 0) const {
-    const auto cached = static_cast<double>(std::min(cached_tokens, prompt_tokens));
-    return ((static_cast<double>(prompt_tokens) - cached) * input +
-            cached * cached_input.value_or(input) +
-            static_cast<double>(completion_tokens) * output) /
-           1e6;
-  }
+              std::int64_t cached_tokens = 0, std::int64_t cache_write_tokens = 0) const;
 
   bool operator==(const Prices&) const = default;
 };

@@ -79,11 +79,11 @@ Json yaml_value(std::string_view text) {
 
 }  // namespace
 
-Json read_python_json(const fs::path& path) {
+Json read_python_json(const fs::path& path, const Json::parser_callback_t& on_event) {
   const std::string text = as_standard_json(read_text_of_any_size(path), path);
   if (trim(text).empty()) throw UsageError(fmt::format("{} is empty", path.string()));
   try {
-    return Json::parse(text);
+    return Json::parse(text, on_event);
   } catch (const Json::exception& error) {
     const auto* syntax = dynamic_cast<const Json::parse_error*>(&error);
     const std::string_view cause = error.what();

@@ -10,7 +10,8 @@
 namespace warpmark {
 
 // NaN and Infinity, which are not JSON, become null.
-Json read_python_json(const std::filesystem::path& path);
+Json read_python_json(const std::filesystem::path& path,
+                      const Json::parser_callback_t& on_event = nullptr);
 
 // A YAML mapping of scalars and of lists of scalars, as an object. What is nested deeper is
 // skipped.

@@ -7,6 +7,7 @@
 
 #include "core/files.h"
 #include "core/text.h"
+#include "results/kernelbench_record.h"
 #include "results/python_data.h"
 
 namespace warpmark {
@@ -20,7 +21,7 @@ constexpr int max_number = 99'999;
 struct SampleFile {
   SamplePlace place;
   std::string ending;
-  fs::path path;
+  std::string name;
 };
 
 std::vector<SampleFile> sample_files_in(const fs::path& folder) {
@@ -32,28 +33,27 @@ std::vector<SampleFile> sample_files_in(const fs::path& folder) {
   for (const auto& entry : fs::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename();
     if (std::smatch parts; std::regex_match(name, parts, pattern)) {
-      files.push_back({{std::stoi(parts[1]), std::stoi(parts[2]), std::stoi(parts[3])},
-                       parts[4],
-                       entry.path()});
+      files.push_back(
+          {{std::stoi(parts[1]), std::stoi(parts[2]), std::stoi(parts[3])}, parts[4], name});
     }
   }
   if (error) throw UsageError(fmt::format("cannot read {}: {}", folder.string(), error.message()));
-  std::ranges::sort(files, {}, &SampleFile::path);
+  std::ranges::sort(files, {}, &SampleFile::name);
   return files;
 }
 
-void read_sample_file(const SampleFile& file, RunFolder& folder) {
-  if (std::error_code ignored; !fs::is_regular_file(file.path, ignored)) {
-    throw UsageError(fmt::format("{} is not a file", file.path.string()));
+void add_sample_file(const SampleFile& file, RunFolder& folder) {
+  const fs::path path = folder.path / file.name;
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) {
+    throw UsageError(fmt::format("{} is not a file", path.string()));
   }
-  RecordedSample& sample = folder.samples[file.place];
-  std::string text = read_user_text(file.path);
+  SampleSources& sample = folder.samples[file.place];
   if (!file.ending.starts_with("kernel")) {
-    (file.ending == "prompt.txt" ? sample.prompt : sample.reply) = std::move(text);
-  } else if (sample.kernel) {
-    throw UsageError(fmt::format("{} is the second kernel of its sample", file.path.string()));
+    (file.ending == "prompt.txt" ? sample.prompt_file : sample.reply_file) = file.name;
+  } else if (!sample.kernel_file.empty()) {
+    throw UsageError(fmt::format("{} is the second kernel of its sample", path.string()));
   } else {
-    sample.kernel = std::move(text);
+    sample.kernel_file = file.name;
   }
 }
 
@@ -67,22 +67,37 @@ int checked_number(const Json& value, std::string_view what) {
       fmt::format("{} is not the number of a {}", truncate_text(dump_json(value), 40), what));
 }
 
-void add_record(RunFolder& folder, SamplePlace place, const Json& record) {
+// With each record as MessagePack, which takes a tenth of the memory.
+Json read_packed_results(const fs::path& path) {
+  int depth_of_records = 1;
+  return read_python_json(path, [&](int depth, Json::parse_event_t event, Json& parsed) {
+    if (depth == 1 && event == Json::parse_event_t::key) depth_of_records = 1;
+    if (depth == 1 && event == Json::parse_event_t::array_start) depth_of_records = 2;
+    if (depth == depth_of_records && event == Json::parse_event_t::object_end) {
+      parsed = Json::binary(Json::to_msgpack(parsed));
+    }
+    return true;
+  });
+}
+
+void add_record(RunFolder& folder, SamplePlace place, Json& packed) {
+  const Json record = packed.is_binary() ? Json::from_msgpack(packed.get_binary()) : packed;
   if (!record.is_object()) {
     throw UsageError(fmt::format("problem {} has {} for a result", place.problem,
                                  truncate_text(dump_json(record), 40)));
   }
   if (record.contains("sample_id")) place.sample = checked_number(record["sample_id"], "sample");
-  std::optional<Json>& slot = folder.samples[place].record;
-  if (slot) {
+  auto& slot = folder.samples[place].record;
+  if (!slot.empty()) {
     throw UsageError(
         fmt::format("sample {} of problem {} has two results", place.sample, place.problem));
   }
-  slot = record;
+  slot = std::move(packed.get_binary());
+  ++folder.records_by_hardware[hardware_of(record)];
 }
 
 // A problem maps to a list on main and to one entry in v0. Verified keys by problem and sample.
-void add_records(RunFolder& folder, const Json& results, int level) {
+void add_records(RunFolder& folder, Json& results, int level) {
   if (!results.is_object()) throw UsageError("it is not an object with a key for each problem");
   for (const auto& item : results.items()) {
     const std::size_t underscore = item.key().find('_');
@@ -97,7 +112,7 @@ void add_records(RunFolder& folder, const Json& results, int level) {
       add_record(folder, place, item.value());
       continue;
     }
-    for (const Json& record : item.value()) add_record(folder, place, record);
+    for (Json& record : item.value()) add_record(folder, place, record);
   }
 }
 
@@ -141,6 +156,18 @@ std::string sample_file_name(const SamplePlace& place, std::string_view ending) 
                      ending);
 }
 
+RecordedSample RunFolder::read_sample(const SamplePlace& place) const {
+  const auto found = samples.find(place);
+  if (found == samples.end()) return {};
+  const SampleSources& sources = found->second;
+  RecordedSample sample;
+  if (!sources.kernel_file.empty()) sample.kernel = read_user_text(path / sources.kernel_file);
+  if (!sources.prompt_file.empty()) sample.prompt = read_user_text(path / sources.prompt_file);
+  if (!sources.reply_file.empty()) sample.reply = read_user_text(path / sources.reply_file);
+  if (!sources.record.empty()) sample.record = Json::from_msgpack(sources.record);
+  return sample;
+}
+
 bool is_run_folder(const fs::path& folder) {
   std::error_code ignored;
   return fs::is_directory(folder, ignored) &&
@@ -152,8 +179,8 @@ RunFolder read_run_folder(const fs::path& results_path, std::optional<int> level
   std::set<Language> languages;
   for (const SampleFile& file : sample_files_in(folder.path)) {
     if (level && file.place.level != level) continue;
-    read_sample_file(file, folder);
-    if (file.ending.starts_with("kernel")) languages.insert(language_of(file.path));
+    add_sample_file(file, folder);
+    if (file.ending.starts_with("kernel")) languages.insert(language_of(file.name));
   }
   if (languages.size() > 1) {
     throw UsageError(fmt::format("{} has kernels in both Python and CUDA", folder.path.string()));
@@ -169,7 +196,7 @@ RunFolder read_run_folder(const fs::path& results_path, std::optional<int> level
     }
   }
   if (fs::exists(results_path)) {
-    const Json results = read_python_json(results_path);
+    Json results = read_packed_results(results_path);
     const int results_level = results.empty() ? 0 : level_of_results(folder, level);
     try {
       add_records(folder, results, results_level);

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/json.h"
 #include "core/language.h"
@@ -40,6 +41,15 @@ struct RecordedSample {
   std::optional<Json> record;
 };
 
+// The same in little memory. Each is empty where there is none.
+struct SampleSources {
+  std::string kernel_file;
+  std::string prompt_file;
+  std::string reply_file;
+  // As MessagePack.
+  std::vector<std::uint8_t> record;
+};
+
 struct RunFolder {
   std::filesystem::path path;
   std::filesystem::path results_path;
@@ -50,9 +60,13 @@ struct RunFolder {
   Json generation = Json::object();
   Json settings = Json::object();
   // With an empty entry for a sample of each problem that `generation` lists.
-  std::map<SamplePlace, RecordedSample> samples;
+  std::map<SamplePlace, SampleSources> samples;
+  std::map<std::string, int> records_by_hardware;
   // The level of which every problem was asked for, if `generation` says so.
   std::optional<int> whole_level;
+
+  // Empty for a sample that has left no trace. Throws UsageError.
+  RecordedSample read_sample(const SamplePlace& place) const;
 };
 
 // Whether it has results or kernels of its own.

@@ -250,12 +250,48 @@ ALTER TABLE verdicts ADD COLUMN strict_revision INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE runs ADD COLUMN lost_cost REAL NOT NULL DEFAULT 0;
 )sql";
 
+constexpr const char* version_8 = R"sql(
+ALTER TABLE replies ADD COLUMN cache_write_tokens INTEGER;
+ALTER TABLE replies ADD COLUMN billed_cost REAL;
+
+DROP VIEW attempt_results;
+CREATE VIEW attempt_results AS
+SELECT a.id AS attempt_id, d.*, a.problem_id, p.level, p.name AS problem_name, p.language,
+  d.protocol != 'strict' OR p.unscored_reason = '' AS is_scored,
+  a.sample, a.turn, coalesce(v.status, 'pending') AS status,
+  v.speedup, v.speedup_low, v.speedup_high,
+  CASE WHEN v.status = 'correct' THEN
+    coalesce(CASE WHEN d.protocol = 'strict' THEN v.speedup_low END, v.speedup)
+  END AS scored_speedup,
+  v.timing_source, v.is_flagged,
+  r.finish_reason, r.prompt_tokens, r.cached_tokens, r.completion_tokens, r.reasoning_tokens,
+  CASE WHEN coalesce(r.prompt_tokens, r.completion_tokens) IS NOT NULL THEN max((
+    max(coalesce(r.prompt_tokens, 0) - coalesce(r.cached_tokens, 0), 0)
+      * json_extract(prices, '$.input')
+    + min(coalesce(r.prompt_tokens, 0), coalesce(r.cached_tokens, 0))
+      * coalesce(json_extract(prices, '$.cached_input'), json_extract(prices, '$.input'))
+    + min(max(coalesce(r.prompt_tokens, 0) - coalesce(r.cached_tokens, 0), 0),
+        coalesce(r.cache_write_tokens, 0))
+      * (coalesce(json_extract(prices, '$.cache_write'), 1.25 * json_extract(prices, '$.input'))
+        - json_extract(prices, '$.input'))
+    + coalesce(r.completion_tokens, 0) * json_extract(prices, '$.output')) / 1e6,
+    coalesce(r.billed_cost, 0))
+  END AS cost,
+  r.is_copy, r.is_last
+FROM attempts a
+JOIN runs ON runs.id = a.run_id
+JOIN run_details d ON d.run_id = a.run_id
+JOIN run_problems p ON p.run_id = a.run_id AND p.problem_id = a.problem_id
+LEFT JOIN replies r ON r.attempt_id = a.id
+LEFT JOIN verdicts v ON v.attempt_id = a.id;
+)sql";
+
 }  // namespace
 
 const Migrations& schema_migrations() {
   // Users' files have run these steps: add new ones, and never edit one.
   static const Migrations steps{version_1, version_2, version_3, version_4,
-                                version_5, version_6, version_7};
+                                version_5, version_6, version_7, version_8};
   return steps;
 }
 

@@ -43,14 +43,13 @@ FastShares mean_shares(const Tallies& tallies, const Bootstrap& bootstrap,
     }
     shares.fast_p[p] = sum(weights) / divisor;
     shares.fast_p_upper[p] = upper / divisor;
-    auto& interval = shares.fast_p_interval[p] = bootstrap.mean_interval(weights);
+    auto& interval = shares.fast_p_interval[p] = bootstrap.mean_interval(weights, {0, full_weight});
     if (interval) interval = {interval->low / full_weight, interval->high / full_weight};
   }
   return shares;
 }
 
-std::optional<GeomeanSpeedup> geomean_speedup(const Tallies& tallies, const Bootstrap& bootstrap,
-                                              std::size_t turn) {
+std::optional<GeomeanSpeedup> geomean_speedup(const Tallies& tallies, std::size_t turn) {
   std::vector<double> logs;
   std::vector<double> samples;
   for (const ProblemTally* tally : tallies) {
@@ -60,7 +59,7 @@ std::optional<GeomeanSpeedup> geomean_speedup(const Tallies& tallies, const Boot
   if (sum(samples) == 0) return std::nullopt;
   GeomeanSpeedup mean{.value = std::exp(sum(logs) / sum(samples)),
                       .samples = std::llround(sum(samples))};
-  if (const auto interval = bootstrap.ratio_interval(logs, samples)) {
+  if (const auto interval = ratio_interval(logs, samples)) {
     mean.interval = {std::exp(interval->low), std::exp(interval->high)};
   }
   return mean;
@@ -86,7 +85,7 @@ Score score_tallies(const Tallies& tallies, const RunSpec& spec, const std::set<
   for (std::size_t turn = 0; turn < turns; ++turn) {
     score.by_turn[static_cast<int>(turn) + 1] = {
         mean_shares(tallies, bootstrap, thresholds, turn, std::identity(), spec.samples),
-        geomean_speedup(tallies, bootstrap, turn)};
+        geomean_speedup(tallies, turn)};
   }
   static_cast<TurnScore&>(score) = score.by_turn.at(spec.refinement.turns);
   for (const int k : ks) {
@@ -167,8 +166,8 @@ bool is_near_one(double speedup, bool is_estimate) {
   return speedup >= 1 / factor && speedup <= factor;
 }
 
-bool is_within_noise(const Outcome& outcome) {
-  if (!outcome.speedup) return false;
+bool is_within_noise(const Outcome& outcome, Protocol protocol) {
+  if (!outcome.speedup || is_fast(outcome, 1, protocol)) return false;
   const bool is_estimate = outcome.timing_source == TimingSource::estimate;
   if (outcome.speedup_low && outcome.speedup_high) {
     return *outcome.speedup_low <= 1 && *outcome.speedup_high >= 1;

@@ -106,8 +106,8 @@ bool is_fast(const Outcome& outcome, double p, Protocol protocol);
 bool is_near_one(double speedup, bool is_estimate);
 
 // Whether the time cannot tell the answer from the reference: the speedup's interval holds 1, or
-// it has none and is_near_one.
-bool is_within_noise(const Outcome& outcome);
+// it has none and is_near_one. Never so for an answer that counts for fast_1.
+bool is_within_noise(const Outcome& outcome, Protocol protocol);
 
 inline std::vector<double> default_thresholds() { return {0, 1, 2}; }
 

@@ -152,11 +152,11 @@ bool Store::import_sweep(const std::vector<ImportedRun>& runs) {
     check_against_stored(database_, specs);
     for (const ImportedRun& run : runs) {
       const std::int64_t run_id = insert_run(database_, run.spec);
-      for (const AttemptWrite& write : run.attempts) {
+      run.for_each_attempt([&](const AttemptWrite& write) {
         AttemptKey key = write.key;
         key.run_id = run_id;
         write_any(database_, key, write);
-      }
+      });
     }
     return true;
   });

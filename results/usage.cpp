@@ -1,5 +1,7 @@
 #include "results/usage.h"
 
+#include <algorithm>
+
 namespace warpmark {
 
 void Usage::add(const ReplyUsage& reply, const std::optional<Prices>& prices) {
@@ -20,10 +22,20 @@ std::optional<std::int64_t> Usage::tokens() const {
   return total;
 }
 
+ReplyUsage usage_of(const StoredReply& reply) {
+  return {.prompt_tokens = reply.prompt_tokens,
+          .completion_tokens = reply.completion_tokens,
+          .cached_tokens = reply.cached_tokens,
+          .cache_write_tokens = reply.cache_write_tokens,
+          .billed_cost = reply.billed_cost};
+}
+
 std::optional<double> cost_of(const ReplyUsage& reply, const std::optional<Prices>& prices) {
   if (!prices || (!reply.prompt_tokens && !reply.completion_tokens)) return std::nullopt;
-  return prices->cost(reply.prompt_tokens.value_or(0), reply.completion_tokens.value_or(0),
-                      reply.cached_tokens.value_or(0));
+  return std::max(
+      reply.billed_cost.value_or(0),
+      prices->cost(reply.prompt_tokens.value_or(0), reply.completion_tokens.value_or(0),
+                   reply.cached_tokens.value_or(0), reply.cache_write_tokens.value_or(0)));
 }
 
 }  // namespace warpmark

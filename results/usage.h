@@ -30,7 +30,10 @@ struct Usage {
   std::optional<std::int64_t> tokens() const;
 };
 
-// Nothing without prices, or without either count.
+ReplyUsage usage_of(const StoredReply& reply);
+
+// By the prices, or what the server says that it charged if that is more. Nothing without prices,
+// or without either count.
 std::optional<double> cost_of(const ReplyUsage& reply, const std::optional<Prices>& prices);
 
 // Adds to a total that is missing while all its parts are.

@@ -36,6 +36,18 @@ function(warpmark_test name)
     PROPERTIES LABELS gpu TIMEOUT 480 ${properties})
 endfunction()
 
+find_package(Python 3.11 QUIET COMPONENTS Interpreter)
+
+# A unittest file that drives the `warpmark` which $WARPMARK names.
+function(warpmark_python_test name file)
+  add_test(NAME ${name} COMMAND "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+  set_tests_properties(${name} PROPERTIES LABELS cpu TIMEOUT 900 ENVIRONMENT
+    "WARPMARK=$<TARGET_FILE:warpmark>;WARPMARK_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;WARPMARK_NVCC=off")
+  if(NOT Python_Interpreter_FOUND)
+    set_tests_properties(${name} PROPERTIES DISABLED TRUE)
+  endif()
+endfunction()
+
 foreach(folder support core sandbox compiler emulator device profiler reference evaluator providers
                results harness service python problems cheats conformance fuzz sanitizers)
   add_subdirectory(${folder})

@@ -45,10 +45,18 @@ def _post(server: str, body: bytes) -> dict[str, Any]:
         return dict(json.load(response))
 
 
+def _request(problem: str, answer: str) -> dict[str, Any]:
+    """`problem` is an id, whose prompt is the server's own, or the source of a reference."""
+    if "\n" not in problem.strip():
+        return {"problem": problem, "answer": answer, "was_prompted_at_size": True}
+    language = "cpp" if "warpmark/problem.h" in problem else "python"
+    return {"problem": {"source": problem, "language": language}, "answer": answer}
+
+
 def evaluate(problem: str, answer: str) -> dict[str, Any]:
     """Gives a server's response. Raises where training on would only teach noise."""
     # A model can emit half of a surrogate pair, which JSON parsers refuse.
-    text = json.dumps({"problem": problem, "answer": answer}, ensure_ascii=False)
+    text = json.dumps(_request(problem, answer), ensure_ascii=False)
     body = text.encode(errors="replace")
     servers = _servers()
     first = next(_turns) % len(servers)
@@ -66,6 +74,9 @@ def evaluate(problem: str, answer: str) -> dict[str, Any]:
                     failure = f"{server}: {error.code} {error.read().decode(errors='replace')}"
                 if error.code == 413:  # The policy's doing, which must not end the training.
                     return {"status": "no_answer", "reward": 0.0, "reward_reason": "failed"}
+                if error.code == 422:  # One problem that does not load, among thousands.
+                    logging.getLogger(__name__).warning("not judged: %s", failure)
+                    return {"status": "harness_error", "reward": 0.0, "reward_reason": "not_judged"}
                 if error.code == 429:
                     last_heard = time.monotonic()
                     asked = error.headers.get("Retry-After", "")
@@ -95,7 +106,7 @@ def _evaluate_all(problems: Sequence[str], answers: Sequence[str]) -> list[dict[
 
 
 def trl_reward(completions: Sequence[Any], problem: Sequence[str], **_: Any) -> list[float | None]:
-    """For GRPOTrainer's `reward_funcs`. The data set has a column `problem`, of ids like "1/19"."""
+    """For GRPOTrainer's `reward_funcs`. The data set has a column `problem`, of ids or sources."""
     answers = [
         each if isinstance(each, str) else each[-1].get("content") or "" for each in completions
     ]
@@ -114,7 +125,7 @@ def _verl_score(result: dict[str, Any]) -> dict[str, float]:
 
 
 def compute_score(solution_str: str, ground_truth: str, **_: Any) -> dict[str, float]:
-    """For verl's `custom_reward_function`. The ground truth is the problem's id."""
+    """For verl's `custom_reward_function`. The ground truth is the problem's id or source."""
     return _verl_score(evaluate(ground_truth, solution_str))
 
 

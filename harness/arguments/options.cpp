@@ -17,7 +17,10 @@ std::map<std::string, std::int64_t> parse_dims(const std::vector<std::string>& a
   std::map<std::string, std::int64_t> dims;
   for (const std::string& assignment : assignments) {
     const auto [name, extent] = parse_dim(assignment);
-    dims[name] = extent;
+    if (const auto earlier = dims.try_emplace(name, extent).first; earlier->second != extent) {
+      throw UsageError(fmt::format("the dimension '{}' is given twice, as {} and {}; keep one",
+                                   name, earlier->second, extent));
+    }
   }
   return dims;
 }

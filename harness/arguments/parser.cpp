@@ -24,6 +24,15 @@ std::string suggest_flag(const CLI::App& app) {
   return "";
 }
 
+// A flag may stand both before and after the command, so CLI11 does not see that it is repeated.
+void give_flag(GivenValues& flags, const Key& key, const std::string& text) {
+  const auto earlier = key.is_list() ? std::nullopt : flags.text(key.name);
+  flags.add_flag(key, text);
+  if (earlier && earlier != flags.text(key.name)) {
+    throw UsageError(key.flag() + " is given twice, with different values; keep one");
+  }
+}
+
 // CLI11 would give `--flag=` the next argument as its value.
 void refuse_empty_flags(std::span<char* const> arguments) {
   for (const std::string_view argument : arguments) {
@@ -63,7 +72,7 @@ void Parser::add_flags(CLI::App& command, unsigned place) {
   for (const Key& key : all_keys()) {
     if ((key.places & place) == 0) continue;
     const std::string help(key.help);
-    const auto give = [&](const std::string& text) { flags_.add_flag(key, text); };
+    const auto give = [&](const std::string& text) { give_flag(flags_, key, text); };
     CLI::Option* option = nullptr;
     if (key.type == ValueType::boolean) {
       option = command.add_flag_function(
@@ -71,7 +80,7 @@ void Parser::add_flags(CLI::App& command, unsigned place) {
     } else {
       option = command.add_option(key.flag(), help)->type_name(std::string(key.placeholder));
       option->each(give);
-      if (key.is_list()) option->take_all();
+      option->take_all();
     }
     if (place == places::shared) option->group("Shared flags");
   }
@@ -79,9 +88,10 @@ void Parser::add_flags(CLI::App& command, unsigned place) {
 
 void Parser::add_jobs_flag(CLI::App& command, std::string_view help) {
   const std::string description(help);
-  command.add_option("--jobs", description)->type_name("N")->each([this](const std::string& text) {
-    flags_.add_flag(*find_key("jobs"), text);
-  });
+  command.add_option("--jobs", description)
+      ->type_name("N")
+      ->take_all()
+      ->each([this](const std::string& text) { give_flag(flags_, *find_key("jobs"), text); });
 }
 
 ExitCode Parser::run(int argc, char** argv) {

@@ -17,17 +17,12 @@ std::optional<Enum> parse_if_given(const std::optional<std::string>& name) {
   return name ? std::optional(parse_enum<Enum>(*name)) : std::nullopt;
 }
 
-Json summary_of(const ImportedRun& run) {
+Json summary_of(const ImportedRun& run, const ImportCounts& counts) {
   std::map<std::string, std::int64_t> statuses;
-  std::int64_t answers = 0;
   std::int64_t unjudged = std::ssize(run.spec.problems) * run.spec.samples;
-  for (const AttemptWrite& write : run.attempts) {
-    if (const auto* reply = std::get_if<StoredReply>(&write.content)) {
-      answers += reply->given_answer.value_or("").empty() ? 0 : 1;
-    } else {
-      ++statuses[name_of(std::get<Judgement>(write.content).verdict.status)];
-      --unjudged;
-    }
+  for (const auto& [status, count] : counts.statuses) {
+    statuses[name_of(status)] = count;
+    unjudged -= count;
   }
   if (unjudged > 0) statuses["pending"] = unjudged;
   return {{"name", run.spec.name},
@@ -35,7 +30,7 @@ Json summary_of(const ImportedRun& run) {
           {"protocol", run.spec.settings.protocol},
           {"problems", run.spec.problems.size()},
           {"samples", run.spec.samples},
-          {"answers", answers},
+          {"answers", counts.answers},
           {"statuses", statuses}};
 }
 
@@ -64,7 +59,9 @@ ExitCode import_command(const SharedOptions& shared, const ImportArguments& argu
   const bool is_new = Store(shared.database).import_sweep(import.runs);
 
   Json summaries = Json::array();
-  for (const ImportedRun& run : import.runs) summaries.push_back(summary_of(run));
+  for (std::size_t i = 0; i < import.runs.size(); ++i) {
+    summaries.push_back(summary_of(import.runs[i], import.counts[i]));
+  }
   if (shared.json) {
     print_json({{"is_new", is_new}, {"runs", summaries}, {"notes", import.notes}});
   } else if (is_new) {

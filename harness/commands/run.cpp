@@ -86,7 +86,7 @@ ExitCode run_command(SweepPlan plan) {
   if (judges && judges_again) sweep.judges = tolerating_faulty_problems(*sweep.judges, *site);
 
   Store store(order.shared.database);
-  const auto lock = lock_sweep(order.shared.database, plan.name, plan.stages);
+  const SweepLock lock(order.shared.database, plan.name, plan.stages);
   open_runs(plan, order, store, sweep);
   return report_end(plan, order, store, run_resumably(sweep, store));
 }

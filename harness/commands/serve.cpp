@@ -37,7 +37,10 @@ RewardOptions reward_options(const std::vector<std::string>& assignments) {
     if (sides.size() != 2 || value.is_discarded()) {
       throw UsageError(fmt::format("'{}' is not KEY=VALUE, such as speedup_cap=4", assignment));
     }
-    changes[key_spelling(trim(sides[0]))] = value;
+    const std::string key = key_spelling(trim(sides[0]));
+    if (changes.value(key, value) != value)
+      throw UsageError(key + " is given twice, with different values; keep one");
+    changes[key] = value;
   }
   return change_reward_options({}, changes);
 }

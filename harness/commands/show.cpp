@@ -89,7 +89,7 @@ std::string save_best(const Transcript& transcript, const ShowArguments& argumen
   write_unless_taken(path, *best->code);
   const auto& timing = best->attempt.judgement.value().verdict.timing;
   return fmt::format("Saved {}, sample {}, turn {} to {}: correct{}.", id, transcript.sample,
-                     best->turn, path.string(), timing ? ", " + format_speedup(*timing) : "");
+                     best->turn + 1, path.string(), timing ? ", " + format_speedup(*timing) : "");
 }
 
 }  // namespace

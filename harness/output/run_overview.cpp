@@ -24,9 +24,9 @@ bool is_unscored(const RunSpec& spec, const RunProblem& problem) {
   return spec.settings.protocol == Protocol::strict && !problem.unscored_reason.empty();
 }
 
-std::string speedup_cell(const std::optional<Outcome>& best) {
+std::string speedup_cell(const std::optional<Outcome>& best, Protocol protocol) {
   if (!best || !best->speedup) return "-";
-  return fmt::format("{}{:.2f}x", is_within_noise(*best) ? "~" : "", *best->speedup);
+  return fmt::format("{}{:.2f}x", is_within_noise(*best, protocol) ? "~" : "", *best->speedup);
 }
 
 std::string remarks_on(const RunSpec& spec, const ProblemOverview& problem) {
@@ -106,7 +106,7 @@ std::string format_overview(const RunOverview& overview) {
   for (const ProblemOverview& problem : overview.problems) {
     const Outcome best = problem.best().value_or(Outcome());
     is_estimate |= best.timing_source == TimingSource::estimate;
-    has_noise |= is_within_noise(best);
+    has_noise |= is_within_noise(best, spec.settings.protocol);
     id_width = std::max(id_width, problem.problem.id.size());
   }
   // The name comes last and is not padded, since some are 80 characters long.
@@ -120,7 +120,8 @@ std::string format_overview(const RunOverview& overview) {
                            "sample", "name"});
   for (const ProblemOverview& problem : overview.problems) {
     const auto best = problem.best();
-    text += line({problem.problem.id, best ? name_of(best->status) : "pending", speedup_cell(best),
+    text += line({problem.problem.id, best ? name_of(best->status) : "pending",
+                  speedup_cell(best, spec.settings.protocol),
                   fmt::format("{}/{}", problem.correct_samples(), spec.samples),
                   best ? std::to_string(best->sample) : "-",
                   problem.problem.name + remarks_on(spec, problem)});
@@ -146,7 +147,7 @@ Json overview_json(const RunOverview& overview) {
                         {"status", best ? name_of(best->status) : "pending"},
                         {"speedup", best ? or_null(best->speedup) : Json()},
                         {"timing_source", best ? or_null(best->timing_source) : Json()},
-                        {"within_noise", best && is_within_noise(*best)},
+                        {"within_noise", best && is_within_noise(*best, spec.settings.protocol)},
                         {"sample", best ? Json(best->sample) : Json()},
                         {"turn", best ? Json(best->turn) : Json()},
                         {"correct_samples", problem.correct_samples()},

@@ -21,10 +21,7 @@ ShownTurn load_turn(const Store& store, const Run& run, const AttemptKey& key) {
   if (judgement) turn.code = judgement->answer;
   if (!reply) return turn;
   if (!turn.code) turn.code = answer_in(*reply, run.spec.language()).code;
-  turn.cost = cost_of({.prompt_tokens = reply->prompt_tokens,
-                       .completion_tokens = reply->completion_tokens,
-                       .cached_tokens = reply->cached_tokens},
-                      run.spec.prices);
+  turn.cost = cost_of(usage_of(*reply), run.spec.prices);
   return turn;
 }
 
@@ -41,7 +38,7 @@ std::string section(std::string_view title, std::string_view body) {
 
 std::string turn_heading(const Transcript& transcript, const ShownTurn& turn) {
   const auto& [reply, judgement] = turn.attempt;
-  std::string text = fmt::format("\n== turn {}: {}", turn.turn,
+  std::string text = fmt::format("\n== turn {}: {}", turn.turn + 1,
                                  judgement ? name_of(judgement->verdict.status) : "pending");
   if (judgement && judgement->verdict.timing)
     text += ", " + format_speedup(*judgement->verdict.timing);
@@ -56,8 +53,9 @@ std::string turn_heading(const Transcript& transcript, const ShownTurn& turn) {
 std::string code_section(const ShownTurn& turn, bool is_whole) {
   if (!turn.code) return "";
   if (is_whole || !turn.diff_from) return section("code", *turn.code);
-  if (turn.diff.empty()) return fmt::format("\nThe code is that of turn {}.\n", *turn.diff_from);
-  return section(fmt::format("changes since turn {}", *turn.diff_from), turn.diff);
+  if (turn.diff.empty())
+    return fmt::format("\nThe code is that of turn {}.\n", *turn.diff_from + 1);
+  return section(fmt::format("changes since turn {}", *turn.diff_from + 1), turn.diff);
 }
 
 std::string format_turn(const ShownTurn& turn, const Settings& settings,

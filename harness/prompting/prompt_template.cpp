@@ -13,10 +13,41 @@ namespace {
 
 using Operation = inja::FunctionStorage::Operation;
 
+// inja cannot do without line statements, but no template has a carriage return left.
+constexpr const char* line_statement = "\r";
+// inja parses, renders and frees a template by recursion. These bound its depth.
+constexpr int max_statements = 1000;
+constexpr int max_tokens_in_tag = 500;
+constexpr std::int64_t max_range = 100'000;
+
+void check_size(const std::string& text) {
+  inja::LexerConfig syntax;
+  syntax.line_statement = line_statement;
+  syntax.update_open_chars();
+  inja::Lexer lexer(syntax);
+  lexer.start(text);
+  using Kind = inja::Token::Kind;
+  int statements = 0;
+  int tokens = 0;
+  for (Kind kind = lexer.scan().kind; kind != Kind::Eof; kind = lexer.scan().kind) {
+    const bool opens_statement = kind == Kind::StatementOpen || kind == Kind::LineStatementOpen;
+    if (opens_statement || kind == Kind::ExpressionOpen || kind == Kind::CommentOpen) tokens = 0;
+    if (opens_statement && ++statements > max_statements) {
+      throw inja::ParserError(
+          fmt::format("a template may have at most {} statements", max_statements),
+          lexer.current_position());
+    }
+    if (++tokens > max_tokens_in_tag) {
+      throw inja::ParserError(
+          fmt::format("a tag may have at most {} words and signs", max_tokens_in_tag),
+          lexer.current_position());
+    }
+  }
+}
+
 inja::Environment markdown_environment() {
   inja::Environment environment;
-  // inja cannot do without line statements, but no template has a carriage return left.
-  environment.set_line_statement("\r");
+  environment.set_line_statement(line_statement);
   environment.set_search_included_templates_in_files(false);
   return environment;
 }
@@ -129,17 +160,23 @@ class NameChecker {
   std::set<const inja::AstNode*> unchecked_;
 };
 
-// inja crashes on `first([])` and `1 % 0`, so the last argument goes through a check on its way.
+// inja crashes on `first([])`, `1 % 0` and a huge range, so the last argument goes through a check
+// on its way.
 void guard_argument(const inja::Template& parsed, inja::FunctionNode& function) {
   const bool is_modulo = function.operation == Operation::Modulo;
   const std::set picks_element{Operation::First, Operation::Last, Operation::Min, Operation::Max};
-  if (!is_modulo && !picks_element.contains(function.operation)) return;
+  if (!is_modulo && function.operation != Operation::Range &&
+      !picks_element.contains(function.operation))
+    return;
   auto guard = std::make_shared<inja::FunctionNode>("guard", function.pos);
   guard->arguments = {function.arguments.back()};
   guard->callback = [&parsed, &function, is_modulo](inja::Arguments& arguments) {
     const Json& value = *arguments.front();
     if (is_modulo && value.get<std::int64_t>() == 0) {
       refuse(parsed, function.pos, "division by zero");
+    }
+    if (function.operation == Operation::Range && value.get<std::int64_t>() > max_range) {
+      refuse(parsed, function.pos, fmt::format("a range may have at most {} numbers", max_range));
     }
     if (value.empty()) refuse(parsed, function.pos, function.name + " of an empty list");
     return value;
@@ -152,6 +189,7 @@ void guard_argument(const inja::Template& parsed, inja::FunctionNode& function) 
 void check_template(const std::string& text, const std::string& origin, const Json& sample) {
   bool uses_variable = false;
   with_located_errors(origin, [&] {
+    check_size(text);
     inja::Template parsed = markdown_environment().parse(text);
     NameChecker checker(parsed, sample);
     walk(parsed.root, [&](const inja::AstNode& node) {
@@ -168,6 +206,7 @@ void check_template(const std::string& text, const std::string& origin, const Js
 std::string render_template(const std::string& text, const std::string& origin,
                             const Json& variables) {
   return with_located_errors(origin, [&] {
+    check_size(text);
     inja::Environment environment = markdown_environment();
     inja::Template parsed = environment.parse(text);
     walk(parsed.root, [&](inja::AstNode& node) {

@@ -27,7 +27,8 @@ Options options_from(const GivenValues& table) {
                   .gpu_type = table.text("gpu_type").value_or(""),
                   .cpus = table.whole_number<int>("cpus"),
                   .time_limit = table.text("time").value_or(""),
-                  .extra_arguments = table.items("options")};
+                  .extra_arguments = table.items("options"),
+                  .tasks_at_once = table.whole_number<int>("tasks_at_once")};
   options.tasks = table.whole_number<int>("tasks").value_or(options.tasks);
   if (options.gpus == 0 && !options.gpu_type.empty()) {
     throw UsageError(table.origin("gpu_type") + ": it needs gpus of 1 or more");

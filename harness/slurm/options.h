@@ -19,6 +19,7 @@ struct Options {
   std::string time_limit;
   // Each is one argument of sbatch.
   std::vector<std::string> extra_arguments;
+  std::optional<int> tasks_at_once;
 };
 
 // Throws UsageError.

@@ -127,7 +127,7 @@ ExitCode run_as_array(const SweepPlan& plan, const GivenValues& flags, const Swe
   // Before the lock, so that a mistyped command leaves no file behind.
   if (!Submission::find_open(plan.shared.database, plan.name)) checked_order(plan);
 
-  const auto lock = lock_sweep(plan.shared.database, plan.name, Stages::all);
+  const SweepLock lock(plan.shared.database, plan.name, Stages::all);
   std::optional<Submission> submission = attach(plan);
   if (!submission) {
     const Order order = checked_order(plan);

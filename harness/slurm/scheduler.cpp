@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/errors.h"
+#include "core/lists.h"
 #include "core/text.h"
 #include "harness/output/warning.h"
 #include "sandbox/file_descriptor.h"
@@ -34,12 +35,17 @@ fs::path find_program(const std::string& name) {
   throw UsageError(fmt::format("--slurm needs {}, which is not on the PATH", name));
 }
 
-// A user's defaults for squeue and scancel are filters, which could hide the array.
+// A user's defaults for squeue and scancel are filters, which could hide the array. Some of those
+// for sbatch stand for options that checked_sbatch_option refuses.
 std::vector<std::string> environment() {
   std::vector<std::string> kept;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    if (!text.starts_with("SQUEUE_") && !text.starts_with("SCANCEL_")) kept.emplace_back(text);
+    const bool is_refused =
+        is_one_of(text.substr(0, text.find('=')),
+                  {"SBATCH_CLUSTERS", "SBATCH_WAIT", "SBATCH_ERROR", "SBATCH_TEST_ONLY"});
+    if (!is_refused && !text.starts_with("SQUEUE_") && !text.starts_with("SCANCEL_"))
+      kept.emplace_back(text);
   }
   return kept;
 }

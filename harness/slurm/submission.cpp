@@ -134,8 +134,8 @@ void Submission::close() const {
   }
 }
 
-FileDescriptor Submission::lock_task(int task) const {
-  return lock_sweep(file_of(task, ""), fmt::format("task {}", task), Stages::all);
+SweepLock Submission::lock_task(int task) const {
+  return {file_of(task, ""), fmt::format("task {}", task), Stages::all};
 }
 
 void Submission::report_steps_left(int task, std::int64_t steps) const {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "harness/sweep/sweep_file.h"
-#include "sandbox/file_descriptor.h"
+#include "harness/sweep/sweep_lock.h"
 
 namespace warpmark::slurm {
 
@@ -51,7 +51,7 @@ class Submission {
   std::filesystem::path log(int task) const { return file_of(task, ".log"); }
 
   // Held by whoever has the task's database open. Waits for it.
-  FileDescriptor lock_task(int task) const;
+  SweepLock lock_task(int task) const;
 
   // Progress goes through small files, so that nobody opens a database that another machine writes.
   void report_steps_left(int task, std::int64_t steps) const;

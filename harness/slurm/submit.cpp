@@ -85,10 +85,12 @@ std::vector<std::string> sbatch_arguments(const Options& options, int gpus,
   std::vector<int> tasks;
   tasks.reserve(assignment.steps_by_task.size());
   for (const auto& entry : assignment.steps_by_task) tasks.push_back(entry.first);
-  arguments.insert(arguments.end(),
-                   {"--parsable", "--job-name=" + submission.job_name(),
-                    fmt::format("--array={}", fmt::join(tasks, ",")), "--open-mode=append",
-                    "--output=" + log_pattern(submission), submission.script().string()});
+  const std::string throttle =
+      options.tasks_at_once ? fmt::format("%{}", *options.tasks_at_once) : "";
+  arguments.insert(arguments.end(), {"--parsable", "--job-name=" + submission.job_name(),
+                                     fmt::format("--array={}{}", fmt::join(tasks, ","), throttle),
+                                     "--open-mode=append", "--output=" + log_pattern(submission),
+                                     submission.script().string()});
   return arguments;
 }
 

@@ -19,10 +19,11 @@ double cost_of(const StoredReply& reply, const Prices& prices) {
   const bool was_refused =
       reply.finish_reason == finish_reasons::context_overflow && !reply.prompt_tokens;
   if (reply.is_copy || was_refused) return 0;
-  return prices.cost(
-      reply.prompt_tokens.value_or(estimate_tokens(reply.prompt.size())),
-      reply.completion_tokens.value_or(estimate_tokens(reply.text.size() + reply.reasoning.size())),
-      reply.cached_tokens.value_or(0));
+  ReplyUsage usage = usage_of(reply);
+  if (!usage.prompt_tokens) usage.prompt_tokens = estimate_tokens(reply.prompt.size());
+  if (!usage.completion_tokens)
+    usage.completion_tokens = estimate_tokens(reply.text.size() + reply.reasoning.size());
+  return cost_of(usage, prices).value();
 }
 
 Budget::Budget(std::optional<double> limit, const std::vector<Tariff>& tariffs) : limit_(limit) {

@@ -18,11 +18,23 @@ StoredReply to_stored(std::string prompt, ModelReply reply) {
           .raw = std::move(reply.raw),
           .cached_tokens = reply.cached_tokens,
           .dropped_options = std::move(reply.dropped_options),
-          .is_last = reply.finish_reason == finish_reasons::context_overflow};
+          // The next prompt would hold this one, and a refusal may be billed.
+          .is_last = reply.finish_reason == finish_reasons::context_overflow ||
+                     reply.finish_reason == finish_reasons::content_filter,
+          .cache_write_tokens = reply.cache_write_tokens,
+          .billed_cost = reply.billed_cost};
 }
 
 Extraction answer_in(const StoredReply& reply, Language language) {
-  if (!reply.given_answer) return extract_answer(reply.text, reply.finish_reason, language);
+  if (!reply.given_answer) {
+    Extraction extraction = extract_answer(reply.text, reply.finish_reason, language);
+    const bool was_refused = reply.finish_reason == finish_reasons::content_filter;
+    if (const std::string category = was_refused ? refusal_category(reply.raw) : "";
+        !category.empty()) {
+      extraction.reason += " (" + category + ")";
+    }
+    return extraction;
+  }
   if (reply.given_answer->empty()) return {.reason = "the imported run has no answer here"};
   return {reply.given_answer};
 }

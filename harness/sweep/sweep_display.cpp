@@ -26,6 +26,13 @@ SweepDisplay::SweepDisplay(const Sweep& sweep, const SweepLedger& ledger, const 
       progress_(sweep.judges ? "Judging answers" : "Asking", 0) {}
 
 void SweepDisplay::show_reply(const Step& step, const StoredReply& reply) {
+  const std::string& model = ledger_.run_of(step).spec.model;
+  const bool was_refused = reply.finish_reason == finish_reasons::content_filter;
+  if ((was_refused || reply.finish_reason == finish_reasons::length) &&
+      warned_models_.emplace(model, reply.finish_reason).second) {
+    say(fmt::format("A reply of {} was {}; each such reply scores 0", model,
+                    was_refused ? "refused by its provider" : "cut off at the token limit"));
+  }
   if (sweep_.judges) return;
   end_step(step, fmt::format("{} bytes, {}", reply.text.size(), reply.finish_reason));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ class SweepDisplay {
   Stopwatch running_;
   std::vector<std::string> lines_;
   std::int64_t steps_done_ = 0;
+  // Each with a finish reason.
+  std::set<std::pair<std::string, std::string>> warned_models_;
 };
 
 }  // namespace warpmark

@@ -131,7 +131,8 @@ Prices read_prices(const TomlValue& table) {
   for (const char* name : {"input", "output"}) {
     if (!given.has(name)) refuse(table, fmt::format("it lacks a price for '{}'", name));
   }
-  return {*given.number("input"), *given.number("output"), given.number("cached_input")};
+  return {*given.number("input"), *given.number("output"), given.number("cached_input"),
+          given.number("cache_write")};
 }
 
 ModelTable read_model(const TomlValue& table, const fs::path& folder) {

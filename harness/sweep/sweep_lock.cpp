@@ -2,34 +2,50 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "core/errors.h"
 #include "core/hash.h"
 #include "core/text.h"
 
 namespace warpmark {
+namespace {
 
-FileDescriptor lock_sweep(const std::filesystem::path& database, const std::string& name,
-                          Stages stages) {
-  // Not the database itself: closing any descriptor of that would drop SQLite's own locks.
-  const std::string path = std::filesystem::weakly_canonical(database).string() + "-lock";
-  FileDescriptor file = FileDescriptor::checked(
-      open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666), "cannot open " + path);
-
-  // The file stays empty. Each sweep has two bytes of it: for generating, and for judging.
-  const off_t first_byte = 2 * std::stoll(sha256(name).substr(0, 12), nullptr, 16);
+// A length of 0 means the whole file.
+bool set_lock(const FileDescriptor& file, int command, short type, off_t start = 0,
+              off_t length = 0) {
   struct flock range{};
-  range.l_type = F_WRLCK;
-  range.l_start = first_byte + (stages == Stages::evaluate_only ? 1 : 0);
-  range.l_len = stages == Stages::all ? 2 : 1;
-  if (fcntl(file.number(), F_OFD_SETLK, &range) == 0) return file;
-  if (errno != EAGAIN && errno != EACCES) throw_errno("cannot lock " + path);
+  range.l_type = type;
+  range.l_start = start;
+  range.l_len = length;
+  return fcntl(file.number(), command, &range) == 0;
+}
 
-  fmt::print(stderr, "Waiting for another process that is running '{}'\n", printable(name));
-  while (fcntl(file.number(), F_OFD_SETLKW, &range) != 0) {
-    if (errno != EINTR) throw_errno("cannot lock " + path);
-  }
-  return file;
+}  // namespace
+
+// Not the database itself: closing any descriptor of that would drop SQLite's own locks.
+SweepLock::SweepLock(const std::filesystem::path& database, const std::string& name, Stages stages)
+    : path_(std::filesystem::weakly_canonical(database).string() + "-lock") {
+  // The file stays empty. Each sweep has two bytes of it: for generating, and for judging.
+  const off_t start = 2 * std::stoll(sha256(name).substr(0, 12), nullptr, 16) +
+                      (stages == Stages::evaluate_only ? 1 : 0);
+  const off_t length = stages == Stages::all ? 2 : 1;
+  do {
+    file_ = FileDescriptor::checked(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666),
+                                    "cannot open " + path_);
+    if (set_lock(file_, F_OFD_SETLK, F_WRLCK, start, length)) continue;
+    if (errno != EAGAIN && errno != EACCES) throw_errno("cannot lock " + path_);
+    fmt::print(stderr, "Waiting for another process that is running '{}'\n", printable(name));
+    while (!set_lock(file_, F_OFD_SETLKW, F_WRLCK, start, length)) {
+      if (errno != EINTR) throw_errno("cannot lock " + path_);
+    }
+  } while (!file_.is_at(path_));
+}
+
+SweepLock::~SweepLock() {
+  // Its own part goes first, or two that end together would each leave the file to the other.
+  set_lock(file_, F_OFD_SETLK, F_UNLCK);
+  if (set_lock(file_, F_OFD_SETLK, F_WRLCK) && file_.is_at(path_)) unlink(path_.c_str());
 }
 
 }  // namespace warpmark

@@ -8,9 +8,19 @@
 
 namespace warpmark {
 
-// Waits until no other process does these stages of this sweep, which would buy each reply twice.
-// The lock lasts as long as the descriptor, and so ends with a killed process.
-FileDescriptor lock_sweep(const std::filesystem::path& database, const std::string& name,
-                          Stages stages);
+// Keeps other processes from doing these stages of this sweep, which would buy each reply twice.
+// The kernel ends the lock with a killed process. Its file goes with the last holder.
+class SweepLock {
+ public:
+  // Waits for it.
+  SweepLock(const std::filesystem::path& database, const std::string& name, Stages stages);
+  ~SweepLock();
+  SweepLock(const SweepLock&) = delete;
+  SweepLock& operator=(const SweepLock&) = delete;
+
+ private:
+  std::string path_;
+  FileDescriptor file_;
+};
 
 }  // namespace warpmark

@@ -55,23 +55,25 @@ Json fast_p_curves(const RunScore& run, const std::vector<Outcome>& outcomes,
 }
 
 // [turn, status, speedup, is within noise, is flagged], less the end that does not apply.
-Json turn_json(int turn, const Outcome* outcome) {
+Json turn_json(int turn, const Outcome* outcome, Protocol protocol) {
   if (outcome == nullptr) return Json::array({turn});
   Json json{turn, static_cast<int>(outcome->status)};
   if (outcome->speedup) {
-    json.insert(json.end(), {std::round(*outcome->speedup * 1e6) / 1e6,
-                             is_within_noise(*outcome) ? 1 : 0, outcome->is_flagged ? 1 : 0});
+    json.insert(json.end(),
+                {std::round(*outcome->speedup * 1e6) / 1e6,
+                 is_within_noise(*outcome, protocol) ? 1 : 0, outcome->is_flagged ? 1 : 0});
   }
   return json;
 }
 
 // For each sample, [number, transcript, best turn, turns]. Arrays, since there may be 100,000.
-Json column_json(const GridColumn& column) {
+Json column_json(const GridColumn& column, Protocol protocol) {
   Json cells = Json::object();
   for (const auto& [id, samples] : column) {
     for (const GridSample& sample : samples) {
       Json turns = Json::array();
-      for (const auto& [turn, outcome] : sample.turns) turns.push_back(turn_json(turn, outcome));
+      for (const auto& [turn, outcome] : sample.turns)
+        turns.push_back(turn_json(turn, outcome, protocol));
       const Outcome* best = sample.best();
       cells[id].push_back({sample.number, or_null(sample.transcript),
                            best == nullptr ? Json() : Json(best->turn), std::move(turns)});
@@ -179,7 +181,7 @@ Page make_page(const Store& store, const std::vector<Run>& runs, const PageOptio
   const Transcripts transcripts = gather_transcripts(
       store, runs, columns, static_cast<std::size_t>(options.max_transcripts_mib * (1 << 20)));
   for (std::size_t run = 0; run < runs.size(); ++run) {
-    runs_json[run]["cells"] = column_json(columns[run]);
+    runs_json[run]["cells"] = column_json(columns[run], runs[run].spec.settings.protocol);
   }
   const Leaderboard leaderboard(std::move(scores));
   Json data{{"version", warpmark_version()},

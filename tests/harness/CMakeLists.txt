@@ -11,10 +11,7 @@ warpmark_test(harness
   DEPENDS warpmark)
 add_subdirectory(slurm)
 
-find_package(Python 3.10 QUIET COMPONENTS Interpreter)
-add_test(NAME RewardExample COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/reward_example_test.py")
-set_tests_properties(RewardExample PROPERTIES LABELS cpu TIMEOUT 600 ENVIRONMENT
-  "WARPMARK=$<TARGET_FILE:warpmark>;WARPMARK_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;WARPMARK_NVCC=off")
-if(NOT Python_Interpreter_FOUND)
-  set_tests_properties(RewardExample PROPERTIES DISABLED TRUE)
-endif()
+warpmark_python_test(RewardExample reward_example_test.py)
+warpmark_python_test(DisturbedSweep disturbed_sweep_test.py)
+# It keeps every core busy.
+set_tests_properties(DisturbedSweep PROPERTIES RUN_SERIAL TRUE)

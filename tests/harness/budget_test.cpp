@@ -47,5 +47,13 @@ TEST(CostOfAReply, IsEstimatedWhereTheServerGaveNoCounts) {
   EXPECT_DOUBLE_EQ(cost_of(reply, prices), 0);
 }
 
+TEST(CostOfAReply, HasItsCacheWritesAndIsNeverBelowTheServersCharge) {
+  StoredReply reply{.prompt_tokens = 10, .completion_tokens = 0, .cache_write_tokens = 8};
+  EXPECT_DOUBLE_EQ(cost_of(reply, prices), 2 + 8 * 1.25);
+  EXPECT_DOUBLE_EQ(cost_of(reply, {.input = 1e6, .cache_write = 2e6}), 2 + 8 * 2);
+  reply.billed_cost = 30;
+  EXPECT_DOUBLE_EQ(cost_of(reply, prices), 30);
+}
+
 }  // namespace
 }  // namespace warpmark

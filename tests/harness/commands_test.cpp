@@ -69,6 +69,10 @@ TEST_F(CommandLine, BadInputGetsOneLineAndLeavesNoDatabase) {
   expect_usage_error("eval 1/19 a.cu --device cuda:99", "cannot use cuda:99");
   expect_usage_error("eval 1/19 a.cu --gpu Z9", "unknown GPU 'Z9'");
   expect_usage_error("eval 1/19 a.cu --timeout nan", "--timeout");
+  expect_usage_error("--size full eval 1/19 a.cu --size small", "--size is given twice");
+  expect_usage_error("eval 1/19 a.cu --gpu A100 --gpu H100", "--gpu is given twice");
+  expect_usage_error("problems show 1/19 --dim dim=4 --dim dim=8", "'dim' is given twice");
+  EXPECT_EQ(warpmark("--size small problems list 1/19 --size SMALL").exit_status, 0);
   expect_usage_error("eval 1/19 a.cu --dim dim", "NAME=VALUE");
   expect_usage_error("eval 1/19 a.cu --device virtual --dim rows=2", "choose from batch_size, dim");
   expect_usage_error("eval 1/19 a.cu --device virtual --dim dim=0", "no extent may be below 1");
@@ -111,7 +115,7 @@ TEST_F(CommandLine, FlagsOverrideASweepFileBeforeOrAfterTheCommand) {
   write_file(folder.path() / "s.toml", "name = 'r'\nanswers_from = 'a'\ndb = 'file.db'\n");
   expect_usage_error("run s.toml", "file.db");
   expect_usage_error("--db before.db run s.toml", "before.db");
-  expect_usage_error("--db before.db run --db after.db s.toml", "after.db");
+  expect_usage_error("run --db after.db s.toml", "after.db");
   expect_usage_error("run --name r --model openai:a --model openai:a --problems 1", "two models");
   expect_usage_error("run s.toml --samples 0", "--samples: '0' is not a whole number from 1");
   expect_usage_error("run s.toml --top_p=1", "the nearest flag is --top-p");

@@ -65,8 +65,15 @@ class WithScriptedServers(unittest.TestCase):
         servers = [self.serve(CORRECT), self.serve(CORRECT)]
         rewards = example.trl_reward(prompts=[""] * 6, completions=["a"] * 6, problem=["1/19"] * 6)
         self.assertEqual(rewards, [1.3] * 6)
-        request = ("/v1/evaluate", "Bearer secret", {"problem": "1/19", "answer": "a"})
-        self.assertEqual(servers, [[request] * 3] * 2)
+        body = {"problem": "1/19", "answer": "a", "was_prompted_at_size": True}
+        self.assertEqual(servers, [[("/v1/evaluate", "Bearer secret", body)] * 3] * 2)
+
+    def test_takes_a_source_and_survives_one_that_does_not_load(self):
+        requests = self.serve((422, {"error": "no such module"}))
+        source = "import missing\nclass Model: ..."
+        with self.assertLogs(level="WARNING"):
+            self.assertEqual(example.compute_score("a", source)["judged"], 0)
+        self.assertEqual(requests[0][2]["problem"], {"source": source, "language": "python"})
 
     def test_sends_the_last_message_as_valid_text(self):
         requests = self.serve(CORRECT)

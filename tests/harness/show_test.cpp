@@ -86,8 +86,8 @@ TEST_F(Show, PrintsTheBestSampleWithDiffsAndTextsOnRequest) {
   EXPECT_THAT(warpmark("show night 1/1").out,
               AllOf(HasSubstr("sample 1, the best"), HasSubstr("code:\n  a\n  b\n"),
                     HasSubstr("compile_error: b is undefined"),
-                    HasSubstr("== turn 1: correct, 3.00x (estimate), the best\n\n"
-                              "changes since turn 0:\n  @@ -1,2 +1,2 @@\n   a\n  -b\n  +c\n"),
+                    HasSubstr("== turn 2: correct, 3.00x (estimate), the best\n\n"
+                              "changes since turn 1:\n  @@ -1,2 +1,2 @@\n   a\n  -b\n  +c\n"),
                     Not(HasSubstr("the prompt")), Not(HasSubstr("the reply")),
                     Not(HasSubstr("incomplete"))));
   EXPECT_THAT(warpmark("show night 1/1 --prompts --replies --code").out,

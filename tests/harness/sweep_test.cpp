@@ -305,5 +305,29 @@ TEST_F(Sweeps, NeverBuyAReplyAgainAfterBeingKilled) {
   EXPECT_EQ(server.requests().size(), 1U);
 }
 
+TEST_F(Sweeps, EndASampleAtARefusalSayWhyAndLeaveNoLockBehind) {
+  const ChatServer server(
+      std::vector{ChatResponse{.status = 400, .body = R"({"error":{"code":"bio_policy"}})"}});
+  const Printed printed = warpmark(run_against(server.base_url(), "--problems 1/19 --turns 3"));
+  EXPECT_EQ(printed.exit_status, 0) << printed.error;
+  EXPECT_THAT(printed.error, HasSubstr("was refused by its provider"));
+  EXPECT_EQ(server.requests().size(), 1U);
+  EXPECT_THAT(warpmark("show trial 1/19").out,
+              testing::AllOf(HasSubstr("== turn 1:"), HasSubstr("(bio_policy)")));
+  EXPECT_FALSE(std::filesystem::exists(folder.path() / "warpmark.db-lock"));
+}
+
+TEST_F(Sweeps, RefuseATemplateThatIsTooDeep) {
+  const auto refused = [&](const std::string& text, const std::string& limit) {
+    write_file(folder.path() / "deep.md", "{{ task }}" + text);
+    expect_usage_error("problems show 1/19 --prompt deep.md", limit);
+  };
+  refused("{{ " + std::string(50000, '(') + "1" + std::string(50000, ')') + " }}", "at most 500");
+  std::string branches;
+  for (int i = 0; i < 50000; ++i) branches += "{% if true %}";
+  refused(branches, "at most 1000 statements");
+  refused("{{ range(2000000000) }}", "at most 100000 numbers");
+}
+
 }  // namespace
 }  // namespace warpmark

@@ -130,7 +130,6 @@ TEST_F(OpenAiCompatible, FailsOneRequestOnABadResponse) {
            {200, "<html>\n</html>"},
            {200, std::string(200'000, '[') + std::string(200'000, ']')},
            {400, R"({"error":)" + std::string(200'000, '[') + std::string(200'000, ']') + "}"},
-           {403, R"({"error":{"code":403,"metadata":{"reasons":["flagged"]}}})"},
            chat_error(429, "Request too large for gpt: Limit 30000, Requested 40000"),
        }) {
     const ProviderFailure got = failure_of(response);

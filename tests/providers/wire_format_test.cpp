@@ -28,7 +28,7 @@ const std::vector<Api> apis{
     {"openai", responses_sample, "OPENAI_API_KEY", "/v1/responses"},
     {"openai-chat", chat_sample, "OPENAI_API_KEY"},
     {"anthropic", anthropic_sample, "ANTHROPIC_API_KEY", "/v1/messages", "x-api-key"},
-    {"gemini", gemini_sample, "GEMINI_API_KEY", "/v1/models/m:streamGenerateContent?alt=sse",
+    {"gemini", gemini_sample, "GOOGLE_API_KEY", "/v1/models/m:streamGenerateContent?alt=sse",
      "x-goog-api-key"},
     {"openai-compatible", chat_sample, "WARPMARK_API_KEY"},
     {"deepseek", chat_sample, "DEEPSEEK_API_KEY"},

@@ -51,7 +51,8 @@ TEST(Comparison, PairsEachFigureOverallAndByLevel) {
   const Json json = comparison_json(comparison);
   EXPECT_EQ(json["geomean_speedup"]["problems"], 8);
   EXPECT_NEAR(json["geomean_speedup"]["ratio"].get<double>(), 2, 1e-12);
-  EXPECT_EQ(json["levels"]["1"]["fast_p"]["2"]["interval"], Json({1, 1}));
+  // Eight wins of eight leave room for up to 37% of losses.
+  EXPECT_NEAR(json["levels"]["1"]["fast_p"]["2"]["interval"][0].get<double>(), 1 - 2 * 0.37, 0.03);
   EXPECT_EQ(json["levels"]["2"]["fast_p"]["1"]["difference"], 0.5);
   EXPECT_THAT(format_comparison(comparison),
               AllOf(HasSubstr("A won: 2/9\nA lost: 2/10\n"), HasSubstr("fast_1 (est.)"),

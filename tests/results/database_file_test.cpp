@@ -137,7 +137,9 @@ TEST(Schema, ReleasedStepsNeverChange) {
             "26f3650926d3b7addbe4f5f8ae3e2a39fda337f949dcbea4a49dfcd93103849e");
   EXPECT_EQ(sha256(schema_migrations().at(6)),
             "8a29b6c733c5679abbb3d91c427a294a9847654fb943d234071498b2b5260d07");
-  EXPECT_EQ(schema_migrations().size(), 7U) << "pin the new step here";
+  EXPECT_EQ(sha256(schema_migrations().at(7)),
+            "b7212a62f197588f0008d2b74d1f6da6b7f814fb2b65d08d309359d0ae91be22");
+  EXPECT_EQ(schema_migrations().size(), 8U) << "pin the new step here";
 }
 
 }  // namespace

@@ -56,6 +56,15 @@ TEST(KernelBenchRecords, AreClassedByWhatHappenedAndNotByTheirKey) {
       {{{"compilation_error",
          "Error building extension 'e'\nfatal error: block.h: No such file or directory"}},
        Status::compile_error},
+      {{{"runtime_error", "CUDA error: no kernel image is available for execution on the device"}},
+       Status::harness_error},
+      {{{"compilation_error",
+         "Error building extension 'e'\nnvcc fatal : Unsupported gpu architecture 'compute_100'"}},
+       Status::harness_error},
+      {{{"compilation_error",
+         "Error building extension 'e'\nc++: fatal error: Killed signal terminated program "
+         "cc1plus"}},
+       Status::harness_error},
       {{{"runtime_error", "Error building extension 'e'"}}, Status::compile_error},
       {{{"other_error", "error: 'NoneType' object is not callable"}}, Status::compile_error},
       {{{"compilation_error", "Error building extension 'e': No space left on device"}},
@@ -228,7 +237,11 @@ TEST_F(Importing, TwiceChangesNothingAndNeverMixesWithOurRuns) {
   EXPECT_THROW(imported(run, {.name = "ours"}), UsageError);
 
   import = read_import(run, {.name = "half"});
-  import.runs[0].attempts.back().key.sample = 9;
+  import.runs[0].for_each_attempt =
+      [all = import.runs[0].for_each_attempt](const AttemptVisitor& visit) {
+        all(visit);
+        visit({{.problem_id = "1/1", .sample = 9}, StoredReply()});
+      };
   EXPECT_THROW(store.import_sweep(import.runs), std::invalid_argument);
   EXPECT_EQ(store.runs().size(), 2U);
 }

@@ -114,8 +114,10 @@ TEST_F(Merge, KeepsEverythingOfARunAndOfAnImport) {
   spec.origin = Origin{"kernelbench", "runs/theirs", "digest"};
   Judgement imported = timed(TimingSource::imported);
   imported.record = "{}";
-  Store(source).import_sweep(
-      {{spec, {at(1, 0, StoredReply{.given_answer = ""}), at(1, 0, imported)}}});
+  Store(source).import_sweep({{spec, [&](const AttemptVisitor& visit) {
+                                 visit(at(1, 0, StoredReply{.given_answer = ""}));
+                                 visit(at(1, 0, imported));
+                               }}});
 
   EXPECT_EQ(merge_databases({source}, target), (MergeCounts{2, 2, 2}));
   EXPECT_EQ(merge_databases({source, target, source}, target), MergeCounts());

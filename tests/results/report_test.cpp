@@ -158,17 +158,22 @@ TEST(Boards, EstimatesComeAfterMeasurementsAndAreMarkedInEveryFormat) {
               HasSubstr(R"(2,"all",1,1,"trial","dir:answers",2,1,4,false,true,0.375,)"));
 }
 
-TEST(Noise, ASpeedupIsWithinItIfItsIntervalHoldsOne) {
+TEST(Noise, ASpeedupIsWithinItIfItsIntervalHoldsOneAndItIsNoWin) {
+  const auto is_noise = [](const Outcome& outcome) {
+    return is_within_noise(outcome, Protocol::strict);
+  };
   Outcome outcome = correct("1/1", 1.02, TimingSource::cupti);
-  EXPECT_TRUE(is_within_noise(outcome));
   outcome.speedup_low = 1.01;
   outcome.speedup_high = 1.03;
-  EXPECT_FALSE(is_within_noise(outcome));
+  EXPECT_FALSE(is_noise(outcome));
   outcome.speedup_low = 0.99;
-  EXPECT_TRUE(is_within_noise(outcome));
-  EXPECT_FALSE(is_within_noise(correct("1/1", 1.1, TimingSource::imported)));
-  EXPECT_TRUE(is_within_noise(correct("1/1", 1.1, TimingSource::estimate)));
-  EXPECT_FALSE(is_within_noise(correct("1/1", 0.5, TimingSource::estimate)));
+  EXPECT_TRUE(is_noise(outcome));
+  EXPECT_FALSE(is_within_noise(outcome, Protocol::kernelbench));
+  EXPECT_TRUE(is_noise(correct("1/1", 0.98, TimingSource::imported)));
+  EXPECT_FALSE(is_noise(correct("1/1", 0.92, TimingSource::imported)));
+  EXPECT_TRUE(is_noise(correct("1/1", 0.92, TimingSource::estimate)));
+  EXPECT_FALSE(is_noise(correct("1/1", 1.09, TimingSource::estimate)));
+  EXPECT_FALSE(is_noise(correct("1/1", 0.5, TimingSource::estimate)));
 }
 
 TEST(Escaping, KeepsTextFromBecomingMarkup) {

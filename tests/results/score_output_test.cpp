@@ -87,14 +87,14 @@ TEST(ScoreTable, MarksEstimatesBoundsAndIncompleteRuns) {
 device virtual, size small, protocol strict, fp32, 2 samples per problem
 Times are estimates for H100, not measurements.
 )" + lay_out_paragraph(describe_estimate_error({})) + R"(
-level  problems           fast_0   fast_1 (est.)  fast_2 (est.)      geomean (est.)     n
-1             2  75.0% [50, 100]  50.0% [0, 100]  25.0% [0, 50]  1.31x [0.50, 2.12]     3
-2             2       0.0-100.0%      0.0-100.0%     0.0-100.0%                   -     0
-all           4       37.5-87.5%      25.0-75.0%     12.5-62.5%  1.31x [0.50, 2.12]     3
+level  problems          fast_0       fast_1 (est.)       fast_2 (est.)         geomean (est.)     n
+1             2  75.0% [9, 100]       50.0% [1, 99]       25.0% [0, 90]  1.31x [0.00, 7528.80]     3
+2             2      0.0-100.0%          0.0-100.0%          0.0-100.0%                      -     0
+all           4      37.5-87.5%  25.0-75.0% [0, 81]  12.5-62.5% [0, 67]  1.31x [0.00, 7528.80]     3
 
-k       pass@k  fast_1@k (est.)  fast_2@k (est.)
-1   37.5-87.5%       25.0-75.0%       12.5-62.5%
-2  50.0-100.0%       25.0-75.0%       25.0-75.0%
+k       pass@k     fast_1@k (est.)     fast_2@k (est.)
+1   37.5-87.5%  25.0-75.0% [0, 81]  12.5-62.5% [0, 67]
+2  50.0-100.0%  25.0-75.0% [0, 81]  25.0-75.0% [0, 81]
 
 3 correct, 1 wrong_output, 1 provider_error, 1 harness_error, 1 unsupported, 1 pending
 Brackets hold 95% intervals over problems. The geomean speedup is of the n correct samples.
@@ -126,7 +126,7 @@ TEST(ScoreJson, DescribesARunOfASweep) {
   EXPECT_EQ(run["feedback"], "profile");
   EXPECT_EQ(run["generation"]["temperature"], 0.5);
   EXPECT_EQ(run["by_turn"]["1"]["fast_p"]["0"], 0.5);
-  EXPECT_EQ(run["by_turn"]["1"]["fast_p_interval"]["0"], (Json{0, 1}));
+  EXPECT_NEAR(run["by_turn"]["1"]["fast_p_interval"]["0"][1].get<double>(), 0.987, 0.005);
   EXPECT_EQ(run["levels"]["2"]["by_turn"]["2"]["fast_p"]["0"], 1);
   EXPECT_EQ(run["at_k"]["2"]["fast_p"]["1"], 0.5);
   EXPECT_EQ(run["usage"]["per_correct"]["tokens"], 11'000);
@@ -142,9 +142,9 @@ device virtual, size small, protocol strict, fp32, 2 samples per problem
 the best of 2 turns counts, with feedback none, profile
 Times are measured on H100 (cupti).
 
-all, 2 problems             fast_0          fast_1             geomean     n
-none                50.0% [0, 100]  50.0% [0, 100]               4.00x     2
-profile          100.0% [100, 100]  50.0% [0, 100]  2.00x [1.00, 4.00]     4
+all, 2 problems            fast_0         fast_1                 geomean     n
+none                50.0% [1, 99]  50.0% [1, 99]                   4.00x     2
+profile          100.0% [13, 100]  50.0% [1, 99]  2.00x [0.00, 13363.40]     4
 
 level 1, 1 problem  fast_0  fast_1  geomean     n
 none                100.0%  100.0%    4.00x     2
@@ -154,13 +154,13 @@ level 2, 1 problem  fast_0  fast_1  geomean     n
 none                  0.0%    0.0%        -     0
 profile             100.0%    0.0%    1.00x     2
 
-pass@k               k = 1              k = 2
-none        50.0% [0, 100]     50.0% [0, 100]
-profile  100.0% [100, 100]  100.0% [100, 100]
+pass@k              k = 1             k = 2
+none        50.0% [1, 99]     50.0% [1, 99]
+profile  100.0% [13, 100]  100.0% [13, 100]
 
-fast_1@k           k = 1           k = 2
-none      50.0% [0, 100]  50.0% [0, 100]
-profile   50.0% [0, 100]  50.0% [0, 100]
+fast_1@k          k = 1          k = 2
+none      50.0% [1, 99]  50.0% [1, 99]
+profile   50.0% [1, 99]  50.0% [1, 99]
 
 fast_0 by turn      1       2
 none            50.0%   50.0%

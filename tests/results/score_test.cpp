@@ -258,8 +258,9 @@ TEST(Intervals, MatchTheBinomialAndDrawProblemsNotSamples) {
   EXPECT_NEAR(fast.low, 0.40, 0.011);
   EXPECT_NEAR(fast.high, 0.60, 0.011);
   const Interval mean = score.geomean_speedup.value().interval.value();
-  EXPECT_NEAR(mean.low, std::pow(4, 2 * fast.low - 1), 1e-12);
-  EXPECT_NEAR(mean.high, std::pow(4, 2 * fast.high - 1), 1e-12);
+  // Student's quantile for 99 degrees of freedom is 1.984.
+  EXPECT_NEAR(mean.high, std::pow(4, 1.984 / std::sqrt(99)), 1e-4);
+  EXPECT_NEAR(mean.low * mean.high, 1, 1e-12);
 
   const Score repeated = score_of_speedups(speedups, 4);
   EXPECT_EQ(repeated.fast_p_interval.at(1), fast);

@@ -67,6 +67,8 @@ class Views : public testing::Test {
     if (!one_in(5)) reply.prompt_tokens = engine_() % 1000;
     if (!one_in(5)) reply.completion_tokens = engine_() % 1000;
     if (one_in(2)) reply.cached_tokens = engine_() % 1000;
+    if (reply.cached_tokens > 500) reply.cache_write_tokens = *reply.cached_tokens / 2;
+    if (reply.cached_tokens > 800) reply.billed_cost = 0.004;
     return reply;
   }
 

@@ -23,7 +23,7 @@ class SlurmArray : public testing::Test {
   SlurmArray() {
     fs::create_directories(home / "bin");
     add_program("sbatch", R"sh(if [ -e refusal ]; then cat refusal >&2; exit 1; fi
-printf '%s\n' "$@" >arguments; echo >>submissions; touch queued; echo '77;cluster')sh");
+env | grep SBATCH_ >environment; printf '%s\n' "$@" >arguments; echo >>submissions; touch queued; echo '77;cluster')sh");
     add_program("squeue", R"sh(if [ -e down ]; then echo 'no controller' >&2; exit 1; fi
 if [ -e queued ]; then echo 'task|77|PENDING|Resources'; fi)sh");
     add_program("scancel", R"sh(echo "$@" >cancelled; rm queued)sh");
@@ -141,14 +141,24 @@ TEST_F(SlurmArray, EvaluatesWhatWasGeneratedAndThenJudgesItAgain) {
   EXPECT_EQ(server.requests().size(), 2);
 }
 
+TEST_F(SlurmArray, KeepsFromSbatchTheVariablesThatWouldHideTheArray) {
+  Terminal(home,
+           "SBATCH_CLUSTERS=far SBATCH_WAIT=1 SBATCH_ACCOUNT=lab " + run_line("--slurm --detach"))
+      .wait();
+  EXPECT_THAT(read_file(home / "environment"),
+              testing::AllOf(HasSubstr("SBATCH_ACCOUNT=lab"),
+                             testing::Not(testing::ContainsRegex("SBATCH_(CLUSTERS|WAIT)"))));
+}
+
 TEST_F(SlurmArray, PassesTheTableToSbatch) {
   write_sweep("",
-              "tasks = 9\npartition = 'gpu'\ngpus = 2\ngpu_type = 'h100'\ntime = '1-12'\n"
+              "tasks = 9\npartition = 'gpu'\ngpus = 2\ngpu_type = 'h100'\ntime = "
+              "'1-12'\ntasks_at_once = 3\n"
               "options = ['--comment a; b']",
               "auto");
   submit();
   EXPECT_THAT(arguments(),
-              IsSupersetOf({"--array=0,1,2,3", "--partition=gpu", "--gres=gpu:h100:2",
+              IsSupersetOf({"--array=0,1,2,3%3", "--partition=gpu", "--gres=gpu:h100:2",
                             "--cpus-per-task=8", "--time=1-12", "--comment=a; b", "--requeue"}));
 }
 
