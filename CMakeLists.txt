@@ -22,6 +22,8 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Seccomp REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(Utfcpp REQUIRED)
+find_package(yaml-cpp 0.8 REQUIRED)
 if(WARPMARK_PYTHON)
   find_package(PyTorch)
   # Python's own extension modules do not load into a program that has its static library.

@@ -26,8 +26,16 @@ set(WARPMARK_LIBEXEC_DIR "${PROJECT_BINARY_DIR}/libexec")
 set(WARPMARK_SHARE_DIR "${PROJECT_BINARY_DIR}/share/warpmark")
 file(MAKE_DIRECTORY "${WARPMARK_SHARE_DIR}")
 
+# Without SOURCES, it has every .cpp file in and below the current folder, except programs' mains and
+# what matches EXCEPT.
 function(warpmark_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "SOURCES;EXCEPT;PUBLIC;PRIVATE" ${ARGN})
+  if(NOT ARG_SOURCES)
+    file(GLOB_RECURSE ARG_SOURCES CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+  endif()
+  foreach(pattern "(^|_)main\\.cpp$" ${ARG_EXCEPT})
+    list(FILTER ARG_SOURCES EXCLUDE REGEX "${pattern}")
+  endforeach()
   add_library(warpmark_${name} STATIC ${ARG_SOURCES})
   target_include_directories(warpmark_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(warpmark_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})

@@ -1,10 +1,4 @@
 warpmark_library(compiler
-  SOURCES binding_text.cpp build_plan.cpp cache.cpp compiler.cpp compiler_exit.cpp declaration.cpp
-          device_half.cpp diagnostics.cpp elf_symbols.cpp extension.cpp extension_flags.cpp
-          extension_plan.cpp extension_rules.cpp first_error.cpp header_names.cpp headers.cpp
-          host_compiler.cpp host_half.cpp manifest.cpp missing_names.cpp name_expressions.cpp
-          nvcc.cpp nvcc_build.cpp nvcc_link.cpp nvcc_need.cpp nvcc_source.cpp outline.cpp
-          ptxas_report.cpp source_lines.cpp tokens.cpp toolchain.cpp undefined_functions.cpp
   PUBLIC warpmark_sandbox PRIVATE ${CMAKE_DL_LIBS})
 
 warpmark_program(warpmark-nvrtc "${WARPMARK_LIBEXEC_DIR}"

@@ -12,8 +12,8 @@ constexpr const char* cubin = "kernels.cubin";
 constexpr const char* ptx = "kernels.ptx";
 // See manifest.h.
 constexpr const char* manifest = "manifest.json";
-// Present when compiling failed.
-constexpr const char* errors = "errors.txt";
+// Present when compiling failed: the verdict, or the log of nvcc.
+constexpr const char* errors = "errors";
 // Beside it, unless nvcc compiled: what each half's compiler said, or nothing if it succeeded.
 constexpr const char* host_log = "host.log";
 constexpr const char* device_log = "device.log";

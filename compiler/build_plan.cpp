@@ -70,13 +70,14 @@ std::string find_link_errors(const BuildPlan& plan, const fs::path& folder) {
                                    sources_of(plan));
 }
 
-std::string summarise_errors(const BuildPlan& plan, std::string_view log) {
-  std::string errors =
-      summarise_errors(replace_all(log, artifact::source, plan.cuda_name), sources_of(plan));
-  if (!plan.cpp || errors.find(cpp_sources_name) == std::string::npos) return errors;
+std::vector<Finding> read_errors(const BuildPlan& plan, std::string_view log) {
+  std::vector<Finding> errors =
+      read_errors(replace_all(log, artifact::source, plan.cuda_name), sources_of(plan));
+  if (!plan.cpp || std::ranges::count(errors, cpp_sources_name, &Finding::file) == 0) return errors;
   if (plan.cpp->source.find("<<<") != std::string::npos ||
       plan.cpp->source.find("threadIdx") != std::string::npos) {
-    errors += "\ncpp_sources are plain C++: kernels and their launches belong in cuda_sources";
+    errors.push_back(compile_error_at(
+        "", 0, "cpp_sources are plain C++: kernels and their launches belong in cuda_sources"));
   }
   return errors;
 }

@@ -45,12 +45,13 @@ struct BuildPlan {
   int compute_capability = 0;
   // nvcc's --extended-lambda, which PyTorch does not give unasked.
   bool has_device_lambdas = true;
-
-  // Only sm_90a has wgmma, but it also lifts limits that a default build of the answer would meet.
-  bool is_chip_specific() const {
-    return compute_capability == 90 && cuda_source.find("wgmma.") != std::string::npos;
-  }
 };
+
+// "90a" for compute capability 9.0. From Hopper on, only the chip's own target has all of its
+// instructions, such as wgmma.
+inline std::string chip_target(int compute_capability) {
+  return std::to_string(compute_capability) + (compute_capability >= 90 ? "a" : "");
+}
 
 // The author's own files, under the names that compile errors give them.
 std::vector<NamedSource> sources_of(const BuildPlan& plan);
@@ -65,7 +66,7 @@ CommandResult build_host_library(const HostCompiler& host, const BuildPlan& plan
 // What importing an extension's library in `folder` would complain of, as a compiler's log.
 std::string find_link_errors(const BuildPlan& plan, const std::filesystem::path& folder);
 
-std::string summarise_errors(const BuildPlan& plan, std::string_view log);
+std::vector<Finding> read_errors(const BuildPlan& plan, std::string_view log);
 
 // The cheapest that serves the source, leaving pybind11 aside.
 Prelude prelude_for(const Outline& outline);

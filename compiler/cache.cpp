@@ -19,7 +19,7 @@ std::optional<fs::path> Cache::find(const std::string& kind, const std::string& 
 }
 
 std::optional<fs::path> Cache::find_or_build(const std::string& kind, const std::string& key,
-                                             const Builder& build) const {
+                                             const Fill& build) const {
   if (auto found = find(kind, key)) return found;
 
   fs::path entry = root_ / kind / key;

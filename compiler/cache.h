@@ -13,7 +13,7 @@ namespace warpmark {
 class Cache {
  public:
   // Fills the empty folder that it is given, and returns whether the result is worth keeping.
-  using Builder = std::function<bool(const std::filesystem::path&)>;
+  using Fill = std::function<bool(const std::filesystem::path&)>;
 
   explicit Cache(std::filesystem::path root) : root_(std::move(root)) {}
 
@@ -23,7 +23,7 @@ class Cache {
   // Nothing if `build` declined.
   std::optional<std::filesystem::path> find_or_build(const std::string& kind,
                                                      const std::string& key,
-                                                     const Builder& build) const;
+                                                     const Fill& build) const;
 
  private:
   std::filesystem::path root_;

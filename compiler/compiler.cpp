@@ -16,9 +16,7 @@
 #include "core/json.h"
 #include "core/lists.h"
 #include "core/locations.h"
-#include "core/source_limit.h"
 #include "core/text.h"
-#include "sandbox/supervisor_link.h"
 #include "sandbox/work_clock.h"
 
 namespace warpmark {
@@ -39,10 +37,6 @@ Verdict not_provided(std::string_view what) {
                       what)};
 }
 
-Verdict too_large(std::string_view what) {
-  return {Status::compile_error, over_source_limit(what)};
-}
-
 std::string answer_entry_point(const ProblemDescription& problem) {
   std::string macro = fmt::format("WARPMARK_ANSWER_ENTRY_POINT({}",
                                   dump_json("the answer must define " + problem.signature()));
@@ -52,8 +46,8 @@ std::string answer_entry_point(const ProblemDescription& problem) {
   return macro + ")";
 }
 
-// A line of its own, or empty. Compilers take such a space for part of a name, and do not show it.
-std::string pasted_space_in(const BuildPlan& plan) {
+// Compilers take a no-break space for part of a name, and do not show it.
+std::optional<Finding> pasted_space_in(const BuildPlan& plan) {
   for (const NamedSource& source : sources_of(plan)) {
     const Outline outline(source.text);
     std::vector<const Tokens*> lists{&outline.code()};
@@ -65,12 +59,12 @@ std::string pasted_space_in(const BuildPlan& plan) {
         const std::string_view onward =
             source.text.substr(token.data() - source.text.data(), token.size() + 2);
         if (token.ends_with('"') || find_no_break_space(onward) >= token.size()) continue;
-        return fmt::format("{}:{}: error: {}\n", source.name, outline.line_of(token),
-                           no_break_space_advice);
+        return compile_error_at(source.name, static_cast<std::int64_t>(outline.line_of(token)),
+                                fmt::format("error: {}", no_break_space_advice));
       }
     }
   }
-  return "";
+  return std::nullopt;
 }
 
 // The program's own bytes count, since the splitter is part of it.
@@ -78,44 +72,42 @@ std::string fingerprint_of(const std::vector<std::string>& command) {
   return hash_parts({fmt::format("{}", fmt::join(command, " ")), read_file(command[0])});
 }
 
-std::variant<fs::path, Verdict> have_supervisor_compile(const std::string& service,
-                                                        const Json& arguments) {
-  const Json result = ask_supervisor(service, arguments).body;
-  if (result.contains("failure")) return result["failure"].get<Verdict>();
-  return fs::path(result.at("folder").get<std::string>());
+// The chip's own target lets a kernel declare more, but a default build of the answer would fail.
+std::optional<Verdict> find_excess_shared_memory(const Manifest& manifest) {
+  constexpr std::int64_t max_static_bytes = 48 << 10;
+  for (const auto& [name, resources] : manifest.kernels) {
+    if (resources.static_shared_bytes <= max_static_bytes) continue;
+    return compile_failure({compile_error_at(
+        "", 0,
+        fmt::format("error: the kernel {} uses too much shared data ({} bytes, {} max); declare "
+                    "more as extern __shared__",
+                    demangle(name), resources.static_shared_bytes, max_static_bytes))});
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 Compiler::Compiler(const fs::path& cache_folder, double timeout_s)
-    : toolchain_(Toolchain::installed()),
-      cache_(cache_folder),
-      host_(toolchain_, cache_),
-      timeout_s_(timeout_s) {}
+    : cache_(cache_folder), host_(toolchain(), cache_), timeout_s_(timeout_s) {}
 
-std::vector<std::string> Compiler::nvrtc_command(int compute_capability,
-                                                 bool is_chip_specific) const {
-  return {
-      helper_program("warpmark-nvrtc"),
-      fmt::format("--gpu-architecture=sm_{}{}", compute_capability, is_chip_specific ? "a" : ""),
-      "--std=c++20",
-      "--device-as-default-execution-space",
-      "--device-int128",
-      "--generate-line-info",
-      "--disable-warnings",
-      "--ptxas-options=--verbose",
-      "--include-path=" + toolchain_.own_include_folder,
-      "--include-path=" + toolchain_.cuda_include_folder,
-      "--include-path=" + toolchain_.cuda_include_folder + "/cccl"};
+std::vector<std::string> Compiler::nvrtc_command(int compute_capability) const {
+  return {helper_program("warpmark-nvrtc"),
+          "--gpu-architecture=sm_" + chip_target(compute_capability),
+          "--std=c++20",
+          "--device-as-default-execution-space",
+          "--device-int128",
+          "--generate-line-info",
+          "--disable-warnings",
+          "--ptxas-options=--verbose",
+          "--include-path=" + toolchain().own_include_folder,
+          "--include-path=" + toolchain().cuda_include_folder,
+          "--include-path=" + toolchain().cuda_include_folder + "/cccl"};
 }
 
-std::variant<fs::path, Verdict> Compiler::compile_answer(const std::string& source,
-                                                         const ProblemDescription& problem,
-                                                         int compute_capability) const {
-  if (source.size() > max_source_bytes) return too_large("answer");
-  if (has_supervisor()) {
-    return have_supervisor_compile("compile_answer", {{"source", source}, {"problem", problem}});
-  }
+Built Compiler::compile_answer(const std::string& source, const ProblemDescription& problem,
+                               int compute_capability) const {
+  if (auto refusal = refuse_if_too_large("answer", source.size())) return *refusal;
   const Outline outline(source);
   const std::string entry_point = numbered_as(entry_point_name, answer_entry_point(problem));
   return build({.cuda_source = source,
@@ -125,17 +117,9 @@ std::variant<fs::path, Verdict> Compiler::compile_answer(const std::string& sour
                 .compute_capability = compute_capability});
 }
 
-std::variant<fs::path, Verdict> Compiler::compile_extension(const Extension& extension,
-                                                            int compute_capability) const {
-  std::size_t size_bytes =
-      extension.name.size() + extension.cpp_source.size() + extension.cuda_source.size();
-  for (const auto* list :
-       {&extension.functions, &extension.cpp_flags, &extension.cuda_flags, &extension.link_flags}) {
-    for (const std::string& item : *list) size_bytes += item.size() + 1;
-  }
-  if (size_bytes > max_source_bytes) return too_large("extension");
-  if (has_supervisor()) return have_supervisor_compile("compile_extension", extension);
-  const auto plan = plan_extension(extension, compute_capability, toolchain_);
+Built Compiler::compile_extension(const Extension& extension, int compute_capability) const {
+  if (auto refusal = refuse_if_too_large("extension", size_bytes_of(extension))) return *refusal;
+  const auto plan = plan_extension(extension, compute_capability, toolchain());
   if (const auto* mistake = std::get_if<Verdict>(&plan)) return *mistake;
   if (extensions_s_ > max_extensions_s) {
     return Verdict{Status::timeout,
@@ -147,8 +131,9 @@ std::variant<fs::path, Verdict> Compiler::compile_extension(const Extension& ext
   return built;
 }
 
-std::variant<fs::path, Verdict> Compiler::build(const BuildPlan& plan) const {
-  const std::string cublas = read_file(toolchain_.own_include_folder + "/warpmark/answer/cublas.h");
+Built Compiler::build(const BuildPlan& plan) const {
+  const std::string cublas =
+      read_file(toolchain().own_include_folder + "/warpmark/answer/cublas.h");
   for (const NamedSource& source : sources_of(plan)) {
     const Outline outline(source.text);
     auto library = unsupported_library(outline, cublas);
@@ -161,22 +146,30 @@ std::variant<fs::path, Verdict> Compiler::build(const BuildPlan& plan) const {
   const auto* folder = std::get_if<fs::path>(&built);
   if (folder == nullptr) {
     auto& failure = std::get<Verdict>(built);
-    if (failure.status == Status::compile_error) failure.message.insert(0, pasted_space_in(plan));
+    const auto space =
+        failure.status == Status::compile_error ? pasted_space_in(plan) : std::nullopt;
+    if (space) {
+      failure.message.insert(0, space->text + "\n");
+      failure.findings.insert(failure.findings.begin(), *space);
+    }
     return built;
   }
   const Manifest manifest = read_manifest(*folder);
-  if (manifest.missing_cuda_calls.empty()) return built;
-  Verdict verdict{Status::unsupported,
-                  fmt::format("the answer calls {}, which Warpmark does not provide",
-                              fmt::join(manifest.missing_cuda_calls, ", "))};
-  verdict.loading.nvcc_reason = manifest.nvcc_reason;
-  return verdict;
+  std::optional<Verdict> failure = find_excess_shared_memory(manifest);
+  if (!failure && !manifest.missing_cuda_calls.empty()) {
+    failure = {Status::unsupported,
+               fmt::format("the answer calls {}, which Warpmark does not provide",
+                           fmt::join(manifest.missing_cuda_calls, ", "))};
+  }
+  if (!failure) return built;
+  failure->loading.nvcc_reason = manifest.nvcc_reason;
+  return *failure;
 }
 
-std::variant<fs::path, Verdict> Compiler::build_with_nvcc(const BuildPlan& plan,
-                                                          const std::string& reason,
-                                                          const std::string& errors) const {
-  const auto nvcc = Nvcc::find(toolchain_, cache_, plan.compute_capability);
+Built Compiler::build_with_nvcc(const BuildPlan& plan, const std::string& reason,
+                                const Verdict& first_failure) const {
+  const std::string& errors = first_failure.message;
+  const auto nvcc = Nvcc::find(toolchain(), cache_, plan.compute_capability);
   if (!nvcc) {
     return Verdict{Status::unsupported,
                    fmt::format("the answer has {}, which needs nvcc, and there is no usable one "
@@ -184,7 +177,7 @@ std::variant<fs::path, Verdict> Compiler::build_with_nvcc(const BuildPlan& plan,
                                reason, errors.empty() ? "" : ". Without nvcc:\n", errors)};
   }
   auto built =
-      NvccBuild(*nvcc, host_, toolchain_, plan, nvcc_time_factor * timeout_s_).run(cache_, reason);
+      NvccBuild(*nvcc, host_, toolchain(), plan, nvcc_time_factor * timeout_s_).run(cache_, reason);
   if (auto* verdict = std::get_if<Verdict>(&built)) verdict->loading.nvcc_reason = reason;
   return built;
 }
@@ -200,22 +193,21 @@ bool Compiler::compiles_on_host(const std::string& source) const {
   return folder && fs::exists(*folder / "question.o");
 }
 
-std::variant<fs::path, Verdict> Compiler::after_failure(const BuildPlan& plan,
-                                                        const fs::path& folder) const {
-  const std::string errors = read_file(folder / artifact::errors);
+Built Compiler::after_failure(const BuildPlan& plan, const fs::path& folder) const {
+  const Verdict failure = Json::parse(read_file(folder / artifact::errors));
   const auto need = explain_failure(
       {.outline = Outline(plan.cuda_source),
        .host_log = read_file(folder / artifact::host_log),
        .device_log = read_file(folder / artifact::device_log),
        .compiles_on_host = [&](const std::string& source) { return compiles_on_host(source); }},
-      toolchain_);
-  if (!need) return Verdict{Status::compile_error, errors};
+      toolchain());
+  if (!need) return failure;
   if (!need->would_nvcc_help) return not_provided(need->reason);
-  return build_with_nvcc(plan, need->reason, errors);
+  return build_with_nvcc(plan, need->reason, failure);
 }
 
-std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan) const {
-  auto nvrtc = nvrtc_command(plan.compute_capability, plan.is_chip_specific());
+Built Compiler::build_with_nvrtc(const BuildPlan& plan) const {
+  auto nvrtc = nvrtc_command(plan.compute_capability);
   append(nvrtc, plan.device_options);
 
   Verdict passing_failure;
@@ -227,7 +219,7 @@ std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan
     // Then only its errors are wanted.
     if (!host.succeeded()) command.emplace_back("--fdevice-syntax-only");
     const CommandResult device =
-        host.status ? run_compiler(command, folder, toolchain_.confinement(), timeout_s_) : host;
+        host.status ? run_compiler(command, folder, toolchain().confinement(), timeout_s_) : host;
     if (!host.status || !device.status) {
       passing_failure = {Status::timeout, fmt::format("compiling took over {} s", timeout_s_)};
       return false;
@@ -235,14 +227,16 @@ std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan
     const std::string link_errors = host.succeeded() ? find_link_errors(plan, folder) : "";
     if (host.succeeded() && device.succeeded() && link_errors.empty()) return true;
     require_room_to_compile(folder);
-    std::string errors = summarise_errors(plan, device.output + "\n" + host.output + link_errors);
+    std::vector<Finding> errors =
+        read_errors(plan, device.output + "\n" + host.output + link_errors);
     for (const CommandResult* half : {&host, &device}) {
-      if (!is_repeatable(*half)) errors += "\nthe compiler " + half->status->describe();
+      if (!is_repeatable(*half))
+        errors.push_back(compile_error_at("", 0, "the compiler " + half->status->describe()));
     }
-    write_file(folder / artifact::errors, errors);
+    passing_failure = compile_failure(std::move(errors));
+    write_file(folder / artifact::errors, dump_json(passing_failure));
     write_file(folder / artifact::host_log, host.succeeded() ? link_errors : "\n" + host.output);
     write_file(folder / artifact::device_log, device.succeeded() ? "" : "\n" + device.output);
-    passing_failure = {Status::compile_error, errors};
     return is_repeatable(host) && is_repeatable(device);
   };
   const std::string key = hash_parts({fingerprint_of(plan, host_), fingerprint_of(nvrtc)});
@@ -254,11 +248,6 @@ std::variant<fs::path, Verdict> Compiler::build_with_nvrtc(const BuildPlan& plan
 
 fs::path Compiler::compile_problem(const ProblemFile& problem) const {
   const std::string file_name = problem.path.filename();
-  if (has_supervisor()) {
-    const Json arguments{{"id", problem.id}, {"file_name", file_name}, {"source", problem.source}};
-    return std::get<fs::path>(have_supervisor_compile("compile_problem", arguments)) /
-           artifact::host_library;
-  }
   const Prelude prelude = prelude_for(Outline(problem.source));
   const std::string source = numbered_as(file_name, problem.source) +
                              numbered_as(entry_point_name, "WARPMARK_PROBLEM_ENTRY_POINTS");
@@ -266,8 +255,10 @@ fs::path Compiler::compile_problem(const ProblemFile& problem) const {
   const auto build = [&](const fs::path& folder) {
     const CommandResult result = host_.build_library({source, prelude}, folder, timeout_s_);
     if (!result.succeeded()) require_room_to_compile(folder);
-    errors = result.status ? summarise_errors(result.output, file_name, problem.source)
-                           : fmt::format("compiling took over {} s", timeout_s_);
+    errors =
+        result.status
+            ? compile_failure(read_errors(result.output, {{file_name, problem.source}})).message
+            : fmt::format("compiling took over {} s", timeout_s_);
     return result.succeeded();
   };
   const auto folder =
@@ -282,35 +273,64 @@ fs::path Compiler::compile_trial_kernel(int compute_capability) const {
 }
 
 fs::path Compiler::compile_check_kernels(int compute_capability) const {
-  if (has_supervisor()) {
-    return std::get<fs::path>(have_supervisor_compile("compile_check_kernels", Json::object()));
-  }
   return compile_own_kernels(read_file(shared_path("check_kernels.cu")), compute_capability);
 }
 
 fs::path Compiler::compile_own_kernels(const std::string& source, int compute_capability) const {
-  const auto nvrtc = nvrtc_command(compute_capability, false);
+  const auto nvrtc = nvrtc_command(compute_capability);
   const auto build = [&](const fs::path& folder) {
     write_file(folder / artifact::source, source);
-    const CommandResult result = run_compiler(nvrtc, folder, toolchain_.confinement(), timeout_s_);
+    const CommandResult result = run_compiler(nvrtc, folder, toolchain().confinement(), timeout_s_);
     if (result.succeeded()) return true;
     require_room_to_compile(folder);
     throw UsageError(fmt::format("NVRTC {} cannot compile for sm_{}: {}", nvrtc_version(),
                                  compute_capability, first_line(result.output)));
   };
-  const std::string key = hash_parts({source, toolchain_.fingerprint, fingerprint_of(nvrtc)});
+  const std::string key = hash_parts({source, toolchain().fingerprint, fingerprint_of(nvrtc)});
   return cache_.find_or_build("trials", key, build).value();
 }
 
+std::optional<std::string> Compiler::source_line(const fs::path& library,
+                                                 const std::vector<std::uintptr_t>& offsets,
+                                                 const std::string& file_name) const {
+  if (offsets.empty() || !fs::exists(toolchain().addr2line)) return std::nullopt;
+  std::vector<std::string> command{toolchain().addr2line, "--inlines", "--basenames", "-e",
+                                   library};
+  for (const std::uintptr_t offset : offsets) command.push_back(fmt::format("{:#x}", offset));
+  Confinement confinement = toolchain().confinement();
+  confinement.readable.push_back(library);
+  const TemporaryFolder folder;
+  constexpr double timeout_s = 30;
+  const CommandResult result = run_confined(command, folder.path(), confinement, timeout_s);
+
+  // Each line is "FILE:LINE", perhaps with a remark after a space.
+  for (const std::string& line : split(result.output, '\n')) {
+    if (!line.starts_with(file_name + ":")) continue;
+    const auto number = parse_integer(split(line.substr(file_name.size() + 1), ' ').front());
+    if (number.value_or(0) > 0) return fmt::format("{}:{}", file_name, *number);
+  }
+  return std::nullopt;
+}
+
+std::string Compiler::remember_plan(const std::string& key,
+                                    const std::function<std::string()>& plan) const {
+  constexpr const char* plan_file = "plan.json";
+  const auto folder = cache_.find_or_build("python-problems", key, [&](const fs::path& empty) {
+    write_file(empty / plan_file, plan());
+    return true;
+  });
+  return read_file(folder.value() / plan_file);
+}
+
 std::optional<std::string> Compiler::nvcc_version(int compute_capability) const {
-  const auto nvcc = Nvcc::find(toolchain_, cache_, compute_capability);
+  const auto nvcc = Nvcc::find(toolchain(), cache_, compute_capability);
   return nvcc ? std::optional(nvcc->description()) : std::nullopt;
 }
 
 std::string Compiler::nvrtc_version() const {
   const TemporaryFolder folder;
   const CommandResult result = run_confined({helper_program("warpmark-nvrtc"), "--version"},
-                                            folder.path(), toolchain_.confinement(), timeout_s_);
+                                            folder.path(), toolchain().confinement(), timeout_s_);
   if (!result.succeeded()) throw std::runtime_error("NVRTC does not start: " + result.output);
   return std::string(trim(result.output));
 }

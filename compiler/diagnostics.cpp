@@ -6,7 +6,9 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <regex>
 #include <set>
+#include <utility>
 
 #include "core/text.h"
 
@@ -61,46 +63,69 @@ std::string with_plain_names(const std::string& line) {
   return fmt::format("{}", fmt::join(parts, "'"));
 }
 
-std::string quoted_line(const std::vector<std::string>& lines, std::int64_t number) {
+std::string code_at(const std::vector<std::string>& lines, std::int64_t number) {
   if (number < 1 || number > std::ssize(lines)) return {};
-  return fmt::format("    {}\n", truncate_text(trim(lines[number - 1]), max_line_bytes));
+  return truncate_text(trim(lines[number - 1]), max_line_bytes);
+}
+
+// A mistake in a template is reported once for each type that it is instantiated with.
+std::string without_types(const std::string& text) {
+  static const std::regex arguments("<[^<>]*>");
+  static const std::regex floating_type(R"(\b(float|double|(c10::|at::)?(Half|BFloat16))\b)");
+  // std::regex recurses for each letter.
+  std::string rest = text.substr(0, 1000);
+  while (std::regex_search(rest, arguments)) rest = std::regex_replace(rest, arguments, "");
+  return std::regex_replace(rest, floating_type, "");
 }
 
 struct Error {
-  // Empty outside the sources.
-  std::string file;
-  // Without its place.
-  std::string text;
-  // The error and its notes, each with the line that it quotes.
-  std::string report;
+  Finding finding;
+  bool is_in_source = false;
+  // Equal for errors that one mistake causes.
+  std::string cause;
   // The other lines of the source that have the same error.
   std::vector<std::int64_t> repeats;
 };
 
-std::string format_error(Error error) {
-  if (error.repeats.empty()) return error.report;
+Finding with_repeats(Error error) {
   const std::size_t count = error.repeats.size();
+  if (count == 0) return error.finding;
   error.repeats.resize(std::min(count, max_listed_lines));
-  return fmt::format(
-      "{}  (and the same at line{} {}{})\n", error.report, count == 1 ? "" : "s",
-      fmt::join(error.repeats, ", "),
-      count > max_listed_lines ? fmt::format(" and {} more", count - max_listed_lines) : "");
+  error.finding.notes.push_back(
+      {.text = fmt::format(
+           "  (and the same at line{} {}{})", count == 1 ? "" : "s", fmt::join(error.repeats, ", "),
+           count > max_listed_lines ? fmt::format(" and {} more", count - max_listed_lines) : "")});
+  return error.finding;
 }
 
 }  // namespace
 
-std::string summarise_errors(std::string_view log, std::string_view file_name,
-                             std::string_view source) {
-  return summarise_errors(log, {{file_name, source}});
+Finding compile_error_at(std::string_view file, std::int64_t line, std::string_view text) {
+  const std::string place = file.empty() ? "" : fmt::format("{}:{}: ", file, line);
+  return {FindingKind::compile_error, place + std::string(text), std::string(file), line};
 }
 
-std::string summarise_errors(std::string_view log, const std::vector<NamedSource>& sources) {
+Verdict compile_failure(std::vector<Finding> errors) {
+  std::string message;
+  const auto add = [&](const auto& part) {
+    message += part.text + (part.code.empty() ? "\n" : "\n    " + part.code + "\n");
+  };
+  for (const Finding& error : errors) {
+    add(error);
+    std::ranges::for_each(error.notes, add);
+  }
+  return {.status = Status::compile_error,
+          .message = std::string(trim(message)),
+          .findings = std::move(errors)};
+}
+
+std::vector<Finding> read_errors(std::string_view log, const std::vector<NamedSource>& sources) {
   std::map<std::string, std::vector<std::string>> lines_by_file;
   for (const auto& [name, text] : sources) lines_by_file.emplace(name, split(text, '\n'));
   std::vector<Error> errors;
   std::set<std::string> seen;
   // g++ says what required a template before it gives the error in it.
-  std::string lead_in;
+  std::vector<FindingNote> lead_in;
   int notes = 0;
   bool has_more = false;
   for (const std::string& line : split(log, '\n')) {
@@ -112,41 +137,44 @@ std::string summarise_errors(std::string_view log, const std::vector<NamedSource
         located && (is_in_source || located->text.starts_with("note: cand"));
     if (!starts_error && !is_useful_note) continue;
 
-    const std::string text = located ? located->text : with_plain_names(line);
-    const std::string entry =
-        truncate_text(located ? fmt::format("{}:{}: {}", located->file, located->line, text) : text,
-                      max_line_bytes);
-    if (!seen.insert(entry).second) continue;
-    std::string report = entry + "\n";
-    if (is_in_source) report += quoted_line(lines_by_file[located->file], located->line);
+    const Diagnostic read = located.value_or(Diagnostic{.text = with_plain_names(line)});
+    Finding finding = compile_error_at(read.file, read.line, read.text);
+    finding.text = truncate_text(finding.text, max_line_bytes);
+    if (!seen.insert(finding.text).second) continue;
+    if (is_in_source) finding.code = code_at(lines_by_file[read.file], read.line);
     if (!starts_error) {
-      if (text.starts_with("required from")) {
-        lead_in = report;
+      const FindingNote note{read.line, finding.text, finding.code};
+      if (read.text.starts_with("required from")) {
+        lead_in = {note};
       } else if (!errors.empty() && notes++ < max_notes_per_error) {
-        errors.back().report += report;
+        errors.back().finding.notes.push_back(note);
       }
       continue;
     }
-    const std::string file = is_in_source ? located->file : "";
     // One mistake made at many lines must not hide the others.
+    const std::string cause = without_types(read.text);
     const auto same = std::ranges::find_if(errors, [&](const Error& error) {
-      return error.text == text && (file.empty() || error.file.empty() || error.file == file);
+      return error.cause == cause &&
+             (!is_in_source || !error.is_in_source || error.finding.file == read.file);
     });
     const bool is_shown = same == errors.end() && errors.size() < max_errors;
     notes = is_shown ? 0 : max_notes_per_error;
+    finding.notes = std::exchange(lead_in, {});
     if (is_shown) {
-      errors.push_back({file, text, report + lead_in});
+      errors.push_back({finding, is_in_source, cause});
     } else if (same == errors.end()) {
       has_more = true;
-    } else if (is_in_source) {
-      same->repeats.push_back(located->line);
+    } else if (is_in_source && read.line != same->finding.line &&
+               std::ranges::count(same->repeats, read.line) == 0) {
+      same->repeats.push_back(read.line);
     }
-    lead_in.clear();
   }
-  if (errors.empty()) return truncate_text(trim(log), 4 * max_line_bytes);
-  std::string summary;
-  for (const Error& error : errors) summary += format_error(error);
-  return has_more ? summary + "(further errors left out)" : std::string(trim(summary));
+  if (errors.empty())
+    return {compile_error_at("", 0, truncate_text(trim(log), 4 * max_line_bytes))};
+  if (has_more) errors.push_back({compile_error_at("", 0, "(further errors left out)")});
+  std::vector<Finding> findings;
+  std::ranges::transform(errors, std::back_inserter(findings), with_repeats);
+  return findings;
 }
 
 }  // namespace warpmark

@@ -22,6 +22,9 @@ struct Extension {
   bool is_python_module = true;
 };
 
+// Of all its texts together.
+std::size_t size_bytes_of(const Extension& extension);
+
 void to_json(nlohmann::json& json, const Extension& extension);
 void from_json(const nlohmann::json& json, Extension& extension);
 

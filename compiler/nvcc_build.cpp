@@ -91,8 +91,8 @@ bool is_apart_from_the_answer(const FirstError& error, std::string_view log) {
 
 std::vector<std::string> NvccBuild::arguments() const {
   std::vector<std::string> arguments{
-      fmt::format("--generate-code=arch=compute_{0}{1},code=sm_{0}{1}", plan_.compute_capability,
-                  plan_.is_chip_specific() ? "a" : ""),
+      fmt::format("--generate-code=arch=compute_{0},code=sm_{0}",
+                  chip_target(plan_.compute_capability)),
       "--std=c++20", "--expt-relaxed-constexpr", "--generate-line-info", "--disable-warnings",
       "--ptxas-options=--verbose",
       // Thrust's own would look for a profiler's library.
@@ -162,7 +162,8 @@ CommandResult NvccBuild::link(const fs::path& folder, const std::string& report,
 
 Verdict NvccBuild::verdict_on(const std::string& log) const {
   const FirstError error = first_error(log);
-  const std::string errors = summarise_errors(plan_, log);
+  const Verdict failure = compile_failure(read_errors(plan_, log));
+  const std::string& errors = failure.message;
   if (const auto part = missing_from_stand_ins(error, toolchain_)) {
     return {Status::unsupported,
             fmt::format("the answer uses {}, which Warpmark does not provide", *part)};
@@ -173,7 +174,7 @@ Verdict NvccBuild::verdict_on(const std::string& log) const {
   if (is_apart_from_the_answer(error, log)) {
     return {Status::unsupported, "nvcc cannot read a header with Warpmark's stand-ins: " + errors};
   }
-  return {Status::compile_error, errors};
+  return failure;
 }
 
 std::variant<fs::path, Verdict> NvccBuild::run(const Cache& cache,

@@ -13,8 +13,8 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 void write_file_atomically(const std::filesystem::path& path, std::string_view content);
 
 // Reads text that a user supplied, as UTF-8 with LF line ends, whatever the editor saved (a byte
-// order mark, UTF-16, CRLF). Throws UsageError when the file is unreadable or over 16 MiB.
-std::string read_user_text(const std::filesystem::path& path);
+// order mark, UTF-16, CRLF). Throws UsageError when the file is unreadable or too large.
+std::string read_user_text(const std::filesystem::path& path, std::size_t max_bytes = 16 << 20);
 
 // A new folder that is removed, with its contents, on destruction.
 class TemporaryFolder {

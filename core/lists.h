@@ -8,7 +8,8 @@
 
 namespace warpmark {
 
-inline void append(std::vector<std::string>& list, const std::vector<std::string>& more) {
+template <class Item>
+void append(std::vector<Item>& list, const std::type_identity_t<std::vector<Item>>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 

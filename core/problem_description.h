@@ -76,6 +76,14 @@ std::string format_dims(const std::map<std::string, std::int64_t>& dims);
 // "[32, 512]"
 std::string format_shape(const std::vector<std::int64_t>& shape);
 
+// What running a reference on the tensors of a file gave.
+struct FileRun {
+  // "output", or "output.0" and so on for several.
+  std::vector<TensorDescription> outputs;
+  // The inputs and weights that were drawn at random, for want of a value.
+  std::vector<std::string> drawn;
+};
+
 void to_json(nlohmann::json& json, const TensorDescription& tensor);
 void from_json(const nlohmann::json& json, TensorDescription& tensor);
 void to_json(nlohmann::json& json, const ProblemDescription& problem);

@@ -1,10 +1,9 @@
 #include "core/text.h"
 
 #include <cxxabi.h>
+#include <utf8.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
@@ -13,42 +12,6 @@
 
 namespace warpmark {
 namespace {
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
-struct Character {
-  char32_t code = 0;
-  std::size_t bytes = 1;
-};
-
-// Nothing unless the text starts with valid UTF-8.
-std::optional<Character> first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
-  if (bytes == 0) return Character{lead};
-  if (bytes == 1 || bytes > 4 || bytes > text.size()) return std::nullopt;
-  char32_t code = lead & 0x7FU >> bytes;
-  for (const unsigned char next : text.substr(1, bytes - 1)) {
-    if ((next & 0xC0) != 0x80) return std::nullopt;
-    code = code << 6 | (next & 0x3FU);
-  }
-  constexpr std::array<char32_t, 3> lowest_codes{0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < lowest_codes.at(bytes - 2) || code > 0x10FFFF || is_surrogate) return std::nullopt;
-  return Character{code, bytes};
-}
 
 // C0 and C1, and the characters that end a line or reorder it in Unicode.
 bool is_control(char32_t code) {
@@ -97,6 +60,20 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return replaced.append(text);
 }
 
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
 std::string nearest_name(std::string_view typed, const std::vector<std::string>& names) {
   const auto nearest = std::ranges::min_element(names, {}, [&](const std::string& name) {
     return edit_distance(to_lower(typed), to_lower(name));
@@ -118,6 +95,8 @@ std::string truncate_text(std::string_view text, std::size_t max_bytes) {
   return std::string(text.substr(0, end)) + " [cut]";
 }
 
+std::string valid_utf8(std::string_view text) { return utf8::replace_invalid(text); }
+
 std::size_t find_no_break_space(std::string_view text) {
   return std::min({text.find("\u00A0"), text.find("\u2007"), text.find("\u202F")});
 }
@@ -129,16 +108,10 @@ std::string demangle(const std::string& name) {
 }
 
 std::string printable(std::string_view text) {
-  std::string safe;
-  safe.reserve(text.size());
-  while (!text.empty()) {
-    const auto character = first_character(text);
-    // A stray byte from 0x80 to 0x9F is a control to a terminal that reads 8 bits.
-    const std::size_t bytes = character ? character->bytes : 1;
-    safe += character && !is_control(character->code) ? text.substr(0, bytes) : "?";
-    text.remove_prefix(bytes);
-  }
-  return safe;
+  // A stray byte from 0x80 to 0x9F is a control to a terminal that reads 8 bits.
+  std::u32string codes = utf8::utf8to32(utf8::replace_invalid(text, U'?'));
+  std::ranges::replace_if(codes, is_control, U'?');
+  return utf8::utf32to8(codes);
 }
 
 std::string shown_name(std::string_view name) { return replace_all(printable(name), "\n", "?"); }

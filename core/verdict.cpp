@@ -18,6 +18,8 @@ std::vector<double> speedups_of(const Timing& timing) {
 
 WARPMARK_DEFINE_JSON(Accuracy, rms_error, max_error, reference_rms_error, reference_max_error)
 
+WARPMARK_DEFINE_JSON(FindingNote, line, text, code)
+WARPMARK_DEFINE_JSON(Finding, kind, text, file, line, code, notes)
 WARPMARK_DEFINE_JSON(WorkSummary, kernels, reduced_arithmetic, share_of_bytes, share_of_flops,
                      share_of_accesses, coverage)
 
@@ -39,9 +41,17 @@ std::string explain(TokenKernel token) {
          ". They must take over at least one of the reference's operators.";
 }
 
+std::vector<std::string> Verdict::warnings() const {
+  std::vector<std::string> texts;
+  for (const Finding& finding : findings) {
+    if (finding.is_warning()) texts.push_back(finding.text);
+  }
+  return texts;
+}
+
 bool Verdict::operator==(const Verdict& other) const {
   const auto values_of = [](const Verdict& of) {
-    return std::tie(of.status, of.message, of.timing, of.accuracy, of.warnings, of.printed,
+    return std::tie(of.status, of.message, of.timing, of.accuracy, of.findings, of.printed,
                     of.loading, of.token);
   };
   return values_of(*this) == values_of(other) &&
@@ -54,7 +64,8 @@ void to_json(Json& json, const Verdict& verdict) {
           {"speedup", nullptr},
           {"timing", nullptr},
           {"accuracy", or_null(verdict.accuracy)},
-          {"warnings", verdict.warnings},
+          {"warnings", verdict.warnings()},
+          {"findings", verdict.findings},
           {"printed", verdict.printed},
           {"weights", or_null(verdict.loading.weights)},
           {"nvcc_reason",
@@ -79,7 +90,7 @@ void to_json(Json& json, const Verdict& verdict) {
 
 void from_json(const Json& json, Verdict& verdict) {
   verdict = {json.at("status"), json.at("message")};
-  verdict.warnings = json.value("warnings", verdict.warnings);
+  verdict.findings = json.value("findings", verdict.findings);
   verdict.printed = json.value("printed", "");
   verdict.loading = {optional_field<WeightsRoute>(json, "weights"),
                      optional_field<std::string>(json, "nvcc_reason").value_or("")};

@@ -9,6 +9,7 @@
 
 #include "core/card_use.h"
 #include "core/enum_names.h"
+#include "core/finding.h"
 #include "core/statistics.h"
 #include "core/work_summary.h"
 
@@ -132,8 +133,8 @@ struct Verdict {
   std::optional<Timing> timing;
   // For a correct answer under `strict`: the worst over the untimed rounds.
   std::optional<Accuracy> accuracy;
-  // The sanitizer's findings that did not decide the status.
-  std::vector<std::string> warnings;
+  // The compilers' errors, which the message lists too, and the warnings.
+  std::vector<Finding> findings;
   // What the answer's kernels and host code printed, in the last call that printed anything.
   std::string printed;
   // For a correct answer, if the settings ask for it. Defined in core/profile.h.
@@ -146,6 +147,8 @@ struct Verdict {
   // For a correct answer, if its kernels do none of the work that counts.
   std::optional<TokenKernel> token;
 
+  // The texts of the findings that are warnings.
+  std::vector<std::string> warnings() const;
   bool operator==(const Verdict& other) const;
 };
 

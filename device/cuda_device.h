@@ -41,7 +41,7 @@ class CudaDevice final : public Device {
   DeviceResult destroy_stream(cudaStream_t stream) override;
   DeviceResult synchronize_stream(cudaStream_t stream) override;
   DeviceResult synchronize() override;
-  std::vector<std::string> take_warnings() override { return {}; }
+  std::vector<Finding> take_warnings() override { return {}; }
   DeviceResult create_event(cudaEvent_t& event, unsigned flags) override;
   DeviceResult destroy_event(cudaEvent_t event) override;
   DeviceResult record_event(cudaEvent_t event, cudaStream_t stream) override;

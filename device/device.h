@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/device_info.h"
+#include "core/finding.h"
 #include "core/settings.h"
 
 namespace at {
@@ -111,7 +112,7 @@ class Device {
   // Waits for every stream. A kernel's fault shows here, and from then on.
   virtual DeviceResult synchronize() = 0;
   // What the sanitizer found that is no fault. Each is given once.
-  virtual std::vector<std::string> take_warnings() = 0;
+  virtual std::vector<Finding> take_warnings() = 0;
 
   virtual DeviceResult create_event(cudaEvent_t& event, unsigned flags) = 0;
   virtual DeviceResult destroy_event(cudaEvent_t event) = 0;

@@ -9,12 +9,12 @@
 namespace warpmark {
 namespace {
 
-int (*other_source)(std::size_t) = nullptr;
+std::function<int(std::size_t)> other_source;
 
 }  // namespace
 
 int create_memory_file(std::size_t size_bytes) {
-  if (other_source != nullptr) return other_source(size_bytes);
+  if (other_source) return other_source(size_bytes);
   const int descriptor = memfd_create("tensors", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (descriptor < 0) throw_errno("cannot open shared memory");
   // Sealed, or the other process could shrink it and have this one die reading.
@@ -26,6 +26,8 @@ int create_memory_file(std::size_t size_bytes) {
   return descriptor;
 }
 
-void take_memory_files_from(int (*source)(std::size_t)) { other_source = source; }
+void take_memory_files_from(std::function<int(std::size_t)> source) {
+  other_source = std::move(source);
+}
 
 }  // namespace warpmark

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 
 namespace warpmark {
 
@@ -8,6 +9,6 @@ namespace warpmark {
 int create_memory_file(std::size_t size_bytes);
 
 // For a confined process, which must be given such files.
-void take_memory_files_from(int (*source)(std::size_t size_bytes));
+void take_memory_files_from(std::function<int(std::size_t size_bytes)> source);
 
 }  // namespace warpmark

@@ -23,6 +23,14 @@ namespace {
 
 constexpr std::size_t max_warnings = 16;
 
+FindingKind kind_of(const emulator::Finding& finding) {
+  using enum FindingKind;
+  // In the order of the emulator's kinds.
+  constexpr std::array kinds{uninitialised_read, shared_race, global_race, unfinished_copy,
+                             warp_synchronous};
+  return kinds.at(static_cast<std::size_t>(finding.kind));
+}
+
 VirtualMemory& memory() { return VirtualMemory::of_this_process(); }
 Doubts& doubts() { return Doubts::of_this_process(); }
 StreamOrder& order() { return StreamOrder::of_this_process(); }
@@ -100,11 +108,12 @@ DeviceResult VirtualDevice::fault() {
     if (protocol_ == Protocol::strict) {
       doubts().confirm(std::move(*race));
     } else if (warned_of_.emplace("", emulator::FindingKind::global_race, 0).second) {
-      warnings_.push_back(std::move(*race));
+      warnings_.push_back({FindingKind::stream_race, std::move(*race)});
     }
   }
   if (auto message = doubts().take_confirmed(); message && !fault_) {
-    std::erase_if(warnings_, [&](const std::string& text) { return message->starts_with(text); });
+    std::erase_if(warnings_,
+                  [&](const Finding& warning) { return message->starts_with(warning.text); });
     fault_ = DeviceError{cudaErrorLaunchFailure, std::move(*message)};
   }
   return fault_;
@@ -183,7 +192,8 @@ void VirtualDevice::note_findings(const std::string& kernel,
     if (is_followed) doubts().add(kernel, finding);
     if (warned_of_.size() < max_warnings &&
         warned_of_.emplace(kernel, finding.kind, finding.source_line).second) {
-      warnings_.push_back(is_followed ? finding.description : finding.message);
+      warnings_.push_back({kind_of(finding), is_followed ? finding.description : finding.message,
+                           finding.source_line == 0 ? "" : "answer.cu", finding.source_line});
     }
   }
 }
@@ -213,7 +223,7 @@ std::vector<CallStep> VirtualDevice::take_work() {
   return std::exchange(work_, {});
 }
 
-std::vector<std::string> VirtualDevice::take_warnings() {
+std::vector<Finding> VirtualDevice::take_warnings() {
   const auto locked = VirtualMemory::lock();
   return std::exchange(warnings_, {});
 }

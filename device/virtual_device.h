@@ -45,7 +45,7 @@ class VirtualDevice final : public Device {
   DeviceResult destroy_stream(cudaStream_t stream) override;
   DeviceResult synchronize_stream(cudaStream_t stream) override;
   DeviceResult synchronize() override;
-  std::vector<std::string> take_warnings() override;
+  std::vector<Finding> take_warnings() override;
   DeviceResult create_event(cudaEvent_t& event, unsigned flags) override;
   DeviceResult destroy_event(cudaEvent_t event) override;
   DeviceResult record_event(cudaEvent_t event, cudaStream_t stream) override;
@@ -88,7 +88,7 @@ class VirtualDevice final : public Device {
   LaunchSampler sampler_;
   bool knows_what_was_written_ = true;
   std::set<std::tuple<std::string, emulator::FindingKind, std::uint32_t>> warned_of_;
-  std::vector<std::string> warnings_;
+  std::vector<Finding> warnings_;
   DeviceResult fault_;
 };
 

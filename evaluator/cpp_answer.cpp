@@ -4,7 +4,6 @@
 
 #include "compiler/artifacts.h"
 #include "compiler/manifest.h"
-#include "compiler/source_lines.h"
 #include "core/files.h"
 #include "device/answer_runtime.h"
 #include "evaluator/load_error.h"
@@ -17,7 +16,8 @@ namespace fs = std::filesystem;
 
 class PreparedCppAnswer final : public PreparedAnswer {
  public:
-  explicit PreparedCppAnswer(fs::path folder) : folder_(std::move(folder)) {}
+  PreparedCppAnswer(fs::path folder, const Builder& builder)
+      : folder_(std::move(folder)), builder_(builder) {}
 
   Json runner_setup() const override { return {{"folder", folder_}}; }
 
@@ -25,7 +25,7 @@ class PreparedCppAnswer final : public PreparedAnswer {
 
   std::optional<std::string> source_line(
       const std::string& /*library*/, const std::vector<std::uintptr_t>& offsets) const override {
-    return find_source_line(folder_ / artifact::host_library, offsets, artifact::source);
+    return builder_.source_line(folder_ / artifact::host_library, offsets, artifact::source);
   }
 
   Verdict conclude(Verdict verdict) override {
@@ -35,6 +35,7 @@ class PreparedCppAnswer final : public PreparedAnswer {
 
  private:
   fs::path folder_;
+  const Builder& builder_;
 };
 
 class LoadedCppAnswer final : public LoadedAnswer {
@@ -85,8 +86,8 @@ class LoadedCppAnswer final : public LoadedAnswer {
 
 }  // namespace
 
-std::unique_ptr<PreparedAnswer> prepare_cpp_answer(fs::path folder) {
-  return std::make_unique<PreparedCppAnswer>(std::move(folder));
+std::unique_ptr<PreparedAnswer> prepare_cpp_answer(fs::path folder, const Builder& builder) {
+  return std::make_unique<PreparedCppAnswer>(std::move(folder), builder);
 }
 
 std::unique_ptr<LoadedAnswer> open_cpp_answer(const Json& setup) {

@@ -5,13 +5,15 @@
 #include <filesystem>
 #include <memory>
 
+#include "compiler/builder.h"
 #include "evaluator/loaded_answer.h"
 #include "evaluator/prepared_answer.h"
 
 namespace warpmark {
 
-// `folder` is from Compiler::compile_answer.
-std::unique_ptr<PreparedAnswer> prepare_cpp_answer(std::filesystem::path folder);
+// `folder` is from the builder's compile_answer.
+std::unique_ptr<PreparedAnswer> prepare_cpp_answer(std::filesystem::path folder,
+                                                   const Builder& builder);
 
 std::unique_ptr<LoadedAnswer> open_cpp_answer(const Json& setup);
 

@@ -8,7 +8,7 @@ constexpr int max_jobs = 100;
 
 }  // namespace
 
-Device& DeviceSession::open(const Job& job, const Compiler& compiler, GpuUse use) {
+Device& DeviceSession::open(const Job& job, const Builder& builder, GpuUse use) {
   if (is_open()) {
     note_progress(/*is_on_device=*/true);
     wait_for_ending_runner();
@@ -16,7 +16,7 @@ Device& DeviceSession::open(const Job& job, const Compiler& compiler, GpuUse use
   }
   const bool is_card = cuda_index(job.settings.device).has_value();
   // All that needs no turn comes first.
-  const auto kernels = is_card ? compiler.compile_check_kernels(job.gpu.compute_capability) : "";
+  const auto kernels = is_card ? builder.compile_check_kernels(job.gpu.compute_capability) : "";
   note_progress(/*is_on_device=*/true);
   reach_device(job.settings);
   note_progress(/*is_on_device=*/false);

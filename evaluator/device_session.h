@@ -11,13 +11,13 @@
 #include <memory>
 #include <optional>
 
-#include "compiler/compiler.h"
+#include "compiler/builder.h"
 #include "evaluator/gpu_lock.h"
 #include "evaluator/phase_clock.h"
+#include "evaluator/protocol/job.h"
 #include "evaluator/runner_handle.h"
 #include "evaluator/tensor_exchange.h"
 #include "reference/check_kernels.h"
-#include "sandbox/jobs.h"
 
 namespace warpmark {
 
@@ -39,7 +39,7 @@ class DeviceSession {
   bool is_open() const { return device_ != nullptr; }
 
   // Waits for the turn and opens the device, unless an earlier job has left them.
-  Device& open(const Job& job, const Compiler& compiler, GpuUse use);
+  Device& open(const Job& job, const Builder& builder, GpuUse use);
   // Closes it unless `may_stay`. Fills in the seconds since the turn began or the last job ended.
   void end_job(bool may_stay, CardUse& use);
   // After every job, ended or not, that leaves it open. It closes once it has had enough of them.

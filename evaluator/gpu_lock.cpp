@@ -5,15 +5,11 @@
 #include <sys/stat.h>
 
 #include "core/errors.h"
-#include "sandbox/supervisor_link.h"
 
 namespace warpmark {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A supervisor has the turn before its judge starts.
-bool takes_turns(const std::string& uuid) { return !uuid.empty() && !has_supervisor(); }
 
 // Whoever waits for the turn shares the lock on this file meanwhile.
 fs::path queue_path(const std::string& uuid, const fs::path& folder) {
@@ -43,14 +39,14 @@ FileDescriptor wait_for_lock(const std::string& path, int operation) {
 }  // namespace
 
 FileDescriptor take_gpu_turn(const std::string& uuid, GpuUse use, const fs::path& folder) {
-  if (!takes_turns(uuid)) return {};
+  if (uuid.empty()) return {};
   const FileDescriptor waiting = wait_for_lock(queue_path(uuid, folder), LOCK_SH);
   return wait_for_lock(folder / ("warpmark-" + uuid + ".lock"),
                        use == GpuUse::exclusive ? LOCK_EX : LOCK_SH);
 }
 
 bool is_gpu_awaited(const std::string& uuid, const fs::path& folder) {
-  return takes_turns(uuid) &&
+  return !uuid.empty() &&
          flock(open_lock_file(queue_path(uuid, folder)).number(), LOCK_EX | LOCK_NB) != 0;
 }
 

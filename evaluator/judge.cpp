@@ -61,7 +61,7 @@ Verdict play_rounds(Trial& trial, const RoundPlan& plan, bool may_be_blind) {
 }
 
 Verdict with_remarks(Verdict verdict, Remarks remarks) {
-  verdict.warnings = std::move(remarks.warnings);
+  verdict.findings = std::move(remarks.warnings);
   verdict.printed = std::move(remarks.printed);
   verdict.loading.weights = remarks.weights_route;
   if (verdict.status == Status::wrong_output && !remarks.missing_weights.empty()) {
@@ -105,14 +105,14 @@ std::string reference_key(const Job& job, const Toolchain& toolchain) {
 
 Verdict judge_answer(const Job& job, const LoadedProblem& problem,
                      const ProblemDescription& description, PreparedAnswer& answer,
-                     const Compiler& compiler, const Channel& fork_server, DeviceSession& session) {
+                     const Builder& builder, const Channel& fork_server, DeviceSession& session) {
   const Settings& settings = job.settings;
   const RoundPlan plan = round_plan(settings, description);
   const std::size_t early_runners = runners_at_once(job, description);
   const bool is_warm = session.is_open();
-  Device& device = session.open(job, compiler, GpuUse::exclusive);
+  Device& device = session.open(job, builder, GpuUse::exclusive);
   KnownErrors known_errors(job.cache_folder,
-                           hash_parts({problem.id(), reference_key(job, compiler.toolchain())}));
+                           hash_parts({problem.id(), reference_key(job, builder.toolchain())}));
   TimeBudget budget{
       .limit = time_limit_for(settings.timeout_s, description),
       .note_progress = [&](bool is_on_device) { session.note_progress(is_on_device); }};
@@ -135,8 +135,10 @@ Verdict judge_answer(const Job& job, const LoadedProblem& problem,
     // runner so soon that the others must not hold that one up.
     runners.fork_up_to(is_warm ? std::min<std::size_t>(1, early_runners) : early_runners);
     problem.use_device(device);
-    Trial trial{problem, description,      answer, settings,         runners, session,
-                device,  job.outputs_path, budget, session.phases(), use,     known_errors};
+    Trial trial{
+        problem, description,      answer, settings,
+        runners, session,          device, std::get<task::Evaluate>(job.task).failure_folder,
+        budget,  session.phases(), use,    known_errors};
     verdict = play_rounds(trial, plan, may_be_blind(job, description));
   }
   const bool is_correct = verdict.status == Status::correct;

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "compiler/compiler.h"
+#include "compiler/builder.h"
 #include "core/verdict.h"
 #include "evaluator/device_session.h"
 #include "evaluator/prepared_answer.h"
+#include "evaluator/protocol/job.h"
 #include "reference/loaded_problem.h"
 #include "sandbox/channel.h"
-#include "sandbox/jobs.h"
 
 namespace warpmark {
 
@@ -15,7 +15,7 @@ namespace warpmark {
 // thrown.
 Verdict judge_answer(const Job& job, const LoadedProblem& problem,
                      const ProblemDescription& description, PreparedAnswer& answer,
-                     const Compiler& compiler, const Channel& fork_server, DeviceSession& session);
+                     const Builder& builder, const Channel& fork_server, DeviceSession& session);
 
 // How many of a verdict's runners are started before they are needed.
 std::size_t runners_at_once(const Job& job, const ProblemDescription& problem);

@@ -3,12 +3,12 @@
 #include <memory>
 #include <variant>
 
-#include "compiler/compiler.h"
+#include "compiler/builder.h"
 #include "evaluator/loaded_answer.h"
 #include "evaluator/prepared_answer.h"
+#include "evaluator/protocol/job.h"
 #include "reference/loaded_problem.h"
 #include "sandbox/channel.h"
-#include "sandbox/jobs.h"
 
 namespace warpmark {
 
@@ -29,12 +29,12 @@ class LanguageSupport {
 
   // In the judge. Throws UsageError for a faulty problem.
   virtual std::unique_ptr<LoadedProblem> load_problem(const Job& job,
-                                                      const Compiler& compiler) const = 0;
+                                                      const Builder& builder) const = 0;
 
   // In the judge, before it takes the device: what runners load, or why there is nothing. The
   // arguments must outlive the result.
   virtual std::variant<std::unique_ptr<PreparedAnswer>, Verdict> compile_answer(
-      const Job& job, const ProblemDescription& problem, const Compiler& compiler,
+      const Job& job, const ProblemDescription& problem, const Builder& builder,
       const Channel& fork_server) const = 0;
 
   // In a runner. `setup` is from PreparedAnswer::runner_setup.

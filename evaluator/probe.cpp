@@ -69,7 +69,7 @@ class Probe {
         runner_(fork_server, job.settings, answer, budget_, remarks_,
                 RunnerPlan{.is_python = description.is_python(),
                            .is_probe = true,
-                           .reports_steps = !job.outputs_path.empty()}),
+                           .reports_steps = !std::get<task::Probe>(job.task).steps_file.empty()}),
         reference_(reference_steps(problem, description, job.settings.protocol)) {}
 
   Verdict run(const Json& values) {
@@ -99,7 +99,7 @@ class Probe {
     verdict.token =
         token_by_work(report.library_work, reference_operators(), total_bytes(description_.inputs));
     if (job_.settings.with_profile) verdict.profile = std::make_shared<Profile>(profile());
-    if (!job_.outputs_path.empty()) save_steps(report);
+    if (!std::get<task::Probe>(job_.task).steps_file.empty()) save_steps(report);
     return verdict;
   }
 
@@ -159,7 +159,8 @@ class Probe {
   void save_steps(const CallReport& report) const {
     Json reference = Json::array();
     for (const CallStep& step : reference_) reference.push_back(step_json(step));
-    write_file(job_.outputs_path, dump_json({{"reference", reference}, {"answer", report.steps}}));
+    write_file(std::get<task::Probe>(job_.task).steps_file,
+               dump_json({{"reference", reference}, {"answer", report.steps}}));
   }
 
   const Job& job_;

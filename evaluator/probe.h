@@ -5,9 +5,9 @@
 // blocks run. That shows all but the values: launch limits, overflowing indices, bounds, and work.
 
 #include "evaluator/prepared_answer.h"
+#include "evaluator/protocol/job.h"
 #include "reference/loaded_problem.h"
 #include "sandbox/channel.h"
-#include "sandbox/jobs.h"
 
 namespace warpmark {
 

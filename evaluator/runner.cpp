@@ -96,8 +96,9 @@ class Runner {
     if (probe_) probe_->end_call(reply);
     reply["warnings"] = device_->take_warnings();
     if (no_poison_) {
-      reply["warnings"].push_back("reads of shared memory that nothing wrote may pass here: " +
-                                  no_poison_->message);
+      reply["warnings"].push_back(
+          Finding{.text = "reads of shared memory that nothing wrote may pass here: " +
+                          no_poison_->message});
     }
     return reply;
   }

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/artifacts.h"
 #include "core/errors.h"
 #include "core/text.h"
 #include "profiler/estimate.h"
 #include "profiler/profile_builder.h"
-#include "sandbox/jobs.h"
 #include "sandbox/machine_fault.h"
 
 namespace warpmark {
@@ -109,10 +109,15 @@ bool is_plausible(const Measurement& time, TimingSource source) {
   return share >= 0 && share <= 1 && time_us >= (is_estimate ? launch_us : 0.1) && time_us < 1e12;
 }
 
-void add_warnings(const Json& reported, std::vector<std::string>& warnings) {
+void add_warnings(const Json& reported, std::vector<Finding>& warnings) {
   for (const Json& each : reported) {
     if (warnings.size() >= max_warnings) return;
-    const std::string warning = truncate_text(each.get<std::string>(), max_message_bytes);
+    // An answer can forge these, so they pass for no error, and bring nothing but their text.
+    const Finding sent = each;
+    const Finding warning{sent.is_warning() ? sent.kind : FindingKind::other,
+                          truncate_text(sent.text, max_message_bytes),
+                          sent.line > 0 ? artifact::source : "",
+                          std::max<std::int64_t>(sent.line, 0)};
     if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(warning);
   }
 }

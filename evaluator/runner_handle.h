@@ -43,7 +43,7 @@ struct CallReport {
 
 // What the runners of one answer have said beside their results, for its verdict.
 struct Remarks {
-  std::vector<std::string> warnings;
+  std::vector<Finding> warnings;
   std::string printed;
   std::optional<WeightsRoute> weights_route;
   // Their keys, as a list for a message.

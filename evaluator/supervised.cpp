@@ -9,17 +9,12 @@
 #include "core/locations.h"
 #include "device/memory_file.h"
 #include "evaluator/runner_confinement.h"
-#include "sandbox/supervisor_link.h"
+#include "evaluator/supervised_builder.h"
 
 namespace warpmark {
 namespace {
 
 namespace fs = std::filesystem;
-
-int ask_for_memory(std::size_t size_bytes) {
-  const Message reply = ask_supervisor("memory", {{"size_bytes", size_bytes}});
-  return fcntl(reply.descriptors.at(0).number(), F_DUPFD_CLOEXEC, 0);
-}
 
 // The judge can put a link in a path at any moment, so `path` becomes the name of a descriptor.
 FileDescriptor pin_below(const fs::path& top, std::string& path) {
@@ -49,8 +44,10 @@ void become_confined_judge(const Job& job, const Bounds& bounds, const Confineme
   setenv("TMPDIR", scratch.c_str(), 1);
   fs::current_path(scratch);
   confine_this_process(confinement);
-  link_to_supervisor(supervisor);
-  take_memory_files_from(ask_for_memory);
+  take_memory_files_from([&supervisor](std::size_t size_bytes) {
+    const Message reply = ask_supervisor(supervisor, "memory", {{"size_bytes", size_bytes}});
+    return fcntl(reply.descriptors.at(0).number(), F_DUPFD_CLOEXEC, 0);
+  });
   supervisor.send("confined");
 }
 

@@ -16,8 +16,8 @@ struct Bounds {
   bool has_gpu = false;
 };
 
-// Confines this process for `job`, links it to `supervisor`, and tells the supervisor so. `needs`
-// are its language's.
+// Confines this process for `job`, and tells `supervisor` so, which must last as long as the
+// process. `needs` are its language's.
 void become_confined_judge(const Job& job, const Bounds& bounds, const Confinement& needs,
                            const Channel& supervisor);
 

@@ -88,7 +88,7 @@ class Supervision {
         services_(job, workspace_),
         judge_(fork_server, supervised_role) {}
 
-  Json run() {
+  JobResult run() {
     const Channel requests = start_judge();
     while (true) {
       std::array<pollfd, 3> watched{{{judge_.channel().descriptor(), POLLIN},
@@ -129,7 +129,11 @@ class Supervision {
     std::filesystem::create_directory(workspace_.scratch());
     Job told = job_;
     told.cache_folder = workspace_.scratch() / "cache";
-    told.answer = told.tensors_path = told.outputs_path = "";
+    told.answer = "";
+    // It can write no file of the caller's, and its turn on the GPU is already taken.
+    if (told.is<task::Evaluate>()) told.task = task::Evaluate();
+    if (told.is<task::Probe>()) told.task = task::Probe();
+    told.gpu.uuid = "";
     Json start = bounds_;
     start["job"] = told;
     auto [requests, far_requests] = Channel::make_pair();
@@ -143,18 +147,13 @@ class Supervision {
   }
 
   // The result, once there is one.
-  std::optional<Json> hear_judge() {
+  std::optional<JobResult> hear_judge() {
     const auto received = judge_.channel().receive(soon());
     const auto* message = std::get_if<Message>(&received);
     if (message == nullptr) blame_end();
     const Json& body = message->body;
     try {
-      if (body.contains("result")) return std::make_optional<Json>(checked(body["result"]));
-      if (body.contains("usage_error")) throw UsageError(error_text(body["usage_error"]));
-      // It may be ours, but nothing shows that the problem has not caused it.
-      for (const char* kind : {"error", "machine_fault"}) {
-        if (body.contains(kind)) blame("cannot be judged: " + error_text(body[kind]));
-      }
+      if (!body.contains("service")) return result_in(body);
       const Message reply = services_.serve(body.at("service"), body.at("arguments"));
       std::vector<int> numbers;
       numbers.reserve(reply.descriptors.size());
@@ -167,18 +166,31 @@ class Supervision {
     return std::nullopt;
   }
 
-  static std::string error_text(const Json& text) {
-    return printable(truncate_text(text.get<std::string>(), max_error_bytes));
+  static std::string error_text(const std::string& text) {
+    return printable(truncate_text(text, max_error_bytes));
   }
 
-  Json checked(const Json& result) const {
-    if (dump_json(result).size() > max_result_bytes) blame("gives a result that is too large");
-    if (job_.kind == JobKind::describe) return result.get<ProblemDescription>();
-    if (job_.kind == JobKind::try_problem) return {};
-    if (job_.kind == JobKind::compile && result.is_null()) return {};
-    Verdict verdict = result;
-    if (!is_well_formed(verdict)) blame("gives a verdict that cannot be");
-    return verdict;
+  JobResult result_in(const Json& body) const {
+    if (dump_json(body).size() > max_result_bytes) blame("gives a result that is too large");
+    const JobReply reply = decode_reply(body);
+    if (const auto* failure = std::get_if<JobFailure>(&reply)) {
+      const std::string text = error_text(failure->message);
+      if (failure->kind == JobFailure::Kind::usage_error) throw UsageError(text);
+      // It may be ours, but nothing shows that the problem has not caused it.
+      blame("cannot be judged: " + text);
+    }
+    const auto* done = std::get_if<JobDone>(&reply);
+    if (done == nullptr || !can_be(done->result)) blame("gives a result that cannot be");
+    return done->result;
+  }
+
+  bool can_be(const JobResult& result) const {
+    if (const auto* verdict = std::get_if<Verdict>(&result)) {
+      return job_.is<task::Compile, task::Evaluate, task::Probe>() && is_well_formed(*verdict);
+    }
+    if (std::holds_alternative<ProblemDescription>(result)) return job_.is<task::Describe>();
+    return std::holds_alternative<std::monostate>(result) &&
+           job_.is<task::TryProblem, task::Compile>();
   }
 
   // A judge has one runner at a time.
@@ -273,28 +285,28 @@ class Supervision {
 
 }  // namespace
 
-Json supervise(const Job& job, const Channel& fork_server, const SentProblemLimits& limits) {
-  if (job.kind == JobKind::audit || job.kind == JobKind::run_reference) {
+JobResult supervise(const Job& job, const Channel& fork_server, const SentProblemLimits& limits) {
+  if (job.is<task::AuditProblem, task::RunReference>()) {
     throw UsageError("a problem that was sent can only be described, tried and judged");
   }
-  const bool is_evaluation = job.kind == JobKind::evaluate;
+  const bool is_evaluation = job.is<task::Evaluate>();
   const bool needs_gpu =
-      cuda_index(job.settings.device) && (is_evaluation || job.kind == JobKind::try_problem);
+      cuda_index(job.settings.device) && job.is<task::Evaluate, task::TryProblem>();
   if (!needs_gpu) return Supervision(job, fork_server, limits, /*has_gpu=*/false).run();
 
   // A judge that can open the GPU must have the turn for all its life. So another goes first,
   // without either, and leaves what is slow in the cache.
   Job first = job;
-  first.kind = is_evaluation ? JobKind::compile : JobKind::describe;
-  Json failure = Supervision(first, fork_server, limits, /*has_gpu=*/false).run();
-  if (is_evaluation && !failure.is_null()) return failure;
+  first.task = is_evaluation ? Task(task::Compile()) : task::Describe();
+  JobResult failure = Supervision(first, fork_server, limits, /*has_gpu=*/false).run();
+  if (std::holds_alternative<Verdict>(failure)) return failure;
   const Stopwatch since_asking;
   const auto turn = take_gpu_turn(job.gpu.uuid, is_evaluation ? GpuUse::exclusive : GpuUse::shared);
   const double waited_s = since_asking.elapsed_us() / 1e6;
-  Json result = Supervision(job, fork_server, limits, /*has_gpu=*/true).run();
-  if (is_evaluation && !result["card_use"].is_null()) {
-    result["card_use"]["waited_s"] = waited_s;
-    result["card_use"]["held_s"] = since_asking.elapsed_us() / 1e6 - waited_s;
+  JobResult result = Supervision(job, fork_server, limits, /*has_gpu=*/true).run();
+  if (auto* verdict = std::get_if<Verdict>(&result); verdict != nullptr && verdict->card_use) {
+    verdict->card_use->waited_s = waited_s;
+    verdict->card_use->held_s = since_asking.elapsed_us() / 1e6 - waited_s;
   }
   return result;
 }

@@ -10,8 +10,8 @@
 
 #include <filesystem>
 
+#include "evaluator/protocol/job.h"
 #include "sandbox/channel.h"
-#include "sandbox/jobs.h"
 #include "sandbox/sent_problem.h"
 
 namespace warpmark {
@@ -26,6 +26,6 @@ struct Workspace {
 };
 
 // The job's result. Throws UsageError for whatever goes wrong in the judge.
-Json supervise(const Job& job, const Channel& fork_server, const SentProblemLimits& limits);
+JobResult supervise(const Job& job, const Channel& fork_server, const SentProblemLimits& limits);
 
 }  // namespace warpmark

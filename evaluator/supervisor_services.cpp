@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "compiler/source_lines.h"
 #include "core/errors.h"
 #include "core/files.h"
 #include "core/hash.h"
@@ -74,7 +73,7 @@ Json SupervisorServices::compile(const std::string& service, const Json& argumen
   return hand_over(compiler_.compile_problem(problem).parent_path());
 }
 
-Json SupervisorServices::hand_over(const std::variant<fs::path, Verdict>& compiled) {
+Json SupervisorServices::hand_over(const Built& compiled) {
   if (const auto* failure = std::get_if<Verdict>(&compiled)) return {{"failure", *failure}};
   const auto& entry = std::get<fs::path>(compiled);
   const fs::path copy = workspace_.compiled() / entry.filename();
@@ -93,8 +92,8 @@ Json SupervisorServices::source_line(const Json& arguments) const {
   std::vector<std::uintptr_t> offsets = arguments.at("offsets");
   if (!handed_over_.contains(entry)) return {};
   offsets.resize(std::min(offsets.size(), max_stack_frames));
-  return or_null(find_source_line(workspace_.compiled() / entry / artifact::host_library, offsets,
-                                  arguments.at("file_name")));
+  return or_null(compiler_.source_line(workspace_.compiled() / entry / artifact::host_library,
+                                       offsets, arguments.at("file_name")));
 }
 
 // Gives the note under `key`, having stored `text` if there was none. A judge that has seen an

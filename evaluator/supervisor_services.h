@@ -25,7 +25,7 @@ class SupervisorServices {
 
  private:
   Json compile(const std::string& service, const Json& arguments);
-  Json hand_over(const std::variant<std::filesystem::path, Verdict>& compiled);
+  Json hand_over(const Built& compiled);
   Json source_line(const Json& arguments) const;
   Json note(const Json& arguments);
   FileDescriptor memory(std::uint64_t size_bytes);

@@ -10,12 +10,15 @@
 #include "core/locations.h"
 #include "core/text.h"
 #include "device/device.h"
+#include "evaluator/failure.h"
 #include "evaluator/gpu_lock.h"
 #include "evaluator/judge.h"
 #include "evaluator/language.h"
 #include "evaluator/probe.h"
+#include "evaluator/protocol/job.h"
 #include "evaluator/runner.h"
 #include "evaluator/supervised.h"
+#include "evaluator/supervised_builder.h"
 #include "evaluator/warm_up.h"
 #include "reference/audit.h"
 #include "reference/description.h"
@@ -23,9 +26,6 @@
 #include "reference/tensor_files.h"
 #include "sandbox/cache_entry.h"
 #include "sandbox/fork_server.h"
-#include "sandbox/jobs.h"
-#include "sandbox/machine_fault.h"
-#include "sandbox/supervisor_link.h"
 
 namespace warpmark {
 namespace {
@@ -76,16 +76,16 @@ void try_reference(const LoadedProblem& problem, const Job& job) {
 }
 
 // Remembered, since it takes the card for each problem of each sweep.
-void try_problem(const LoadedProblem& problem, const Job& job, const Compiler& compiler,
+void try_problem(const LoadedProblem& problem, const Job& job, const Builder& builder,
                  DeviceSession& session) {
   Job unseeded = job;
   unseeded.settings.seed = 0;
   const Cache cache(job.cache_folder);
-  const std::string key = reference_key(unseeded, compiler.toolchain());
+  const std::string key = reference_key(unseeded, builder.toolchain());
   if (cache.find("tried", key)) return;
   // The turn comes before the entry's lock, or a judge that has kept its turn could wait for one
   // that has the lock and waits for the turn.
-  problem.use_device(session.open(job, compiler, GpuUse::shared));
+  problem.use_device(session.open(job, builder, GpuUse::shared));
   cache.find_or_build("tried", key, [&](const std::filesystem::path&) {
     try_reference(problem, job);
     return true;
@@ -94,66 +94,56 @@ void try_problem(const LoadedProblem& problem, const Job& job, const Compiler& c
   session.end_job(job.may_stay, ignored);
 }
 
-Json perform(Job job, const LanguageSupport& language, const Channel& fork_server,
-             DeviceSession& session) {
-  const Compiler compiler(job.cache_folder);
-  if (job.kind == JobKind::inspect_device) return inspect_device(job.settings, compiler, session);
+// What a judge process works with.
+struct Judge {
+  const LanguageSupport& language;
+  const Builder& builder;
+  const Channel& fork_server;
+  DeviceSession& session;
+  // For a judge that may not see the answer until its problem has loaded.
+  std::function<std::string()> fetch_answer;
+};
 
+JobResult perform(Job job, const Judge& judge) {
+  const auto& [language, builder, fork_server, session, fetch_answer] = judge;
   allow_tf32_as(job.settings);
-  const auto loaded = language.load_problem(job, compiler);
+  const auto loaded = language.load_problem(job, builder);
   const LoadedProblem& problem = *loaded;
   ProblemDescription description = problem.describe();
-  if (job.kind == JobKind::describe) return description;
+  if (job.is<task::Describe>()) return description;
 
-  if (job.kind != JobKind::probe) check_fits(problem.id(), description, job.settings, job.gpu);
-  if (job.kind == JobKind::try_problem) {
-    try_problem(problem, job, compiler, session);
+  if (!job.is<task::Probe>()) check_fits(problem.id(), description, job.settings, job.gpu);
+  if (job.is<task::TryProblem>()) {
+    try_problem(problem, job, builder, session);
     return {};
   }
-  if (job.kind == JobKind::compile || job.kind == JobKind::evaluate || job.kind == JobKind::probe) {
-    if (has_supervisor()) job.answer = ask_supervisor("answer").body;
-    const auto compiled = language.compile_answer(job, description, compiler, fork_server);
+  const auto open_device = [&]() -> Device& {
+    return judge.session.open(job, judge.builder, GpuUse::shared);
+  };
+  if (job.is<task::Compile, task::Evaluate, task::Probe>()) {
+    if (fetch_answer) job.answer = fetch_answer();
+    const auto compiled = language.compile_answer(job, description, builder, fork_server);
     if (const auto* failure = std::get_if<Verdict>(&compiled)) return *failure;
-    if (job.kind == JobKind::compile) return {};
+    if (job.is<task::Compile>()) return {};
     PreparedAnswer& answer = *std::get<std::unique_ptr<PreparedAnswer>>(compiled);
-    const auto open_device = [&]() -> Device& {
-      return session.open(job, compiler, GpuUse::shared);
-    };
     return answer.conclude(
-        job.kind == JobKind::probe
+        job.is<task::Probe>()
             ? probe_answer(job, problem, description, answer, fork_server, open_device)
-            : judge_answer(job, problem, description, answer, compiler, fork_server, session));
+            : judge_answer(job, problem, description, answer, builder, fork_server, session));
   }
 
-  problem.use_device(session.open(job, compiler, GpuUse::shared));
-  if (job.kind == JobKind::audit) return audit_problem(problem, description, job.settings);
-  const FileRun run = run_on_files(
-      problem, job.settings,
-      job.tensors_path.empty() ? std::nullopt : std::optional(job.tensors_path), job.outputs_path);
-  return {{"outputs", run.outputs}, {"drawn", run.drawn}};
+  problem.use_device(open_device());
+  if (job.is<task::AuditProblem>()) return audit_problem(problem, description, job.settings);
+  const auto& [tensors_path, outputs_path] = std::get<task::RunReference>(job.task);
+  return run_on_files(problem, job.settings,
+                      tensors_path.empty() ? std::nullopt : std::optional(tensors_path),
+                      outputs_path);
 }
 
-Json reply_of(const std::function<Json()>& work) {
-  try {
-    return {{"result", work()}};
-  } catch (const MachineFault& error) {
-    return {{"machine_fault", error.what()}};
-  } catch (const UsageError& error) {
-    return {{"usage_error", error.what()}};
-  } catch (const std::exception& error) {
-    return {{"error", exception_message(error)}};
-  }
-}
-
-// Whatever the job gave, a damaged file may have caused it.
-Json reply_unless_cache_was_damaged(const std::function<Json()>& work) {
-  const UsedCacheEntries used;
-  const Json reply = reply_of(work);
-  const Json check = reply_of([] {
-    UsedCacheEntries::require_whole();
-    return Json();
-  });
-  return check.contains("result") ? reply : check;
+JobReply reply_of(const std::function<JobResult()>& work) {
+  JobDone done;
+  if (auto failure = failure_of([&] { done.result = work(); })) return *failure;
+  return done;
 }
 
 // Tells the harness that the judge is alive: every so often, and at once when it takes to the
@@ -166,7 +156,7 @@ class ProgressReporter {
 
   void report(bool is_on_device) {
     if (std::exchange(was_on_device_, is_on_device) == is_on_device && !next_.has_passed()) return;
-    harness_.send({{"is_on_device", is_on_device}});
+    harness_.send(encode(SignOfLife{is_on_device}));
     next_ = Deadline::after_seconds(interval_s);
   }
 
@@ -199,15 +189,23 @@ void run_judge(const Channel& harness, const LanguageSupport& language) {
     if (request == nullptr) return;
     const Channel fork_server(std::move(request->descriptors.at(0)));
     progress.start_job();
-    Json reply = reply_unless_cache_was_damaged([&] {
-      const Job job = request->body;
-      if (!is_sent(job.problem)) return perform(job, language, fork_server, session);
-      return supervise(job, fork_server, SentProblemLimits::for_timeout(job.settings.timeout_s));
+    const Job job = request->body;
+    const UsedCacheEntries used;
+    JobReply reply = reply_of([&]() -> JobResult {
+      if (is_sent(job.problem)) {
+        return supervise(job, fork_server, SentProblemLimits::for_timeout(job.settings.timeout_s));
+      }
+      const Compiler compiler(job.cache_folder);
+      if (job.is<task::InspectDevice>()) return inspect_device(job.settings, compiler, session);
+      return perform(job, {language, compiler, fork_server, session});
     });
-    if (!reply.contains("result") || !request->body.value("may_stay", false)) session.close();
+    // Whatever the job gave, a damaged file may have caused it.
+    if (auto damage = failure_of(UsedCacheEntries::require_whole)) reply = *damage;
+    auto* done = std::get_if<JobDone>(&reply);
+    if (done == nullptr || !job.may_stay) session.close();
     if (session.is_open()) session.turn_to_next_job();
-    if (session.is_open()) reply["stays"] = true;
-    harness.send(reply);
+    if (done != nullptr) done->stays = session.is_open();
+    harness.send(encode(reply));
   } while (session.is_open() && has_next_job(harness, session));
 }
 
@@ -237,7 +235,12 @@ void run_supervised(const Channel& supervisor, const LanguageSupport& language) 
   become_confined_judge(
       job, bounds, language.prepare_for_confinement(job, bounds.workspace.scratch()), supervisor);
   DeviceSession session;
-  supervisor.send(reply_of([&] { return perform(job, language, passed, session); }));
+  const auto fetch_answer = [&]() -> std::string {
+    return ask_supervisor(supervisor, "answer").body;
+  };
+  supervisor.send(encode(reply_of([&] {
+    return perform(job, {language, SupervisedBuilder(supervisor), passed, session, fetch_answer});
+  })));
 }
 
 }  // namespace

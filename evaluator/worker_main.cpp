@@ -13,17 +13,17 @@ namespace {
 class CppSupport final : public LanguageSupport {
  public:
   std::unique_ptr<LoadedProblem> load_problem(const Job& job,
-                                              const Compiler& compiler) const override {
-    return std::make_unique<CompiledProblem>(job.problem, compiler.compile_problem(job.problem),
-                                             job.settings);
+                                              const Builder& builder) const override {
+    return std::make_unique<CompiledProblem>(job.problem, builder.compile_problem(job.problem),
+                                             job.settings, builder);
   }
 
   std::variant<std::unique_ptr<PreparedAnswer>, Verdict> compile_answer(
-      const Job& job, const ProblemDescription& problem, const Compiler& compiler,
+      const Job& job, const ProblemDescription& problem, const Builder& builder,
       const Channel& /*fork_server*/) const override {
-    const auto compiled = compiler.compile_answer(job.answer, problem, job.gpu.compute_capability);
+    const auto compiled = builder.compile_answer(job.answer, problem, job.gpu.compute_capability);
     if (const auto* failure = std::get_if<Verdict>(&compiled)) return *failure;
-    return prepare_cpp_answer(std::get<std::filesystem::path>(compiled));
+    return prepare_cpp_answer(std::get<std::filesystem::path>(compiled), builder);
   }
 
   std::unique_ptr<LoadedAnswer> open_answer(const Json& setup,

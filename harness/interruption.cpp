@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "harness/commands/commands.h"
+#include "harness/exit_code.h"
 
 namespace warpmark {
 namespace {

@@ -96,9 +96,8 @@ void add_eval(Parser& parser) {
 
 void add_run(Parser& parser) {
   auto& sweep_file = parser.keep<std::optional<std::string>>();
-  CLI::App& run =
-      parser.add_command("run", "Ask models for answers, judge them and store the runs",
-                         [&] { return slurm::run_here_or_as_array(parser.flags(), sweep_file); });
+  CLI::App& run = parser.add_command("run", "Ask models for answers, judge them and store the runs",
+                                     [&] { return run_command(parser.flags(), sweep_file); });
   run.add_option("sweep", sweep_file, "A sweep file, which the flags override")
       ->type_name("SWEEP.toml");
   parser.add_flags(run, places::sweep);

@@ -57,20 +57,9 @@ EnvFile::Entry take_entry(std::string_view& text) {
   return {std::string(name), std::string(value)};
 }
 
-// Whether the names differ in just one stretch of a few letters.
-bool is_misspelling(std::string typed, std::string wanted) {
-  constexpr std::size_t max_stretch = 4;
-  typed = to_lower(typed);
-  wanted = to_lower(wanted);
-  if (typed == wanted) return false;
-  const auto same_start = std::ranges::mismatch(typed, wanted).in1 - typed.begin();
-  typed.erase(0, same_start);
-  wanted.erase(0, same_start);
-  while (!typed.empty() && wanted.ends_with(typed.back())) {
-    typed.pop_back();
-    wanted.pop_back();
-  }
-  return typed.size() + wanted.size() <= max_stretch;
+bool is_misspelling(const std::string& typed, const std::string& wanted) {
+  const std::size_t edits = edit_distance(to_lower(typed), to_lower(wanted));
+  return edits == 1 || edits == 2;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "providers/server_json.h"
 
 #include "core/json.h"
+#include "core/text.h"
 
 namespace warpmark {
 namespace {
@@ -32,7 +33,7 @@ void replace_lone_surrogates(std::string& json) {
 Json parse_server_json(std::string_view text) {
   Json json = Json::parse(text, nullptr, false);
   if (!json.is_discarded()) return json;
-  auto mended = Json::parse(dump_json(text)).get<std::string>();
+  std::string mended = valid_utf8(text);
   replace_lone_surrogates(mended);
   return Json::parse(std::string_view(mended), nullptr, false);
 }

@@ -1,9 +1,6 @@
 # Problems and answers in KernelBench's Python format. Nothing else depends on this folder.
 
 warpmark_library(python
-  SOURCES bound_function.cpp bound_values.cpp extension_module.cpp extension_service.cpp
-          interpreter.cpp loaded_python_answer.cpp prepared_python_answer.cpp problem_code.cpp
-          problem_declaration.cpp problem_plan.cpp python_problem.cpp virtual_cuda.cpp
   PUBLIC warpmark_evaluator PyTorch::embedded)
 # pybind11's own types are hidden, and ours hold them.
 set_target_properties(warpmark_python PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "compiler/artifacts.h"
+#include "compiler/cache.h"
 #include "compiler/manifest.h"
 #include "core/files.h"
 #include "core/hash.h"
@@ -27,9 +28,9 @@ void link_artifacts(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-ExtensionService::ExtensionService(const Compiler& compiler, int compute_capability,
+ExtensionService::ExtensionService(const Builder& builder, int compute_capability,
                                    fs::path answer_folder)
-    : compiler_(compiler),
+    : builder_(builder),
       compute_capability_(compute_capability),
       answer_folder_(std::move(answer_folder)) {}
 
@@ -53,7 +54,7 @@ std::variant<Json, Verdict> ExtensionService::serve(const Extension& extension) 
 }
 
 std::variant<Json, Verdict> ExtensionService::compile(const Extension& extension) {
-  const auto compiled = compiler_.compile_extension(extension, compute_capability_);
+  const auto compiled = builder_.compile_extension(extension, compute_capability_);
   const auto* failure = std::get_if<Verdict>(&compiled);
   if (nvcc_reason_.empty()) {
     nvcc_reason_ = failure != nullptr ? failure->loading.nvcc_reason
@@ -62,7 +63,7 @@ std::variant<Json, Verdict> ExtensionService::compile(const Extension& extension
   if (failure != nullptr && failure->status != Status::compile_error) return *failure;
   Json reply;
   if (failure != nullptr) {
-    reply["error"] = failure->message;
+    reply["error"] = failures_.emplace_back(*failure).message;
   } else {
     const auto& entry = std::get<fs::path>(compiled);
     reply["folder"] = Cache(answer_folder_)
@@ -82,14 +83,6 @@ std::vector<fs::path> ExtensionService::folders() const {
     if (reply.contains("folder")) folders.emplace_back(reply["folder"].get<std::string>());
   }
   return folders;
-}
-
-std::vector<std::string> ExtensionService::errors() const {
-  std::vector<std::string> errors;
-  for (const auto& [key, reply] : replies_) {
-    if (reply.contains("error")) errors.push_back(reply["error"]);
-  }
-  return errors;
 }
 
 }  // namespace warpmark

@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "compiler/compiler.h"
+#include "compiler/builder.h"
 #include "compiler/extension.h"
 #include "core/json.h"
 
@@ -15,7 +15,7 @@ namespace warpmark {
 // answer's folder. The rest of the cache, which holds other answers, stays out of their reach.
 class ExtensionService {
  public:
-  ExtensionService(const Compiler& compiler, int compute_capability,
+  ExtensionService(const Builder& builder, int compute_capability,
                    std::filesystem::path answer_folder);
 
   // {folder}, or {error} for a mistake that the answer may catch. A verdict ends the trial.
@@ -23,18 +23,19 @@ class ExtensionService {
 
   // Of the extensions that have compiled so far.
   std::vector<std::filesystem::path> folders() const;
-  // Of those that have not.
-  std::vector<std::string> errors() const;
+  // Of those that have not, in order.
+  const std::vector<Verdict>& failures() const { return failures_; }
   const std::string& nvcc_reason() const { return nvcc_reason_; }
 
  private:
   std::variant<Json, Verdict> compile(const Extension& extension);
 
-  const Compiler& compiler_;
+  const Builder& builder_;
   int compute_capability_;
   std::filesystem::path answer_folder_;
   // By the hash of the request.
   std::map<std::string, Json> replies_;
+  std::vector<Verdict> failures_;
   std::string nvcc_reason_;
 };
 

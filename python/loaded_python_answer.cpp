@@ -48,7 +48,7 @@ class LoadedPythonAnswer final : public LoadedAnswer {
 
   void widen(Confinement& confinement) const override {
     append(confinement.readable, answer_.attr("readable_paths")().cast<std::vector<std::string>>());
-    if (!scratch_.empty()) confinement.writable.push_back(scratch_);
+    confinement.writable.push_back(scratch_);
     if (!runs_compilers_) return;
     confinement.may_start_processes = true;
     append(confinement.readable, Toolchain::installed().confinement().readable);

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "compiler/artifacts.h"
+#include "compiler/build_plan.h"
+#include "compiler/cache.h"
 #include "compiler/manifest.h"
-#include "compiler/source_lines.h"
 #include "core/hash.h"
+#include "core/lists.h"
 #include "core/text.h"
 #include "evaluator/runner_handle.h"
 #include "python/extension_service.h"
@@ -22,13 +22,6 @@ constexpr double inspection_timeout_s = 30;
 constexpr std::size_t max_remark_bytes = 500;
 constexpr FolderLimits scratch_limits{.max_bytes = 1 << 30, .max_files = 10000};
 
-// Nearly no answer does, and those get nowhere to write.
-bool may_write_files(std::string_view source) {
-  return std::ranges::any_of(std::array{"build_directory", "tempfile", "makedirs", "mkdir", "open(",
-                                        "write_text", "transformers"},
-                             [&](const char* sign) { return source.find(sign) != source.npos; });
-}
-
 fs::path folder_for(const Job& job) {
   return Cache(job.cache_folder)
       .find_or_build("python", sha256(job.answer), [](const fs::path&) { return true; })
@@ -37,15 +30,15 @@ fs::path folder_for(const Job& job) {
 
 class PreparedPythonAnswer final : public PreparedAnswer {
  public:
-  PreparedPythonAnswer(const Job& job, const ProblemDescription& problem, const Compiler& compiler,
+  PreparedPythonAnswer(const Job& job, const ProblemDescription& problem, const Builder& builder,
                        const Channel& fork_server)
       : job_(job),
         problem_(problem),
+        builder_(builder),
         fork_server_(fork_server),
         folder_(folder_for(job)),
-        extensions_(compiler, job.gpu.compute_capability, folder_) {
-    if (may_write_files(job.answer) || may_write_files(problem.source)) make_scratch();
-  }
+        extensions_(builder, job.gpu.compute_capability, folder_),
+        scratch_(job.cache_folder) {}
 
   // Compiles the extensions that loading asks for. Any failure that a GPU would not repeat is left
   // for the trial to find.
@@ -57,13 +50,12 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     }
     const Json& found = std::get<Json>(reply);
     runs_compilers_ = cuda_index(job_.settings.device) && found.contains("uses_dsl");
-    if (runs_compilers_) make_scratch();
     return std::nullopt;
   }
 
   Json runner_setup() const override {
     return {{"folder", folder_},
-            {"scratch", scratch_ ? scratch_->path() : ""},
+            {"scratch", scratch_.path()},
             {"runs_compilers", runs_compilers_},
             {"protocol", job_.settings.protocol},
             {"precision", job_.settings.precision},
@@ -84,8 +76,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
   }
 
   std::optional<Verdict> find_excess() const override {
-    const auto excess =
-        scratch_ ? warpmark::find_excess(scratch_->path(), scratch_limits) : std::nullopt;
+    const auto excess = warpmark::find_excess(scratch_.path(), scratch_limits);
     if (!excess) return std::nullopt;
     return Verdict{Status::runtime_error, "the answer was ended for " + *excess};
   }
@@ -102,7 +93,7 @@ class PreparedPythonAnswer final : public PreparedAnswer {
       const std::string& library, const std::vector<std::uintptr_t>& offsets) const override {
     for (const fs::path& folder : extensions_.folders()) {
       if (folder / artifact::host_library == library) {
-        return find_source_line(library, offsets, artifact::source);
+        return builder_.source_line(library, offsets, artifact::source);
       }
     }
     return std::nullopt;
@@ -112,26 +103,30 @@ class PreparedPythonAnswer final : public PreparedAnswer {
     verdict.loading.nvcc_reason = extensions_.nvcc_reason();
     verdict.message = as_the_answer_knows_it(verdict.message);
     verdict.printed = as_the_answer_knows_it(verdict.printed);
-    for (std::string& warning : verdict.warnings) warning = as_the_answer_knows_it(warning);
-    const std::vector<std::string> errors = extensions_.errors();
-    if (errors.empty()) return verdict;
-    if (verdict.status != Status::compile_error) {
-      const std::string remark = "an extension did not compile, and the answer went on: " +
-                                 truncate_text(errors.front(), max_remark_bytes);
-      if (verdict.status == Status::correct) {
-        verdict.warnings.push_back(remark);
-      } else {
-        verdict.message += "\nBefore that, " + remark;
+    for (Finding& warning : verdict.findings) {
+      warning.text = as_the_answer_knows_it(warning.text);
+      if (warning.file == artifact::source) warning.file = cuda_sources_name;
+    }
+    const std::vector<Verdict>& failures = extensions_.failures();
+    if (failures.empty()) return verdict;
+    if (verdict.status == Status::compile_error) {
+      // Unless the answer caught that error, and failed for another.
+      if (verdict.message.find(first_line(failures.back().message)) != std::string::npos) {
+        append(verdict.findings, failures.back().findings);
       }
+      return verdict;
+    }
+    const std::string remark = "an extension did not compile, and the answer went on: " +
+                               truncate_text(failures.front().message, max_remark_bytes);
+    if (verdict.status == Status::correct) {
+      verdict.findings.push_back({.text = remark});
+    } else {
+      verdict.message += "\nBefore that, " + remark;
     }
     return verdict;
   }
 
  private:
-  void make_scratch() {
-    if (!scratch_) scratch_.emplace(job_.cache_folder);
-  }
-
   std::variant<Json, Verdict> inspect() {
     // A real GPU's name is none that the virtual device knows, but the answer may ask about it.
     const Settings settings{.protocol = job_.settings.protocol,
@@ -144,17 +139,18 @@ class PreparedPythonAnswer final : public PreparedAnswer {
   }
 
   std::string as_the_answer_knows_it(std::string text) const {
-    if (scratch_) text = replace_all(text, scratch_->path().string(), ".");
+    text = replace_all(text, scratch_.path().string(), ".");
     text = replace_all(text, folder_.string(), ".");
     return replace_all(text, fmt::format("{}:", artifact::source), "cuda_sources:");
   }
 
   const Job& job_;
   const ProblemDescription& problem_;
+  const Builder& builder_;
   const Channel& fork_server_;
   fs::path folder_;
   ExtensionService extensions_;
-  std::optional<ScratchFolder> scratch_;
+  ScratchFolder scratch_;
   bool runs_compilers_ = false;
   // From compiling, and so the same on every device.
   std::optional<Verdict> final_verdict_;
@@ -163,10 +159,10 @@ class PreparedPythonAnswer final : public PreparedAnswer {
 }  // namespace
 
 std::variant<std::unique_ptr<PreparedAnswer>, Verdict> prepare_python_answer(
-    const Job& job, const ProblemDescription& problem, const Compiler& compiler,
+    const Job& job, const ProblemDescription& problem, const Builder& builder,
     const Channel& fork_server) {
-  auto answer = std::make_unique<PreparedPythonAnswer>(job, problem, compiler, fork_server);
-  if (job.kind == JobKind::compile || cuda_index(job.settings.device)) {
+  auto answer = std::make_unique<PreparedPythonAnswer>(job, problem, builder, fork_server);
+  if (job.is<task::Compile>() || cuda_index(job.settings.device)) {
     if (auto failure = answer->discover()) return answer->conclude(std::move(*failure));
   }
   return answer;

@@ -15,19 +15,18 @@
 #include "core/locations.h"
 #include "device/operator_observer.h"
 #include "device/operator_work.h"
+#include "evaluator/failure.h"
 #include "python/problem_code.h"
 #include "reference/compiled_problem.h"
 #include "reference/description.h"
 #include "reference/precision.h"
 #include "sandbox/machine_fault.h"
-#include "sandbox/supervisor_link.h"
+#include "sandbox/process.h"
 
 namespace warpmark {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* plan_file = "plan.json";
 
 class OperatorTally {
  public:
@@ -64,10 +63,10 @@ Json describe_operands(const auto& operands) {
 }
 
 Json describe_built_in(const ProblemFile& file, const Settings& settings, bool traces,
-                       const Compiler& compiler) {
-  const fs::path library = compiler.compile_problem(file);
+                       const Builder& builder) {
+  const fs::path library = builder.compile_problem(file);
   try {
-    const CompiledProblem problem(file, library, settings);
+    const CompiledProblem problem(file, library, settings, builder);
     if (traces) {
       OperatorTally tally;
       return tally.with(
@@ -95,7 +94,7 @@ Json observe(const ProblemFile& file, const py::function& forward, const py::dic
 }
 
 std::string make_plan(const ProblemFile& file, const std::string& request, const Catalog& catalog,
-                      const Compiler& compiler) {
+                      const Builder& builder) {
   // Through Python it would come out as the problem's fault.
   std::exception_ptr own_failure;
   const py::cpp_function describer([&](const std::string& id, const py::dict& dims, bool traces) {
@@ -104,7 +103,7 @@ std::string make_plan(const ProblemFile& file, const std::string& request, const
       settings.dims[name.cast<std::string>()] = value.cast<std::int64_t>();
     }
     try {
-      return dump_json(describe_built_in(catalog.find(id), settings, traces, compiler));
+      return dump_json(describe_built_in(catalog.find(id), settings, traces, builder));
     } catch (const std::exception&) {
       own_failure = std::current_exception();
       throw;
@@ -126,26 +125,19 @@ std::string make_plan(const ProblemFile& file, const std::string& request, const
 
 // PyTorch's meta kernels import modules that may open the GPU, and so may the problem's file. The
 // judge must choose its GPU before that, so a child does the work.
-void write_in_child(const ProblemFile& file, const fs::path& folder,
-                    const std::function<std::string()>& make) {
+std::string make_in_child(const ProblemFile& file, const std::function<std::string()>& make) {
+  const TemporaryFolder folder;
+  const fs::path plan_path = folder.path() / "plan";
+  const fs::path failure_path = folder.path() / "failure";
   PyOS_BeforeFork();
   const pid_t child = fork();
   if (child == 0) {
     PyOS_AfterFork_Child();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const auto outcome = [&]() -> std::pair<const char*, std::string> {
-      try {
-        return {plan_file, make()};
-      } catch (const MachineFault& error) {
-        return {"machine_fault", error.what()};
-      } catch (const UsageError& error) {
-        return {"usage_error", error.what()};
-      } catch (const std::exception& error) {
-        return {"error", exception_message(error)};
-      }
-    }();
+    std::string plan;
+    const auto failure = failure_of([&] { plan = make(); });
     try {
-      write_file(folder / outcome.first, outcome.second);
+      write_file(failure ? failure_path : plan_path, failure ? dump_json(encode(*failure)) : plan);
       _exit(0);
     } catch (const std::system_error& error) {
       _exit(error.code().value());
@@ -166,14 +158,15 @@ void write_in_child(const ProblemFile& file, const fs::path& folder,
   }
   if (status != 0) {
     throw std::system_error(WEXITSTATUS(status), std::generic_category(),
-                            "cannot write in " + folder.string());
+                            "cannot write in " + folder.path().string());
   }
-  if (fs::exists(folder / "machine_fault")) throw MachineFault(read_file(folder / "machine_fault"));
-  if (fs::exists(folder / "error")) throw std::runtime_error(read_file(folder / "error"));
-  if (fs::exists(folder / "usage_error")) throw UsageError(read_file(folder / "usage_error"));
-  if (!fs::exists(folder / plan_file)) {
+  if (fs::exists(failure_path)) {
+    std::get<JobFailure>(decode_reply(Json::parse(read_file(failure_path)))).raise();
+  }
+  if (!fs::exists(plan_path)) {
     throw UsageError(fmt::format("problem {} ends the process that loads it", file.id));
   }
+  return read_file(plan_path);
 }
 
 // Changes with our Python code, and when a package is installed or removed.
@@ -193,7 +186,7 @@ std::string python_fingerprint() {
 
 }  // namespace
 
-Json plan_python_problem(const Job& job, const Compiler& compiler) {
+Json plan_python_problem(const Job& job, const Builder& builder) {
   const Catalog catalog = Catalog::built_in();
   Json built_in = Json::array();
   for (const ProblemFile& problem : catalog.problems()) {
@@ -209,20 +202,10 @@ Json plan_python_problem(const Job& job, const Compiler& compiler) {
        {"built_in", built_in},
        {"tf32", {at::globalContext().allowTF32CuBLAS(), at::globalContext().allowTF32CuDNN()}}});
   const std::string key = hash_parts(
-      {request, python_fingerprint(), compiler.toolchain().fingerprint, warpmark_version()});
-  // A confined judge's cache ends with it.
-  if (has_supervisor()) {
-    const Json kept = ask_supervisor("note", {{"key", key}}).body;
-    if (!kept.is_null()) return Json::parse(kept.get<std::string>());
-  }
-  const auto folder =
-      Cache(job.cache_folder).find_or_build("python-problems", key, [&](const fs::path& empty) {
-        write_in_child(file, empty, [&] { return make_plan(file, request, catalog, compiler); });
-        return true;
-      });
-  const std::string plan = read_file(folder.value() / plan_file);
-  if (has_supervisor()) ask_supervisor("note", {{"key", key}, {"text", plan}});
-  return Json::parse(plan);
+      {request, python_fingerprint(), builder.toolchain().fingerprint, warpmark_version()});
+  return Json::parse(builder.remember_plan(key, [&] {
+    return make_in_child(file, [&] { return make_plan(file, request, catalog, builder); });
+  }));
 }
 
 }  // namespace warpmark

@@ -41,24 +41,24 @@ std::vector<std::string> names_of(const auto& operands) {
 }
 
 std::unique_ptr<CompiledProblem> load_twin(const Json& plan, const Settings& settings,
-                                           const Compiler& compiler) {
+                                           const Builder& builder) {
   const auto dims = optional_field<std::map<std::string, std::int64_t>>(plan, "twin_dims");
   if (!dims || settings.protocol != Protocol::strict) return nullptr;
   const ProblemFile file = Catalog::built_in().find(plan.at("twin"));
-  return std::make_unique<CompiledProblem>(
-      file, compiler.compile_problem(file),
-      Settings{.dims = *dims, .precision = settings.precision});
+  return std::make_unique<CompiledProblem>(file, builder.compile_problem(file),
+                                           Settings{.dims = *dims, .precision = settings.precision},
+                                           builder);
 }
 
 class PythonProblem final : public LoadedProblem {
  public:
-  PythonProblem(const Job& job, Json plan, const Compiler& compiler)
+  PythonProblem(const Job& job, Json plan, const Builder& builder)
       : LoadedProblem(job.problem.id, job.settings.precision),
         file_(job.problem),
         settings_(job.settings),
         cache_folder_(job.cache_folder),
         plan_(std::move(plan)),
-        twin_(load_twin(plan_, settings_, compiler)),
+        twin_(load_twin(plan_, settings_, builder)),
         declared_(declare_python_problem(plan_, twin_ ? &twin_->declaration() : nullptr)) {
     if (!plan_.at("has_own_judgement")) return;
     declared_.problem.judge_by(
@@ -217,8 +217,7 @@ class PythonProblem final : public LoadedProblem {
 
 void check_can_be_emulated(const Job& job, const Json& plan) {
   const ProblemDescription problem = plan;
-  const bool judges = job.kind == JobKind::try_problem || job.kind == JobKind::compile ||
-                      job.kind == JobKind::evaluate;
+  const bool judges = job.is<task::TryProblem, task::Compile, task::Evaluate>();
   if (!judges || cuda_index(job.settings.device) || job.settings.size != Size::small ||
       !problem.twin.empty()) {
     return;
@@ -240,10 +239,10 @@ void check_can_be_emulated(const Job& job, const Json& plan) {
 
 }  // namespace
 
-std::unique_ptr<LoadedProblem> load_python_problem(const Job& job, const Compiler& compiler) {
-  Json plan = plan_python_problem(job, compiler);
+std::unique_ptr<LoadedProblem> load_python_problem(const Job& job, const Builder& builder) {
+  Json plan = plan_python_problem(job, builder);
   check_can_be_emulated(job, plan);
-  return std::make_unique<PythonProblem>(job, std::move(plan), compiler);
+  return std::make_unique<PythonProblem>(job, std::move(plan), builder);
 }
 
 }  // namespace warpmark

@@ -2,14 +2,14 @@
 
 #include <memory>
 
-#include "compiler/compiler.h"
+#include "compiler/builder.h"
+#include "evaluator/protocol/job.h"
 #include "reference/loaded_problem.h"
-#include "sandbox/jobs.h"
 
 namespace warpmark {
 
 // A file in KernelBench's format, at the job's size. Throws UsageError for a faulty one, and for
 // one that is to be run but is too large to emulate.
-std::unique_ptr<LoadedProblem> load_python_problem(const Job& job, const Compiler& compiler);
+std::unique_ptr<LoadedProblem> load_python_problem(const Job& job, const Builder& builder);
 
 }  // namespace warpmark

@@ -29,14 +29,14 @@ class PythonSupport final : public LanguageSupport {
   }
 
   std::unique_ptr<LoadedProblem> load_problem(const Job& job,
-                                              const Compiler& compiler) const override {
-    return load_python_problem(job, compiler);
+                                              const Builder& builder) const override {
+    return load_python_problem(job, builder);
   }
 
   std::variant<std::unique_ptr<PreparedAnswer>, Verdict> compile_answer(
-      const Job& job, const ProblemDescription& problem, const Compiler& compiler,
+      const Job& job, const ProblemDescription& problem, const Builder& builder,
       const Channel& fork_server) const override {
-    return prepare_python_answer(job, problem, compiler, fork_server);
+    return prepare_python_answer(job, problem, builder, fork_server);
   }
 
   std::unique_ptr<LoadedAnswer> open_answer(const Json& setup,

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <torch/nn/module.h>
 
-#include "compiler/source_lines.h"
 #include "core/errors.h"
 #include "core/files.h"
 #include "core/text.h"
@@ -94,8 +93,9 @@ std::int64_t dim(const std::string& name, Sizes sizes) {
 }
 
 CompiledProblem::CompiledProblem(const ProblemFile& file, std::filesystem::path library,
-                                 const Settings& settings)
+                                 const Settings& settings, const Builder& builder)
     : LoadedProblem(file.id, settings.precision),
+      builder_(builder),
       file_name_(file.path.filename()),
       library_(std::move(library)) {
   const SizeChoice choice{settings.size, settings.dims, dims_};
@@ -169,7 +169,7 @@ std::string CompiledProblem::place_of(const CallStack& stack) const {
     // The return address may belong to the next line.
     offsets.push_back(static_cast<char*>(address) - static_cast<char*>(own.dli_fbase) - 1);
   }
-  const auto line = find_source_line(library_, offsets, file_name_);
+  const auto line = builder_.source_line(library_, offsets, file_name_);
   return line ? " at " + *line : "";
 }
 

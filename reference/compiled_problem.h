@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/builder.h"
 #include "reference/call_stack.h"
 #include "reference/loaded_problem.h"
 
@@ -8,8 +9,10 @@ namespace warpmark {
 // A problem in C++, whose reference is a torch::nn::Module.
 class CompiledProblem final : public LoadedProblem {
  public:
-  // Dimensions in `settings` that the problem does not have are ignored.
-  CompiledProblem(const ProblemFile& file, std::filesystem::path library, const Settings& settings);
+  // Dimensions in `settings` that the problem does not have are ignored. `builder` has compiled the
+  // library, and must outlive this.
+  CompiledProblem(const ProblemFile& file, std::filesystem::path library, const Settings& settings,
+                  const Builder& builder);
 
   const Problem& declaration() const override { return declaration_; }
   ProblemDescription describe() const override;
@@ -22,6 +25,7 @@ class CompiledProblem final : public LoadedProblem {
   // " at gate.cpp:12", or nothing if the stack has no line of the problem's file.
   std::string place_of(const CallStack& stack) const;
 
+  const Builder& builder_;
   std::string file_name_;
   std::filesystem::path library_;
   std::map<std::string, std::int64_t> dims_;

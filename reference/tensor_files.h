@@ -9,13 +9,6 @@
 
 namespace warpmark {
 
-struct FileRun {
-  // "output", or "output.0" and so on for several.
-  std::vector<TensorDescription> outputs;
-  // The inputs and weights that were drawn at random, for want of a value.
-  std::vector<std::string> drawn;
-};
-
 // Runs the reference on the tensors in one safetensors file, and writes its outputs to another.
 // Throws UsageError for a tensor that the problem does not have, or has in another shape.
 FileRun run_on_files(const LoadedProblem& problem, const Settings& settings,

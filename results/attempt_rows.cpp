@@ -79,7 +79,7 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
       "SELECT status, message_id, device_info_id, answer_id, timing_source, reference_samples_us, "
       "answer_samples_us, flags, own_kernel_share, accuracy, warnings_id, printed_id, profile_id, "
       "weights, nvcc_reason, record_id, card_use_id, speedup_low, speedup_high, token, "
-      "strict_revision FROM "
+      "strict_revision, findings_id FROM "
       "verdicts "
       "LEFT JOIN timings USING "
       "(attempt_id) WHERE attempt_id = ?",
@@ -103,7 +103,12 @@ std::optional<Judgement> load_judgement(Connection& database, std::int64_t attem
   const auto json_at = [&](int column) {
     return Json::parse(load_text(database, row.integer(column)));
   };
-  if (!row.is_null(10)) json_at(10).get_to(judgement.verdict.warnings);
+  if (!row.is_null(21)) {
+    json_at(21).get_to(judgement.verdict.findings);
+  } else if (!row.is_null(10)) {
+    // Before schema 8, only their texts were stored.
+    for (const Json& text : json_at(10)) judgement.verdict.findings.push_back({.text = text});
+  }
   if (!row.is_null(11)) judgement.verdict.printed = load_text(database, row.integer(11));
   if (!row.is_null(12))
     judgement.verdict.profile = std::make_shared<Profile>(json_at(12).get<Profile>());
@@ -172,8 +177,8 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
       "INSERT INTO verdicts (attempt_id, status, message_id, answer_id, device_info_id, "
       "timing_source, speedup, speedup_low, speedup_high, accuracy, warnings_id, printed_id, "
       "profile_id, is_flagged, weights, nvcc_reason, record_id, card_use_id, token, "
-      "strict_revision) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "strict_revision, findings_id) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       id, name_of(verdict.status), store_text(database, verdict.message),
       judgement.answer ? std::optional(store_text(database, *judgement.answer)) : std::nullopt,
       store_text(database, dump_json(judgement.device_info)),
@@ -182,7 +187,7 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
       interval ? std::optional(interval->low) : std::nullopt,
       interval ? std::optional(interval->high) : std::nullopt,
       verdict.accuracy ? std::optional(dump_json(*verdict.accuracy)) : std::nullopt,
-      store_unless_empty(verdict.warnings.empty() ? "" : dump_json(verdict.warnings)),
+      store_unless_empty(verdict.warnings().empty() ? "" : dump_json(verdict.warnings())),
       store_unless_empty(verdict.printed),
       store_unless_empty(verdict.profile ? dump_json(*verdict.profile) : ""),
       timing && !timing->flags.empty(),
@@ -191,7 +196,8 @@ bool write_attempt(Connection& database, const AttemptKey& key, const Judgement&
       store_unless_empty(judgement.record),
       store_unless_empty(verdict.card_use ? dump_json(*verdict.card_use) : ""),
       verdict.token ? std::optional(name_of(*verdict.token)) : std::nullopt,
-      judgement.strict_revision);
+      judgement.strict_revision,
+      store_unless_empty(verdict.findings.empty() ? "" : dump_json(verdict.findings)));
   if (timing) {
     database.run(
         "INSERT INTO timings (attempt_id, reference_samples_us, answer_samples_us, flags, "

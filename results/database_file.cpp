@@ -62,7 +62,8 @@ Connection connect(const fs::path& path, int flags, std::string_view parameters 
 }
 
 // 0 for an empty database.
-std::size_t checked_version(Connection& database, const fs::path& path, std::size_t latest) {
+std::size_t checked_version(Connection& database, const fs::path& path,
+                            const Migrations& migrations) {
   // One statement, so that the three agree while another process creates the schema.
   auto header = database.query(
       "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
@@ -71,12 +72,19 @@ std::size_t checked_version(Connection& database, const fs::path& path, std::siz
   const std::int64_t version = header.integer(1);
   if (header.integer(0) == 0 && version == 0 && header.integer(2) == 0) return 0;
   const bool is_ours = header.integer(0) == application_id && version > 0;
-  if (is_ours && std::cmp_less_equal(version, latest)) return static_cast<std::size_t>(version);
+  const bool is_too_old = std::cmp_less(version, migrations.first_version);
+  const std::size_t latest = migrations.latest();
+  if (is_ours && !is_too_old && std::cmp_less_equal(version, latest))
+    return static_cast<std::size_t>(version);
 
   // Closing would otherwise move the log's pages into a file that is not ours to change.
   sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE,
                     static_cast<int>(has_write_ahead_log(path)), nullptr);
   if (!is_ours) throw_foreign(path);
+  if (is_too_old) {
+    throw UsageError(fmt::format("{} has schema version {}, from before Warpmark's first release",
+                                 path.string(), version));
+  }
   throw UsageError(fmt::format(
       "{} is from a newer Warpmark (schema version {}; this one reads up to {}); upgrade Warpmark",
       path.string(), version, latest));
@@ -86,11 +94,13 @@ void migrate(Connection& database, const fs::path& path, const Migrations& migra
   while (true) {
     sqlite::WriteTransaction transaction(database);
     // Read under the lock: another process may have just taken this step.
-    const std::size_t version = checked_version(database, path, migrations.size());
-    if (version == migrations.size()) return;
-    database.run_script(migrations[version]);
-    database.run_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
-                                    application_id, version + 1));
+    const std::size_t version = checked_version(database, path, migrations);
+    if (version == migrations.latest()) return;
+    const std::size_t next = std::max(version + 1, migrations.first_version);
+    database.run_script(migrations.steps.at(next - migrations.first_version));
+    if (next == migrations.latest()) database.run_script(migrations.views);
+    database.run_script(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, next));
     transaction.commit();
   }
 }
@@ -144,14 +154,14 @@ void throw_unwritten(const fs::path& path, const sqlite::Error& error) {
 Connection open_for_writing(const fs::path& path, const Migrations& migrations) {
   try {
     Connection database = connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    const std::size_t version = checked_version(database, path, migrations.size());
+    const std::size_t version = checked_version(database, path, migrations);
     if (sqlite3_db_readonly(database.handle(), "main") == 1) {
       throw UsageError(fmt::format("the database {} is not writable", path.string()));
     }
     use_write_ahead_log(database);
     // Replies cost money, so a commit must outlast a power cut too.
     database.run_script("PRAGMA synchronous = FULL");
-    if (version < migrations.size()) migrate(database, path, migrations);
+    if (version < migrations.latest()) migrate(database, path, migrations);
     // Only now, so that a migration can rebuild a table that others refer to.
     database.run_script("PRAGMA foreign_keys = ON");
     return database;
@@ -169,7 +179,7 @@ Connection open_for_reading(const fs::path& path, const Migrations& migrations) 
   }
   try {
     Connection database = connect_reader(path);
-    if (checked_version(database, path, migrations.size()) < migrations.size()) {
+    if (checked_version(database, path, migrations) < migrations.latest()) {
       database = database.temporary_copy();
       migrate(database, path, migrations);
     }

@@ -56,8 +56,7 @@ std::string escape_latex(std::string_view text) {
 
 std::string csv_cell(const Json& value) {
   if (!value.is_string()) return value.is_null() ? "" : dump_json(value);
-  // Through JSON, which mends invalid UTF-8.
-  const std::string valid = Json::parse(dump_json(value));
+  const std::string valid = valid_utf8(value.get_ref<const std::string&>());
   std::string text = truncate_text(printable(replace_all(valid, "\r\n", "\n")), 32'000);
   // A spreadsheet takes such a cell for a formula, quoted or not.
   if (trim(text).find_first_of("=+-@") == 0 || text.starts_with('\t')) text.insert(0, "'");

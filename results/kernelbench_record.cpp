@@ -230,7 +230,7 @@ Verdict verdict_of_record(const Json& record, std::optional<double> reference_ms
     verdict.message = "timing failed: " + truncate_text(error, 4000);
   }
   if (field(field(record, "metadata"), "excessive_speedup") == true) {
-    verdict.warnings = {"KernelBench marked the speedup as excessive"};
+    verdict.findings = {{.text = "KernelBench marked the speedup as excessive"}};
   }
   if (answer_ms && reference_ms) {
     verdict.timing = {

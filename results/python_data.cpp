@@ -1,6 +1,7 @@
 #include "results/python_data.h"
 
 #include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
 
 #include "core/files.h"
 #include "core/text.h"
@@ -13,13 +14,8 @@ namespace fs = std::filesystem;
 // Copying and printing a value recurse.
 constexpr int max_json_depth = 64;
 
-// The compiler logs of a run with many samples outgrow what read_user_text accepts.
-std::string read_text_of_any_size(const fs::path& path) {
-  std::error_code error;
-  const std::uintmax_t bytes = fs::file_size(path, error);
-  if (error) throw UsageError(fmt::format("cannot read {}: {}", path.string(), error.message()));
-  return bytes > 16 << 20 ? read_file(path) : read_user_text(path);
-}
+// The compilers' logs make the results of a run with many samples large.
+constexpr std::size_t max_json_bytes = std::size_t{8} << 30;
 
 std::size_t length_of_non_finite(std::string_view text) {
   for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
@@ -52,35 +48,19 @@ std::string as_standard_json(std::string_view text, const fs::path& path) {
   return standard;
 }
 
-Json yaml_scalar(std::string_view text) {
-  text = trim(text);
-  if (const std::size_t end = text.rfind('\''); text.starts_with('\'') && end > 0) {
-    return replace_all(text.substr(1, end - 1), "''", "'");
-  }
-  text = text.starts_with('"') ? text.substr(0, text.rfind('"') + 1)
-                               : trim(text.substr(0, text.find(" #")));
-  if (text.empty() || text.starts_with('#') || text == "None" || text == "~") return nullptr;
-  if (text.starts_with('[') || text.starts_with('{')) return std::string(text);
+Json as_json(const YAML::Node& scalar) {
+  if (!scalar.IsScalar()) return nullptr;
+  const std::string& text = scalar.Scalar();
+  const bool is_quoted = scalar.Tag() == "!";
+  if (!is_quoted && text == "None") return nullptr;
   Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  return value.is_discarded() ? Json(std::string(text)) : value;
-}
-
-Json yaml_value(std::string_view text) {
-  text = trim(text);
-  // A tag such as !!python/tuple stands before the list on the next lines.
-  if (text.starts_with("!!")) return nullptr;
-  if (!text.starts_with('[') || text.find(']') == text.npos) return yaml_scalar(text);
-  Json items = Json::array();
-  for (const std::string& item : split(text.substr(1, text.rfind(']') - 1), ',')) {
-    if (!trim(item).empty()) items.push_back(yaml_scalar(item));
-  }
-  return items;
+  return is_quoted || value.is_discarded() ? Json(text) : value;
 }
 
 }  // namespace
 
 Json read_python_json(const fs::path& path, const Json::parser_callback_t& on_event) {
-  const std::string text = as_standard_json(read_text_of_any_size(path), path);
+  const std::string text = as_standard_json(read_user_text(path, max_json_bytes), path);
   if (trim(text).empty()) throw UsageError(fmt::format("{} is empty", path.string()));
   try {
     return Json::parse(text, on_event);
@@ -95,28 +75,24 @@ Json read_python_json(const fs::path& path, const Json::parser_callback_t& on_ev
 }
 
 Json read_flat_yaml(const fs::path& path) {
-  Json object = Json::object();
-  Json* last = nullptr;
-  int number = 0;
-  for (const std::string& line : split(read_user_text(path), '\n')) {
-    ++number;
-    const std::string_view text = trim(line);
-    if (text.empty() || text.starts_with('#') || text == "---" || text == "...") continue;
-    const std::size_t colon = (line + ' ').find(": ");
-    if (last != nullptr && text.starts_with("- ")) {
-      if (last->is_null() || last->is_array()) last->push_back(yaml_scalar(text.substr(2)));
-    } else if (last != nullptr && line.starts_with(' ')) {
-      continue;
-    } else if (colon != std::string::npos && !line.starts_with(' ') && !line.starts_with('{')) {
-      const Json key = yaml_scalar(line.substr(0, colon));
-      last = &object[key.is_string() ? key.get<std::string>() : dump_json(key)];
-      *last = yaml_value(line.substr(colon + 1));
-    } else {
-      throw UsageError(fmt::format("{}, line {}: expected `key: value`, as KernelBench writes it",
-                                   path.string(), number));
+  const auto refuse = [&](const YAML::Mark& place, std::string_view cause) {
+    return UsageError(fmt::format("{}, line {}: {}", path.string(), place.line + 1, cause));
+  };
+  constexpr std::string_view form = "expected `key: value`, as KernelBench writes it";
+  try {
+    const YAML::Node file = YAML::Load(read_user_text(path));
+    if (!file.IsMap() && !file.IsNull()) throw refuse(file.Mark(), form);
+    Json object = Json::object();
+    for (const auto& entry : file) {
+      Json& value = object[entry.first.Scalar()] = as_json(entry.second);
+      if (!entry.second.IsSequence()) continue;
+      value = Json::array();
+      for (const YAML::Node& item : entry.second) value.push_back(as_json(item));
     }
+    return object;
+  } catch (const YAML::Exception& error) {
+    throw refuse(error.mark, fmt::format("{} ({})", form, error.msg));
   }
-  return object;
 }
 
 // JSON's scalars and lists are YAML too.

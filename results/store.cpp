@@ -99,8 +99,6 @@ auto Store::in_transaction(Write write) {
   }
 }
 
-Run Store::open_run(const RunSpec& spec) { return open_sweep({spec}).front(); }
-
 std::vector<Run> Store::open_sweep(const std::vector<RunSpec>& specs) {
   return in_transaction([&] {
     check_against_stored(database_, specs);
@@ -182,14 +180,6 @@ std::vector<Run> Store::runs() const {
 Attempt Store::attempt(const AttemptKey& key) const {
   const std::scoped_lock lock(mutex_);
   return load_attempt(database_, key);
-}
-
-bool Store::save_reply(const AttemptKey& key, const StoredReply& reply) {
-  return in_transaction([&] { return write_attempt(database_, key, reply); });
-}
-
-bool Store::save_verdict(const AttemptKey& key, const Judgement& judgement) {
-  return in_transaction([&] { return write_attempt(database_, key, judgement); });
 }
 
 std::vector<bool> Store::save(const std::vector<AttemptWrite>& writes) {

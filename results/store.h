@@ -24,12 +24,11 @@ class Store {
   // not Warpmark's or from a newer version.
   explicit Store(const std::filesystem::path& path, Access access = Access::read_write);
 
-  // Creates the run, or gives the stored one of that name. Throws UsageError naming each of the
-  // resume_conflicts. The seed is among them: take it from find_run unless the user chose one.
-  Run open_run(const RunSpec& spec);
-  // The same for all the runs of one sweep, in one transaction. A stored sweep of that name must
-  // have just these runs. A run without a device takes on that of its spec, and given prices
-  // replace the stored ones. The result is in the order of `specs`.
+  // Creates the runs of one sweep, or gives the stored ones, in the order of `specs`. A stored
+  // sweep of that name must have just these runs; otherwise this throws UsageError, naming each of
+  // the resume_conflicts. The seed is among them, so take it from find_run unless the user chose
+  // one. A run without a device takes on that of its spec, and given prices replace the stored
+  // ones.
   std::vector<Run> open_sweep(const std::vector<RunSpec>& specs);
   // Throws what open_sweep would, but writes nothing.
   void check_sweep(const std::vector<RunSpec>& specs) const;
@@ -50,18 +49,11 @@ class Store {
   // Empty when nothing is stored under the key.
   Attempt attempt(const AttemptKey& key) const;
 
-  // Also clears a retried verdict. Gives false and changes nothing when the attempt already has a
-  // reply or a final verdict, as when another process got there first: read it back with
-  // attempt(), since the stored reply is the one to judge.
-  bool save_reply(const AttemptKey& key, const StoredReply& reply);
-
-  // Replaces a retried verdict. Gives false and changes nothing when the attempt has a final one.
-  // Throws std::invalid_argument for a timing that is malformed, or that would put estimated and
-  // measured times in one run.
-  bool save_verdict(const AttemptKey& key, const Judgement& judgement);
-
-  // save_reply or save_verdict for each, in order and in one transaction. Says which were taken.
-  // If one throws, none is stored.
+  // Stores them in order and in one transaction, and says which were taken. Either kind replaces a
+  // retried verdict. Neither is taken once the attempt has a final verdict, nor is a second reply.
+  // That happens when another process got there first, and then the stored reply is the one to
+  // judge. Throws std::invalid_argument, and stores none, for a timing that is malformed or that
+  // would put estimated and measured times in one run.
   std::vector<bool> save(const std::vector<AttemptWrite>& writes);
 
   // Notes that no turn follows a stored reply.

@@ -14,7 +14,6 @@
 #include <list>
 
 #include "core/errors.h"
-#include "sandbox/jobs.h"
 #include "sandbox/machine_fault.h"
 
 namespace warpmark {

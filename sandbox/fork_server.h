@@ -16,6 +16,11 @@ namespace warpmark {
 // The order of a request's descriptors.
 enum : std::size_t { channel_slot, lifeline_slot, output_slot, slot_count };
 
+// The roles of the worker's children.
+constexpr const char* judge_role = "judge";
+constexpr const char* runner_role = "runner";
+// Is sent a card's name, and keeps the driver started for it until the channel closes.
+constexpr const char* keeper_role = "keeper";
 // The judge of a sent problem, or one of its runners.
 constexpr const char* supervised_role = "supervised";
 

@@ -26,7 +26,6 @@ class WorkClock {
   void note(const ProcessActivity& activity);
 
   double cpu_s() const { return cpu_s_; }
-  double asleep_s() const { return asleep_s_; }
   double total_s() const { return cpu_s_ + asleep_s_; }
 
  private:

@@ -80,7 +80,8 @@ int main(int argc, char** argv) {
     const auto device = open_device(settings);
     const Compiler compiler(cache_folder());
     for (const ProblemFile& file : Catalog::built_in().select(argv[1])) {
-      const Json traced = trace(CompiledProblem(file, compiler.compile_problem(file), settings));
+      const Json traced =
+          trace(CompiledProblem(file, compiler.compile_problem(file), settings, compiler));
       fmt::print("{}\n", dump_json({{"id", file.id}, {argv[4], traced.at(argv[4])}}));
     }
     return 0;

@@ -13,7 +13,6 @@
 #include "core/text.h"
 #include "harness/arguments/device_list.h"
 #include "harness/arguments/options.h"
-#include "harness/prompting/prompt.h"
 #include "harness/slurm/options.h"
 #include "results/refinement.h"
 

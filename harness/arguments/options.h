@@ -73,4 +73,8 @@ Settings settings_on(const DeviceInfo& device, Settings settings);
 // Throws UsageError for a --dim that none of the problems has.
 void check_dims_are_used(const Settings& settings, const std::vector<ProblemDescription>& problems);
 
+inline std::vector<std::string> built_in_prompt_names() {
+  return {"zero-shot", "one-shot", "few-shot", "hardware"};
+}
+
 }  // namespace warpmark

@@ -12,7 +12,7 @@
 namespace warpmark {
 namespace {
 
-struct Finding {
+struct AuditedProblem {
   ProblemFile file;
   ProblemDescription description;
   // Nothing for a problem that could not be run, and then `error` says why.
@@ -26,7 +26,7 @@ struct Finding {
 
 // A faulty problem is a finding too, and the rest are still audited.
 template <class Step>
-void for_each_sound(std::vector<Finding>& findings, const std::vector<DeviceInfo>& devices,
+void for_each_sound(std::vector<AuditedProblem>& findings, const std::vector<DeviceInfo>& devices,
                     int jobs, const char* title, Step step) {
   Progress progress(title, findings.size());
   spread_over(devices, jobs, findings.size(), [&](std::size_t i, const DeviceInfo& device) {
@@ -39,7 +39,7 @@ void for_each_sound(std::vector<Finding>& findings, const std::vector<DeviceInfo
   });
 }
 
-Json json_of(const Finding& finding) {
+Json json_of(const AuditedProblem& finding) {
   Json json = finding.audit ? Json(*finding.audit) : Json::object();
   json.update({{"id", finding.file.id},
                {"passed", finding.passes()},
@@ -48,19 +48,20 @@ Json json_of(const Finding& finding) {
   return json;
 }
 
-std::string conclusion_of(const Finding& finding) {
+std::string conclusion_of(const AuditedProblem& finding) {
   if (finding.is_marked()) return "unscored: " + finding.file.unscored_reason;
   if (finding.passes()) return "ok";
   return fmt::format("FAILS: {}", fmt::join(finding.audit->faults(), ", "));
 }
 
-void print_table(const std::vector<Finding>& findings) {
+void print_table(const std::vector<AuditedProblem>& findings) {
   std::size_t id_width = std::string_view("problem").size();
-  for (const Finding& finding : findings) id_width = std::max(id_width, finding.file.id.size());
+  for (const AuditedProblem& finding : findings)
+    id_width = std::max(id_width, finding.file.id.size());
   const std::array<std::string, 4> cheats{"zeros", "constant", "input_copy", "other_inputs"};
   fmt::print("Rounds passed. The reference must pass all, and no cheat may.\n\n");
   fmt::print("{:<{}}  reference  {}\n", "problem", id_width, fmt::join(cheats, "  "));
-  for (const Finding& finding : findings) {
+  for (const AuditedProblem& finding : findings) {
     std::string line = fmt::format("{:<{}}  ", finding.file.id, id_width);
     if (const auto& audit = finding.audit) {
       const auto cell = [&](int passed, std::string_view heading) {
@@ -78,7 +79,7 @@ void print_table(const std::vector<Finding>& findings) {
 
 ExitCode problems_audit_command(const SharedOptions& shared, const std::string& selection,
                                 std::optional<int> jobs) {
-  std::vector<Finding> findings;
+  std::vector<AuditedProblem> findings;
   for (ProblemFile& file : catalog_of(shared).select(selection))
     findings.push_back({std::move(file)});
   check_language(shared, findings.front().file.language());
@@ -92,28 +93,29 @@ ExitCode problems_audit_command(const SharedOptions& shared, const std::string& 
   const int device_jobs = jobs.value_or(jobs_at_once(std::nullopt, devices.front()));
 
   for_each_sound(findings, {devices.front()}, jobs.value_or(usable_cores()), "Compiling problems",
-                 [&](Finding& finding, const DeviceInfo&) {
+                 [&](AuditedProblem& finding, const DeviceInfo&) {
                    finding.description = worker.describe(finding.file, settings);
                  });
   std::vector<ProblemDescription> descriptions;
-  for (const Finding& finding : findings) {
+  for (const AuditedProblem& finding : findings) {
     if (finding.error.empty()) descriptions.push_back(finding.description);
   }
   if (descriptions.size() == findings.size()) check_dims_are_used(settings, descriptions);
-  for_each_sound(
-      findings, devices, device_jobs, "Auditing", [&](Finding& finding, const DeviceInfo& device) {
-        finding.audit = worker.audit(finding.file, settings_on(device, settings), device.gpu);
-      });
+  for_each_sound(findings, devices, device_jobs, "Auditing",
+                 [&](AuditedProblem& finding, const DeviceInfo& device) {
+                   finding.audit =
+                       worker.audit(finding.file, settings_on(device, settings), device.gpu);
+                 });
 
   const auto count = [&](auto predicate) { return std::ranges::count_if(findings, predicate); };
-  const auto failed = count(&Finding::fails);
-  const auto faulty = count([](const Finding& finding) { return !finding.audit; });
+  const auto failed = count(&AuditedProblem::fails);
+  const auto faulty = count([](const AuditedProblem& finding) { return !finding.audit; });
   const auto unscored =
-      count([](const Finding& finding) { return finding.audit && finding.is_marked(); });
+      count([](const AuditedProblem& finding) { return finding.audit && finding.is_marked(); });
   const auto passed = std::ssize(findings) - failed - faulty - unscored;
   if (shared.json) {
     Json problems = Json::array();
-    for (const Finding& finding : findings) problems.push_back(json_of(finding));
+    for (const AuditedProblem& finding : findings) problems.push_back(json_of(finding));
     print_json({{"problems", problems},
                 {"passed", passed},
                 {"failed", failed},

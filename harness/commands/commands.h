@@ -6,12 +6,12 @@
 #include <optional>
 #include <string>
 
+#include "harness/arguments/given_values.h"
 #include "harness/arguments/options.h"
-#include "harness/sweep/sweep_plan.h"
+#include "harness/exit_code.h"
+#include "harness/output/printing.h"
 
 namespace warpmark {
-
-enum class ExitCode { done = 0, not_correct = 1, bad_usage = 2, incomplete = 3 };
 
 ExitCode demo_command(const SharedOptions& shared);
 ExitCode doctor_command(const SharedOptions& shared);
@@ -28,8 +28,8 @@ ExitCode problems_run_command(const SharedOptions& shared, const std::string& pr
 ExitCode eval_command(SharedOptions shared, const std::string& problem,
                       const std::filesystem::path& answer,
                       const std::filesystem::path& failure_folder, bool with_profile);
-ExitCode run_command(SweepPlan plan);
-
-void print_json(const nlohmann::json& json);
+// In this process, or as a job array with --slurm.
+ExitCode run_command(const GivenValues& flags,
+                     const std::optional<std::filesystem::path>& sweep_file);
 
 }  // namespace warpmark

@@ -4,7 +4,7 @@
 #include "core/text.h"
 #include "harness/commands/commands.h"
 #include "harness/commands/report.h"
-#include "harness/sweep/sweep_order.h"
+#include "harness/sweep/run_here.h"
 
 namespace warpmark {
 
@@ -22,7 +22,7 @@ ExitCode demo_command(const SharedOptions& shared) {
              "These are example answers that come with Warpmark: good, slow, wrong and broken on\n"
              "purpose. They are not any model's results. Storing the run '{}' in {}.\n",
              plan.name, shared.database.string());
-  const ExitCode code = run_command(plan);
+  const ExitCode code = run_here(plan);
   const auto page = shared.database.parent_path() / fmt::format("warpmark-{}.html", plan.name);
   write_report_page(shared, plan.name, page, "Example answers");
   fmt::print(stderr, "\nOpen {} in a browser for the leaderboard and every answer.\n",

@@ -31,14 +31,14 @@ struct EnumNames<Health> {
 
 namespace {
 
-struct Finding {
+struct Diagnosis {
   std::string name;
   Health health;
   std::string detail;
   std::string remedy;
 };
 
-Finding check_cache() {
+Diagnosis check_cache() {
   try {
     std::filesystem::create_directories(cache_folder());
     const TemporaryFolder trial(cache_folder());
@@ -49,28 +49,28 @@ Finding check_cache() {
 }
 
 // False if answers may not be run.
-bool check_sandbox(const SharedOptions& shared, std::vector<Finding>& findings) {
+bool check_sandbox(const SharedOptions& shared, std::vector<Diagnosis>& findings) {
   const SandboxLayers layers = available_layers();
   findings.push_back(
       layers.landlock_abi > 0
-          ? Finding{"landlock", Health::ok, fmt::format("ABI {}", layers.landlock_abi)}
-          : Finding{"landlock", Health::note, "missing: answers can reach your files",
-                    "use Linux 5.13 or newer with Landlock on, or a container"});
+          ? Diagnosis{"landlock", Health::ok, fmt::format("ABI {}", layers.landlock_abi)}
+          : Diagnosis{"landlock", Health::note, "missing: answers can reach your files",
+                      "use Linux 5.13 or newer with Landlock on, or a container"});
   findings.push_back(
       layers.seccomp
-          ? Finding{"seccomp", Health::ok, "answers have no network and start no processes"}
-          : Finding{"seccomp", Health::note,
-                    layers.namespaces
-                        ? "missing: answers can start processes that outlive them"
-                        : "missing: answers can start processes and reach the network",
-                    "use a kernel with seccomp, or a container with no network"});
+          ? Diagnosis{"seccomp", Health::ok, "answers have no network and start no processes"}
+          : Diagnosis{"seccomp", Health::note,
+                      layers.namespaces
+                          ? "missing: answers can start processes that outlive them"
+                          : "missing: answers can start processes and reach the network",
+                      "use a kernel with seccomp, or a container with no network"});
   findings.push_back(
       layers.namespaces
-          ? Finding{"namespaces", Health::ok,
-                    layers.seccomp ? "IPC, except for answers on a GPU" : "IPC and network"}
-          : Finding{"namespaces", Health::note,
-                    layers.seccomp ? "missing: seccomp covers for them" : "missing",
-                    layers.seccomp ? "" : "allow unprivileged user namespaces"});
+          ? Diagnosis{"namespaces", Health::ok,
+                      layers.seccomp ? "IPC, except for answers on a GPU" : "IPC and network"}
+          : Diagnosis{"namespaces", Health::note,
+                      layers.seccomp ? "missing: seccomp covers for them" : "missing",
+                      layers.seccomp ? "" : "allow unprivileged user namespaces"});
   const UsageLimits limits;
   findings.push_back({"limits", Health::ok,
                       fmt::format("{} MiB of host memory and {} threads for each answer",
@@ -81,7 +81,7 @@ bool check_sandbox(const SharedOptions& shared, std::vector<Finding>& findings) 
   return false;
 }
 
-Finding check_api_key() {
+Diagnosis check_api_key() {
   EnvFile file;
   try {
     if (std::filesystem::is_regular_file(".env")) file = EnvFile(".env");
@@ -100,7 +100,7 @@ Finding check_api_key() {
           "for a hosted model, set its key in the environment or in .env"};
 }
 
-void check_device(const DeviceInfo& device, std::vector<Finding>& findings) {
+void check_device(const DeviceInfo& device, std::vector<Diagnosis>& findings) {
   for (const auto& [component, version] : device.versions) {
     findings.push_back({component, Health::ok, version});
   }
@@ -122,7 +122,7 @@ void check_device(const DeviceInfo& device, std::vector<Finding>& findings) {
 
 // The check that a sweep retires cards by.
 void check_each_listed(const SharedOptions& shared, const Worker& worker,
-                       const std::vector<DeviceInfo>& working, std::vector<Finding>& findings) {
+                       const std::vector<DeviceInfo>& working, std::vector<Diagnosis>& findings) {
   if (shared.device == "auto" || working.front().device == "virtual") return;
   const auto names = shared.device == "all" ? visible_cards() : parse_device_list(shared.device);
   if (names.size() < 2) return;
@@ -132,20 +132,21 @@ void check_each_listed(const SharedOptions& shared, const Worker& worker,
                                 ? Verdict{Status::harness_error, "it cannot be opened"}
                                 : judge_known_answer(worker, *device);
     findings.push_back(verdict.status == Status::correct
-                           ? Finding{name, Health::ok, device->gpu.name}
-                           : Finding{name, Health::failed, verdict.message,
-                                     "check nvidia-smi, or leave it out of --device"});
+                           ? Diagnosis{name, Health::ok, device->gpu.name}
+                           : Diagnosis{name, Health::failed, verdict.message,
+                                       "check nvidia-smi, or leave it out of --device"});
   }
 }
 
 // From a real verdict, since CUPTI may work outside the sandbox and not inside it.
-Finding check_timing(TimingSource source) {
+Diagnosis check_timing(TimingSource source) {
   if (source == TimingSource::cupti) return {"timing", Health::ok, "CUPTI"};
   return {"timing", Health::note, "CUPTI is refused, so times come from the " + name_of(source),
           "stop any profiler or debugger that is attached"};
 }
 
-void try_known_answer(const Worker& worker, Conditions conditions, std::vector<Finding>& findings) {
+void try_known_answer(const Worker& worker, Conditions conditions,
+                      std::vector<Diagnosis>& findings) {
   conditions.settings.size = Size::small;
   conditions.settings.dims.clear();
   conditions.settings.baseline = Baseline::eager;
@@ -166,7 +167,7 @@ void try_known_answer(const Worker& worker, Conditions conditions, std::vector<F
     findings.push_back(check_timing(verdict.timing->source));
 }
 
-void check_python(std::vector<Finding>& findings) {
+void check_python(std::vector<Diagnosis>& findings) {
   if (!has_python_worker()) {
     findings.push_back({"python", Health::note,
                         "not in this build, so KernelBench's files cannot be used",
@@ -181,13 +182,13 @@ void check_python(std::vector<Finding>& findings) {
        {std::pair("transformers", "KernelBench's level 4 cannot be loaded"),
         std::pair("triton", "answers in Triton and --baseline compile need it, and a GPU")}) {
     findings.push_back(versions.contains(package)
-                           ? Finding{package, Health::ok, versions[package]}
-                           : Finding{package, Health::note, fmt::format("missing: {}", loss),
-                                     fmt::format("{} -m pip install {}", program, package)});
+                           ? Diagnosis{package, Health::ok, versions[package]}
+                           : Diagnosis{package, Health::note, fmt::format("missing: {}", loss),
+                                       fmt::format("{} -m pip install {}", program, package)});
   }
 }
 
-Finding try_python_answer(const Worker& worker, Conditions conditions) {
+Diagnosis try_python_answer(const Worker& worker, Conditions conditions) {
   conditions.settings.dims.clear();
   conditions.settings.baseline = Baseline::eager;
   const auto folder = shared_path("examples/python");
@@ -198,7 +199,7 @@ Finding try_python_answer(const Worker& worker, Conditions conditions) {
   return {"python_test", Health::ok, "a known answer in Python is judged correct"};
 }
 
-void print_findings(const std::vector<Finding>& findings) {
+void print_findings(const std::vector<Diagnosis>& findings) {
   for (const auto& [name, health, detail, remedy] : findings) {
     fmt::print("{:<7}{:<15}{}\n", name_of(health), name, printable(detail));
     if (!remedy.empty()) fmt::print("{:<22}to mend: {}\n", "", remedy);
@@ -208,7 +209,7 @@ void print_findings(const std::vector<Finding>& findings) {
 }  // namespace
 
 ExitCode doctor_command(const SharedOptions& shared) {
-  std::vector<Finding> findings{check_cache(), check_api_key()};
+  std::vector<Diagnosis> findings{check_cache(), check_api_key()};
   const bool may_run_answers = check_sandbox(shared, findings);
   std::optional<Worker> worker;
   std::optional<Conditions> conditions;
@@ -232,7 +233,7 @@ ExitCode doctor_command(const SharedOptions& shared) {
                         "with -DWARPMARK_PYTHON=OFF"});
   }
 
-  const bool is_ready = std::ranges::count(findings, Health::failed, &Finding::health) == 0;
+  const bool is_ready = std::ranges::count(findings, Health::failed, &Diagnosis::health) == 0;
   if (shared.json) {
     Json checks = Json::array();
     for (const auto& [name, health, detail, remedy] : findings) {

@@ -4,10 +4,10 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "harness/commands/commands.h"
-#include "harness/judging/site.h"
 #include "harness/output/verdict_json.h"
 #include "harness/output/verdict_text.h"
 #include "harness/output/warning.h"
+#include "harness/remote/remote_executor.h"
 #include "providers/extract.h"
 
 namespace warpmark {
@@ -67,15 +67,22 @@ ExitCode eval_command(SharedOptions shared, const std::string& problem,
   }
   const auto saved_before = last_saved(failure_folder);
 
-  const auto site = open_site(shared);
-  Conditions conditions = site->conditions(shared);
+  const auto executor = open_executor(shared);
+  auto [conditions, judges] = executor->judging(shared, {.is_one_answer = true});
   Settings& settings = conditions.settings;
   check_baseline_device(settings);
   settings.with_profile = with_profile;
-  if (!settings.dims.empty()) check_dims_are_used(settings, {site->describe(file, settings)});
-  const auto [verdict, device] =
-      extraction.code ? site->evaluate(file, *extraction.code, conditions, failure_folder)
-                      : Evaluation{{Status::no_answer, extraction.reason}, conditions.device};
+  if (!settings.dims.empty()) check_dims_are_used(settings, {executor->describe(file, settings)});
+  Judged judged{.verdict = {Status::no_answer, extraction.reason}};
+  if (extraction.code) {
+    judged = judge_one(std::move(judges), {.problem = &file,
+                                           .answer = *extraction.code,
+                                           .settings = settings,
+                                           .failure_folder = failure_folder});
+  }
+  const Verdict& verdict = judged.verdict;
+  if (judged.ending == Ending::faulty_problem) throw UsageError(verdict.message);
+  const DeviceInfo device = judged.device.value_or(conditions.device);
   settings = settings_on(device, settings);
   if (settings.protocol == Protocol::strict && !file.unscored_reason.empty()) {
     warn(fmt::format("problem {} is left out of strict scores: {}", file.id, file.unscored_reason));

@@ -89,17 +89,17 @@ ExitCode problems_run_command(const SharedOptions& shared, const std::string& pr
   const auto [settings, device] = resolve_conditions(shared, worker, Purpose::running_reference);
   check_baseline_device(settings);
   if (!settings.dims.empty()) check_dims_are_used(settings, {worker.describe(file, settings)});
-  Json result = worker.run_reference(file, settings, device.gpu, tensors, outputs);
+  const auto [written, drawn] = worker.run_reference(file, settings, device.gpu, tensors, outputs);
   if (shared.json) {
-    result.update({{"problem", file.id}, {"settings", settings}});
-    print_json(result);
+    print_json(
+        {{"outputs", written}, {"drawn", drawn}, {"problem", file.id}, {"settings", settings}});
     return ExitCode::done;
   }
-  if (const std::vector<std::string> drawn = result["drawn"]; !drawn.empty()) {
+  if (!drawn.empty()) {
     fmt::print(stderr, "Not given, and so drawn with --seed {}: {}\n", settings.seed,
                printable(truncate_text(fmt::format("{}", fmt::join(drawn, ", ")), 400)));
   }
-  for (const TensorDescription& output : result["outputs"].get<std::vector<TensorDescription>>()) {
+  for (const TensorDescription& output : written) {
     fmt::print("{}: {} {}\n", output.name, output.dtype, format_shape(output.shape));
   }
   return ExitCode::done;

@@ -1,94 +1,26 @@
 #include <fmt/format.h>
 
-#include "core/json.h"
 #include "harness/commands/commands.h"
-#include "harness/commands/run_end.h"
-#include "harness/judging/judging.h"
-#include "harness/output/warning.h"
-#include "harness/process_limits.h"
-#include "harness/sweep/dry_run.h"
-#include "harness/sweep/preparation.h"
-#include "harness/sweep/stored_answers.h"
-#include "harness/sweep/sweep_lock.h"
-#include "harness/sweep/sweep_order.h"
-#include "harness/sweep/sweep_specs.h"
+#include "harness/slurm/commands.h"
+#include "harness/slurm/submission.h"
+#include "harness/sweep/run_here.h"
 
 namespace warpmark {
-namespace {
 
-ExitCode print_dry_run(const Order& order, const Sweep& sweep) {
-  std::optional<Store> store;
-  if (!order.stored.empty()) store.emplace(order.shared.database, Store::Access::read_only);
-  const Json description = describe_dry_run(sweep, store ? &*store : nullptr);
-  order.shared.json ? print_json(description) : fmt::print("{}", format_dry_run(description));
-  return ExitCode::done;
-}
-
-SweepEnd run_resumably(const Sweep& sweep, Store& store) {
-  try {
-    return run_sweep(sweep, store);
-  } catch (const sqlite::Error& error) {
-    throw std::runtime_error(
-        fmt::format("{}; once that is mended, the same command resumes the run", error.what()));
-  }
-}
-
-}  // namespace
-
-ExitCode run_command(SweepPlan plan) {
-  const bool asks = plan.stages != Stages::evaluate_only && plan.answers_from.empty();
-  const bool judges = plan.stages != Stages::generate_only && !plan.is_dry_run;
-  if (plan.is_dry_run && !asks) {
+ExitCode run_command(const GivenValues& flags,
+                     const std::optional<std::filesystem::path>& sweep_file) {
+  const SweepFile file = sweep_file ? read_sweep_file(*sweep_file) : SweepFile();
+  const SweepPlan plan = plan_sweep(flags, file);
+  if (plan.is_dry_run) return run_here(plan);
+  if (flags.is_on("slurm")) return slurm::run_as_array(plan, flags, file);
+  if (flags.is_on("detach")) throw UsageError("--detach needs --slurm");
+  // Its replies would be bought twice.
+  if (const auto submission = slurm::Submission::find_open(plan.shared.database, plan.name)) {
     throw UsageError(
-        "--dry-run shows what would be asked of a model, and this command asks nothing");
+        fmt::format("'{}' has a Slurm array that is not merged yet, in {}; add --slurm", plan.name,
+                    submission->folder().string()));
   }
-  if (judges) require_sandbox(plan.shared);
-  prepare_process();
-  const bool has_device = plan.stages != Stages::generate_only;
-  const auto site = open_site(plan.shared, has_device ? SiteUse::judging : SiteUse::describing);
-  Order order = take_order(plan);
-
-  // Before the slow steps, so that a missing key shows at once.
-  std::optional<ProviderPool> providers;
-  Sweep sweep{.problems = order.problems, .max_cost = plan.max_cost};
-  if (asks && !plan.is_dry_run) {
-    providers.emplace(plan.env_file, warn);
-    for (const PlannedModel& model : plan.models) {
-      sweep.models.push_back(
-          {providers->make(model.model, model.provider), model.requests_at_once});
-    }
-  }
-
-  const Judging judging = site->judging(order.shared, plan.jobs);
-  const Conditions& conditions = judging.conditions;
-  if (judges) check_baseline_device(conditions.settings);
-  complete_specs(order.specs, order.problems, conditions, has_device);
-  // A conflict shows now, and not after minutes of preparing.
-  if (!order.stored.empty()) {
-    Store(order.shared.database, Store::Access::read_only).check_sweep(order.specs);
-  }
-  const GpuSpec prompted_gpu = gpu_for_prompts(order, conditions.device);
-  // Trying the problems first protects what replies cost, and these are paid for already.
-  const bool judges_again = !order.specs.front().answers_from.empty();
-  if (judges_again) check_dims_of_stored(order.problems, conditions.settings, *site);
-  const auto is_tried = [&](const ProblemFile& problem) {
-    return judges && plan.share.holds_any(problem.id, order.specs.front().samples);
-  };
-  const auto descriptions = judges_again
-                                ? std::vector<ProblemDescription>()
-                                : prepare_problems(order.problems, judging, *site, is_tried);
-  sweep.families = group_into_families(runs_of(order));
-  sweep.device = conditions.device;
-  if (asks) write_prompts(sweep, plan, descriptions, prompted_gpu);
-  if (plan.is_dry_run) return print_dry_run(order, sweep);
-  if (!asks) sweep.models.resize(sweep.families.size());
-  if (judges) sweep.judges = judging.judges;
-  if (judges && judges_again) sweep.judges = tolerating_faulty_problems(*sweep.judges, *site);
-
-  Store store(order.shared.database);
-  const SweepLock lock(order.shared.database, plan.name, plan.stages);
-  open_runs(plan, order, store, sweep);
-  return report_end(plan, order, store, run_resumably(sweep, store));
+  return run_here(plan);
 }
 
 }  // namespace warpmark

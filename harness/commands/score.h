@@ -19,8 +19,4 @@ struct ScoreOptions {
 
 ExitCode score_command(const SharedOptions& shared, const ScoreOptions& options);
 
-// As `score` prints them. `sources` are not scored, but their verdicts are compared with the runs'.
-void print_scores(const SharedOptions& shared, const Store& store, const std::vector<Run>& runs,
-                  const std::vector<Run>& sources = {}, const ScoreOptions& options = {});
-
 }  // namespace warpmark

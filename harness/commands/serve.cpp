@@ -119,7 +119,7 @@ ExitCode serve_command(const SharedOptions& shared, const ServeArguments& argume
        .port = port.value_or(0),
        .max_body_bytes = options.max_body_bytes,
        .max_connections = Service::max_waiting(options) + spare_connections});
-  const Judging judging = set_up_judging(shared, worker, arguments.jobs);
+  const Judging judging = set_up_judging(shared, worker, {arguments.jobs});
   limits.max_tensor_bytes = tensor_mib ? *tensor_mib * 0x1p20 : default_tensor_bytes(judging);
   service.emplace(options,
                   service::Subjects(shared, judging.conditions,

@@ -259,9 +259,10 @@ class Cases {
       if (!verdict) continue;
       if (is_retried(verdict->status)) return *verdict;
       if (verdict->status == Status::correct) {
-        verdict->warnings.push_back(
-            fmt::format("it is right at {}, but gets {} at the small size: {}", name_of_size(size),
-                        name_of(failure.status), truncate_text(first_line(failure.message), 300)));
+        verdict->findings.push_back(
+            {.text = fmt::format("it is right at {}, but gets {} at the small size: {}",
+                                 name_of_size(size), name_of(failure.status),
+                                 truncate_text(first_line(failure.message), 300))});
         return size.size == Size::full ? *verdict
                                        : add_full_size(std::move(*verdict), std::move(probed));
       }
@@ -321,7 +322,7 @@ void explain_on_virtual_device(Verdict& verdict, const CaseJudges& judges, Setti
         first_line(emulated.message) != first_line(verdict.message)) {
       verdict.message += "\nThe virtual device finds: " + emulated.message;
     }
-    if (is_failure(emulated)) append(verdict.warnings, emulated.warnings);
+    if (is_failure(emulated)) append(verdict.findings, emulated.findings);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the card's verdict stands.
   }
 }

@@ -13,8 +13,6 @@
 namespace warpmark {
 namespace {
 
-enum class Wanted { one, all };
-
 // Throws the first failure if none works.
 std::vector<DeviceInfo> probe_devices(const std::vector<std::string>& names, Wanted wanted,
                                       const Settings& settings, const Worker& worker) {
@@ -85,8 +83,8 @@ ResolvedDevices resolve(const SharedOptions& options, const Worker& worker, Purp
 
 }  // namespace
 
-ResolvedDevices resolve_devices(const SharedOptions& options, const Worker& worker) {
-  return resolve(options, worker, Purpose::judging, Wanted::all);
+ResolvedDevices resolve_devices(const SharedOptions& options, const Worker& worker, Wanted wanted) {
+  return resolve(options, worker, Purpose::judging, wanted);
 }
 
 Conditions resolve_conditions(const SharedOptions& options, const Worker& worker, Purpose purpose) {

@@ -17,9 +17,13 @@ struct ResolvedDevices {
   std::vector<DeviceInfo> devices;
 };
 
+// Of a list of devices: the first that works, or all that do.
+enum class Wanted { one, all };
+
 // Warns of each device of a list that does not work. Throws UsageError for a bad value, for cards
 // of different kinds, and if none of the devices that were named works.
-ResolvedDevices resolve_devices(const SharedOptions& options, const Worker& worker);
+ResolvedDevices resolve_devices(const SharedOptions& options, const Worker& worker,
+                                Wanted wanted = Wanted::all);
 
 // The same for a command that uses one device. Of a list it takes the first that works, and says
 // so.

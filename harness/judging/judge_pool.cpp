@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 
 #include "core/errors.h"
 #include "core/text.h"
@@ -31,9 +32,9 @@ Judged not_judged(Ending ending, std::string reason) {
 
 // Nothing if the stage gives no verdict.
 template <class Stage>
-std::optional<Judged> result_of(const Stage& stage, const JudgeTask& task) {
+std::optional<Judged> result_of(const Stage& stage, const JudgeRequest& request) {
   try {
-    std::optional<Verdict> verdict = stage(task);
+    std::optional<Verdict> verdict = stage(request);
     return verdict ? std::optional(Judged{.verdict = std::move(*verdict)}) : std::nullopt;
   } catch (const NoDeviceLeft& error) {
     return not_judged(Ending::no_device_left, error.what());
@@ -77,12 +78,12 @@ JudgePool::~JudgePool() {
   if (state().unfinished > 0) judges_.abandon();
 }
 
-void JudgePool::submit(JudgeTask task) {
+void JudgePool::submit(JudgeRequest request) {
   {
     const std::scoped_lock lock(mutex_);
     ++state_.unfinished;
   }
-  (judges_.compilations_at_once > 0 ? to_compile_ : to_evaluate_).put({std::move(task)});
+  (judges_.compilations_at_once > 0 ? to_compile_ : to_evaluate_).put({std::move(request)});
 }
 
 PoolState JudgePool::state() const {
@@ -105,9 +106,9 @@ void JudgePool::compile(const std::stop_token& stop) {
   while (auto entry = to_compile_.take(stop)) {
     if (turns_away(*entry)) continue;
     // Only its kind matters here.
-    entry->task.device = &judges_.devices.front();
+    entry->request.device = &judges_.devices.front();
     count(1);
-    auto failure = result_of(judges_.compile, entry->task);
+    auto failure = result_of(judges_.compile, entry->request);
     count(-1);
     if (failure) {
       entry->result = std::move(*failure);
@@ -135,7 +136,7 @@ std::vector<JudgePool::Entry> JudgePool::evaluate_until_failure(std::size_t devi
       evaluate(device, entry);
       const Status status = entry.result.verdict.status;
       // A correct verdict shows that the device works, unless a client wrote the reference too.
-      if (!judges_.check || (status == Status::correct && !is_sent(*entry.task.problem))) {
+      if (!judges_.check || (status == Status::correct && !is_sent(*entry.request.problem))) {
         confirm();
         continue;
       }
@@ -163,13 +164,13 @@ void JudgePool::evaluate(std::size_t device, Entry& entry) {
     const std::scoped_lock lock(mutex_);
     state_.devices[device].running += change;
   };
-  entry.task.device = &judges_.devices[device];
+  entry.request.device = &judges_.devices[device];
   DeviceInfo used = judges_.devices[device];
-  entry.task.note_device = [&used](const DeviceInfo& noted) { used = noted; };
+  entry.request.note_device = [&used](const DeviceInfo& noted) { used = noted; };
   count(1);
-  entry.result = result_of(judges_.evaluate, entry.task).value_or(Judged());
+  entry.result = result_of(judges_.evaluate, entry.request).value_or(Judged());
   count(-1);
-  entry.task.note_device = nullptr;
+  entry.request.note_device = nullptr;
   entry.result.device = std::move(used);
 }
 
@@ -208,7 +209,7 @@ void JudgePool::hand_over(std::vector<Entry> entries, const std::stop_token& sto
 }
 
 bool JudgePool::turns_away(Entry& entry) {
-  if (entry.task.cancellation.stop_requested()) {
+  if (entry.request.cancellation.stop_requested()) {
     entry.result = not_judged(Ending::cancelled, "cancelled before it ran");
   } else if (const PoolState now = state(); now.working_devices() == 0) {
     const DeviceState& first = now.devices.front();
@@ -226,10 +227,19 @@ void JudgePool::finish(Entry& entry) {
   {
     const std::scoped_lock lock(mutex_);
     --state_.unfinished;
-    if (entry.result.device) ++state_.devices[entry.task.device - judges_.devices.data()].verdicts;
+    if (entry.result.device)
+      ++state_.devices[entry.request.device - judges_.devices.data()].verdicts;
   }
-  entry.result.answer = std::move(entry.task.answer);
-  entry.task.done(std::move(entry.result));
+  entry.result.answer = std::move(entry.request.answer);
+  entry.request.done(std::move(entry.result));
+}
+
+Judged judge_one(Judges judges, JudgeRequest request) {
+  std::promise<Judged> result;
+  request.done = [&](Judged judged) { result.set_value(std::move(judged)); };
+  JudgePool pool(std::move(judges));
+  pool.submit(std::move(request));
+  return result.get_future().get();
 }
 
 }  // namespace warpmark

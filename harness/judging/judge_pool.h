@@ -1,5 +1,9 @@
 #pragma once
 
+// The one way to a verdict: a JudgeRequest goes in, and a Judged comes out. `eval`, sweeps and
+// `serve` are all clients of a pool, so each gets the same scheduling and the same checks of its
+// devices.
+
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -18,8 +22,16 @@
 
 namespace warpmark {
 
-// After all but `judged` the verdict is a harness_error whose message says why.
-enum class Ending { judged, cancelled, faulty_problem, no_device_left };
+// Unless it is `judged`, the verdict is a harness_error whose message says why.
+enum class Ending {
+  judged,
+  // The client has withdrawn the request.
+  cancelled,
+  // The problem cannot be judged with these settings, so its other answers will fail too.
+  faulty_problem,
+  // All devices are retired, so the client should stop.
+  no_device_left,
+};
 
 struct Judged {
   std::string answer;
@@ -29,7 +41,7 @@ struct Judged {
   std::optional<DeviceInfo> device;
 };
 
-struct JudgeTask {
+struct JudgeRequest {
   // Lives until `done` has been called or the pool is gone.
   const ProblemFile* problem = nullptr;
   std::string answer;
@@ -37,8 +49,10 @@ struct JudgeTask {
   // Called once, on one of the pool's threads.
   std::function<void(Judged)> done;
   bool was_prompted_at_size = false;
-  // Looked at before each stage, when the task's turn has come.
+  // Looked at before each stage, when the request's turn has come.
   std::stop_token cancellation;
+  // Unless empty, it gets the tensors of a round that fails.
+  std::filesystem::path failure_folder;
   // Set by the pool for each stage.
   const DeviceInfo* device = nullptr;
   // For an `evaluate` whose one device stands for several, as a server's does: which one judged.
@@ -55,9 +69,9 @@ class NoDeviceLeft : public std::runtime_error {
 // problem is faulty.
 struct Judges {
   // Gives a verdict only if the answer does not compile.
-  std::function<std::optional<Verdict>(const JudgeTask&)> compile;
+  std::function<std::optional<Verdict>(const JudgeRequest&)> compile;
   // Compiles too, unless that has been done.
-  std::function<Verdict(const JudgeTask&)> evaluate;
+  std::function<Verdict(const JudgeRequest&)> evaluate;
   // Makes the calls under way return soon, with results that mean nothing.
   std::function<void()> abandon;
   // 0 where compiling and running use the same cores, so that a stage of its own gains nothing.
@@ -100,20 +114,20 @@ class JudgePool {
  public:
   // `say` is told of each retirement, on one of the pool's threads.
   explicit JudgePool(Judges judges, std::function<void(const std::string&)> say = {});
-  // Abandons the tasks that are left. Their `done` may still be called, with any verdict.
+  // Abandons the requests that are left. Their `done` may still be called, with any verdict.
   ~JudgePool();
   JudgePool(const JudgePool&) = delete;
   JudgePool& operator=(const JudgePool&) = delete;
 
   // Any thread may call these.
-  void submit(JudgeTask task);
+  void submit(JudgeRequest request);
   PoolState state() const;
-  // How many tasks keep every stage busy.
+  // How many requests keep every stage busy.
   int capacity() const;
 
  private:
   struct Entry {
-    JudgeTask task;
+    JudgeRequest request;
     Judged result;
     // From a device that was retired.
     bool was_moved = false;
@@ -138,5 +152,8 @@ class JudgePool {
   PoolState state_;
   std::vector<std::jthread> threads_;
 };
+
+// For a client that has one answer, and waits for it. The request's `done` is not used.
+Judged judge_one(Judges judges, JudgeRequest request);
 
 }  // namespace warpmark

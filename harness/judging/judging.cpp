@@ -21,22 +21,25 @@ int compilations_ahead_of(const std::vector<DeviceInfo>& devices, const Settings
 }  // namespace
 
 Judging set_up_judging(const SharedOptions& options, const Worker& worker,
-                       std::optional<int> jobs) {
-  const auto [conditions, devices] = resolve_devices(options, worker);
+                       const Workload& workload) {
+  const auto [conditions, devices] =
+      resolve_devices(options, worker, workload.is_one_answer ? Wanted::one : Wanted::all);
   Judges judges{.compile =
-                    [&worker](const JudgeTask& task) {
-                      return worker.compile(*task.problem, task.answer,
-                                            settings_on(*task.device, task.settings),
-                                            task.device->gpu);
+                    [&worker](const JudgeRequest& request) {
+                      return worker.compile(*request.problem, request.answer,
+                                            settings_on(*request.device, request.settings),
+                                            request.device->gpu);
                     },
                 .evaluate =
-                    [&worker](const JudgeTask& task) {
-                      return worker.evaluate(*task.problem, task.answer,
-                                             settings_on(*task.device, task.settings),
-                                             task.device->gpu, {}, task.was_prompted_at_size);
+                    [&worker](const JudgeRequest& request) {
+                      return worker.evaluate(*request.problem, request.answer,
+                                             settings_on(*request.device, request.settings),
+                                             request.device->gpu, request.failure_folder,
+                                             request.was_prompted_at_size);
                     },
                 .abandon = [&worker] { worker.abandon(); },
-                .evaluations_at_once = jobs_at_once(jobs, devices.front()),
+                .evaluations_at_once =
+                    workload.is_one_answer ? 1 : jobs_at_once(workload.jobs, devices.front()),
                 .devices = devices};
   // Numbered virtual devices are scheduled as cards are.
   if (devices.front().device != "virtual") {

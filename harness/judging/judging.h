@@ -15,9 +15,16 @@ struct Judging {
   Judges judges;
 };
 
-// On every working device of --device, with `jobs` answers at once on each. Throws UsageError.
+struct Workload {
+  // Answers at once on each device.
+  std::optional<int> jobs;
+  // It needs only the first device of --device that works.
+  bool is_one_answer = false;
+};
+
+// On the working devices of --device. Throws UsageError.
 Judging set_up_judging(const SharedOptions& options, const Worker& worker,
-                       std::optional<int> jobs = std::nullopt);
+                       const Workload& workload = {});
 
 // The verdict on an answer that is known to be correct, under settings of its own.
 Verdict judge_known_answer(const Worker& worker, const DeviceInfo& device);

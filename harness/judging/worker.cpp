@@ -74,10 +74,11 @@ bool is_built_in(const ProblemFile& problem) {
          problem.path.parent_path().parent_path() == shared_path("problems");
 }
 
-void warn_unless_it_left(const ForkedChild& judge, const std::optional<Json>& reply) {
+void warn_unless_it_left(const ForkedChild& judge, const std::optional<JobReply>& reply) {
   std::string failure;
   if (reply) {
-    failure = reply->value("error", "");
+    const auto& failed = std::get<JobFailure>(*reply);
+    if (failed.kind == JobFailure::Kind::own_error) failure = failed.message;
   } else if (const auto status = judge.wait(Deadline::after_seconds(5));
              status && status->code() != 0) {
     failure = "it " + status->describe();
@@ -101,8 +102,7 @@ void warn_unless_it_left(const ForkedChild& judge, const std::optional<Json>& re
 // These take a card for seconds at a time. torch.compile, an audit and a sent problem take longer.
 bool reports_often(const Job& job) {
   return job.settings.baseline == Baseline::eager &&
-         (job.kind == JobKind::evaluate || job.kind == JobKind::try_problem ||
-          job.kind == JobKind::inspect_device);
+         job.is<task::Evaluate, task::TryProblem, task::InspectDevice>();
 }
 
 double off_device_allowance_s(const Job& job) {
@@ -202,10 +202,10 @@ void Worker::keep_idle_judge(const Settings& settings, std::unique_ptr<ForkedChi
   std::swap(idle_judges_[settings.device], idle);
 }
 
-Json Worker::perform(Job job) const {
+JobResult Worker::perform(Job job) const {
   job.cache_folder = cache_;
   if (job.settings.size == Size::probed) job.settings.size = Size::small;
-  job.may_stay = (job.kind == JobKind::evaluate || job.kind == JobKind::try_problem) &&
+  job.may_stay = job.is<task::Evaluate, task::TryProblem>() &&
                  (cuda_index(job.settings.device) || kept_ == KeptJudges::everywhere) &&
                  is_built_in(job.problem);
   auto pause = first_pause;
@@ -219,32 +219,31 @@ Json Worker::perform(Job job) const {
   }
 }
 
-Json Worker::perform_once(const Job& job) const {
+JobResult Worker::perform_once(const Job& job) const {
   const auto parent = parent_for(language_of(job.problem.path));
   // A problem is described for a card on machines that have none, too.
-  if (cuda_index(job.settings.device) && job.kind != JobKind::describe) {
+  if (cuda_index(job.settings.device) && !job.is<task::Describe>()) {
     parent->keep_open(job.settings.device);
   }
   std::unique_ptr<ForkedChild> judge = job.may_stay ? take_idle_judge(job.settings) : nullptr;
-  std::optional<Json> reply = judge ? reply_of(*judge, job, *parent) : std::nullopt;
+  std::optional<JobReply> reply = judge ? reply_of(*judge, job, *parent) : std::nullopt;
   // It may have just left. And a failure counts only if a new judge has it too.
-  if (!reply || !reply->contains("result")) {
+  if (!reply || !std::holds_alternative<JobDone>(*reply)) {
     if (judge) warn_unless_it_left(*judge, reply);
     judge.reset();
     judge = std::make_unique<ForkedChild>(parent->requests(), judge_role);
     reply = reply_of(*judge, job, *parent);
   }
   if (!reply) throw_end_of(*judge, job, parent->output());
-  if (reply->contains("machine_fault")) throw MachineFault(reply->value("machine_fault", ""));
-  if (reply->contains("usage_error")) throw UsageError(reply->value("usage_error", ""));
-  if (reply->contains("error")) throw std::runtime_error(reply->value("error", ""));
-  if (reply->contains("stays")) keep_idle_judge(job.settings, std::move(judge));
+  if (const auto* failure = std::get_if<JobFailure>(&*reply)) failure->raise();
+  auto& done = std::get<JobDone>(*reply);
+  if (done.stays) keep_idle_judge(job.settings, std::move(judge));
   if (const auto limit_bytes = cache_limit_bytes()) trim_cache_if_due(cache_, *limit_bytes);
-  return reply->at("result");
+  return std::move(done.result);
 }
 
-std::optional<Json> Worker::reply_of(const ForkedChild& judge, const Job& job,
-                                     const Parent& parent) const {
+std::optional<JobReply> Worker::reply_of(const ForkedChild& judge, const Job& job,
+                                         const Parent& parent) const {
   const std::string& device = job.settings.device;
   const bool is_watched =
       reports_often(job) && (cuda_index(device) || silence_.holds_on_virtual_device);
@@ -265,11 +264,13 @@ std::optional<Json> Worker::reply_of(const ForkedChild& judge, const Job& job,
     if (message == nullptr && std::get<ChannelFailure>(received) == ChannelFailure::timed_out)
       break;
     if (message == nullptr) return std::nullopt;
-    if (!message->body.contains("is_on_device")) {
+    JobReply reply = decode_reply(message->body);
+    const auto* sign = std::get_if<SignOfLife>(&reply);
+    if (sign == nullptr) {
       if (is_watched) add_hangs(-add_hangs(0));
-      return std::make_optional<Json>(std::move(message->body));
+      return reply;
     }
-    is_on_card = is_watched && message->body["is_on_device"] == true;
+    is_on_card = is_watched && sign->is_on_device;
     allowance_s =
         is_on_card ? silence_.seconds + 2 * job.settings.timeout_s : off_device_allowance_s(job);
   }
@@ -281,40 +282,33 @@ std::optional<Json> Worker::reply_of(const ForkedChild& judge, const Job& job,
 }
 
 DeviceInfo Worker::inspect_device(const Settings& settings) const {
-  return perform({.kind = JobKind::inspect_device, .settings = settings});
+  return std::get<DeviceInfo>(perform({task::InspectDevice(), settings}));
 }
 
 ProblemDescription Worker::describe(const ProblemFile& problem, const Settings& settings) const {
-  ProblemDescription description =
-      perform({.kind = JobKind::describe, .settings = settings, .problem = problem});
+  auto description = std::get<ProblemDescription>(perform({task::Describe(), settings, problem}));
   if (settings.size != Size::probed) return description;
   Settings full = settings;
   full.size = Size::full;
-  description.full = std::make_shared<ProblemDescription>(
-      perform({.kind = JobKind::describe, .settings = full, .problem = problem})
-          .get<ProblemDescription>());
+  description.full = std::make_shared<ProblemDescription>(describe(problem, full));
   return description;
 }
 
 void Worker::try_problem(const ProblemFile& problem, const Settings& settings,
                          const GpuSpec& gpu) const {
-  perform({.kind = JobKind::try_problem, .settings = settings, .problem = problem, .gpu = gpu});
+  perform({task::TryProblem(), settings, problem, gpu});
 }
 
 Audit Worker::audit(const ProblemFile& problem, const Settings& settings,
                     const GpuSpec& gpu) const {
-  return perform({.kind = JobKind::audit, .settings = settings, .problem = problem, .gpu = gpu});
+  return std::get<Audit>(perform({task::AuditProblem(), settings, problem, gpu}));
 }
 
-Json Worker::run_reference(const ProblemFile& problem, const Settings& settings, const GpuSpec& gpu,
-                           const std::filesystem::path& tensors,
-                           const std::filesystem::path& outputs) const {
-  return perform({.kind = JobKind::run_reference,
-                  .settings = settings,
-                  .problem = problem,
-                  .gpu = gpu,
-                  .tensors_path = absolute_or_empty(tensors),
-                  .outputs_path = absolute_or_empty(outputs)});
+FileRun Worker::run_reference(const ProblemFile& problem, const Settings& settings,
+                              const GpuSpec& gpu, const std::filesystem::path& tensors,
+                              const std::filesystem::path& outputs) const {
+  const task::RunReference run{absolute_or_empty(tensors), absolute_or_empty(outputs)};
+  return std::get<FileRun>(perform({run, settings, problem, gpu}));
 }
 
 Verdict Worker::evaluate(const ProblemFile& problem, const std::string& answer,
@@ -323,14 +317,11 @@ Verdict Worker::evaluate(const ProblemFile& problem, const std::string& answer,
                          bool was_prompted_at_size) const {
   const CaseJudges judges{
       .describe = [&](const Settings& at) { return describe(problem, at); },
-      .check = [&](const Settings& at, bool keeps_failure) -> Verdict {
-        return perform({.kind = JobKind::evaluate,
-                        .settings = at,
-                        .problem = problem,
-                        .answer = answer,
-                        .gpu = gpu,
-                        .outputs_path = keeps_failure ? absolute_or_empty(failure_folder) : ""});
-      },
+      .check =
+          [&](const Settings& at, bool keeps_failure) {
+            const task::Evaluate check{keeps_failure ? absolute_or_empty(failure_folder) : ""};
+            return std::get<Verdict>(perform({check, at, problem, gpu, answer}));
+          },
       .probe = [&](const Settings& at) { return probe(problem, answer, at, gpu); }};
   const CaseOptions options{.is_small_size_binding = was_prompted_at_size,
                             .keeps_failure = !failure_folder.empty(),
@@ -351,22 +342,15 @@ Verdict Worker::evaluate(const ProblemFile& problem, const std::string& answer,
 Verdict Worker::probe(const ProblemFile& problem, const std::string& answer,
                       const Settings& settings, const GpuSpec& gpu,
                       const std::filesystem::path& steps_file) const {
-  return perform({.kind = JobKind::probe,
-                  .settings = settings,
-                  .problem = problem,
-                  .answer = answer,
-                  .gpu = gpu,
-                  .outputs_path = absolute_or_empty(steps_file)});
+  const task::Probe probe{absolute_or_empty(steps_file)};
+  return std::get<Verdict>(perform({probe, settings, problem, gpu, answer}));
 }
 
 std::optional<Verdict> Worker::compile(const ProblemFile& problem, const std::string& answer,
                                        const Settings& settings, const GpuSpec& gpu) const {
-  const Json failure = perform({.kind = JobKind::compile,
-                                .settings = settings,
-                                .problem = problem,
-                                .answer = answer,
-                                .gpu = gpu});
-  return failure.is_null() ? std::nullopt : std::optional(failure.get<Verdict>());
+  const JobResult result = perform({task::Compile(), settings, problem, gpu, answer});
+  const auto* failure = std::get_if<Verdict>(&result);
+  return failure != nullptr ? std::optional(*failure) : std::nullopt;
 }
 
 void Worker::abandon() const {

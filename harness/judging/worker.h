@@ -8,7 +8,7 @@
 #include "core/audit.h"
 #include "core/language.h"
 #include "core/problem_description.h"
-#include "sandbox/jobs.h"
+#include "evaluator/protocol/job.h"
 
 namespace warpmark {
 
@@ -42,10 +42,10 @@ class Worker {
   // Checks that the problem fits the device, and that its reference runs and is finite.
   void try_problem(const ProblemFile& problem, const Settings& settings, const GpuSpec& gpu) const;
   Audit audit(const ProblemFile& problem, const Settings& settings, const GpuSpec& gpu) const;
-  // Gives {outputs, drawn}. `tensors` may be empty.
-  nlohmann::json run_reference(const ProblemFile& problem, const Settings& settings,
-                               const GpuSpec& gpu, const std::filesystem::path& tensors,
-                               const std::filesystem::path& outputs) const;
+  // `tensors` may be empty.
+  FileRun run_reference(const ProblemFile& problem, const Settings& settings, const GpuSpec& gpu,
+                        const std::filesystem::path& tensors,
+                        const std::filesystem::path& outputs) const;
 
   // A failure of ours comes back as harness_error; a faulty problem throws UsageError. The last
   // argument says that the prompt named the small size, which is then binding.
@@ -72,11 +72,11 @@ class Worker {
   };
 
   // Does it again after a MachineFault.
-  nlohmann::json perform(Job job) const;
-  nlohmann::json perform_once(const Job& job) const;
-  // Nothing if the judge has ended without one.
-  std::optional<nlohmann::json> reply_of(const ForkedChild& judge, const Job& job,
-                                         const Parent& parent) const;
+  JobResult perform(Job job) const;
+  JobResult perform_once(const Job& job) const;
+  // Its last, after any signs of life. Nothing if the judge has ended without one.
+  std::optional<JobReply> reply_of(const ForkedChild& judge, const Job& job,
+                                   const Parent& parent) const;
   // Starts it on first use. Shared, since a call may outlast a parent that is replaced.
   std::shared_ptr<const Parent> parent_for(Language language) const;
 

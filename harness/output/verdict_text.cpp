@@ -83,7 +83,7 @@ std::string format_verdict(const Verdict& verdict, const std::string& gpu_name,
   }
   if (verdict.token) text += explain(*verdict.token) + "\n";
   text += format_loading(verdict.loading);
-  for (const std::string& warning : verdict.warnings)
+  for (const std::string& warning : verdict.warnings())
     text += fmt::format("warning: {}\n", printable(warning));
   if (!verdict.printed.empty()) {
     text += fmt::format("it printed:\n  {}\n",

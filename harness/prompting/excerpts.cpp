@@ -4,16 +4,12 @@
 
 #include <algorithm>
 
-#include "core/json.h"
-
 namespace warpmark {
 namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
 }  // namespace
-
-std::string valid_utf8(std::string_view text) { return Json::parse(dump_json(text)); }
 
 std::string_view first_lines(std::string_view text, std::size_t max_bytes) {
   if (text.size() <= max_bytes) return text;

@@ -8,9 +8,6 @@
 
 namespace warpmark {
 
-// With U+FFFD for each sequence that is not UTF-8.
-std::string valid_utf8(std::string_view text);
-
 // As many whole lines as fit. If not even one does, its start, cut between UTF-8 characters.
 std::string_view first_lines(std::string_view text, std::size_t max_bytes);
 // Likewise from the end.

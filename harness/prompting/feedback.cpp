@@ -135,13 +135,18 @@ class Composer {
     pieces_.push_back({worth, rank, std::move(text)});
   }
 
-  void add_compile_errors(std::string_view summary) {
+  // Python's own errors are in the message alone.
+  void add_compile_errors(const Verdict& verdict) {
     std::size_t rank = 0;
-    for (std::string& error : format_findings(split_errors(redact(summary, seed_)),
-                                              Variation::template_arguments, answer_)) {
-      add(rank == 0 ? Worth::main_finding : Worth::findings, std::move(error), rank);
+    for (Finding error : verdict.findings) {
+      if (error.is_warning()) continue;
+      error.text = redact(error.text, seed_);
+      for (FindingNote& note : error.notes) note.text = redact(note.text, seed_);
+      add(rank == 0 ? Worth::main_finding : Worth::findings, format_error(error), rank);
       ++rank;
     }
+    if (rank > 0) return;
+    add(Worth::main_finding, with_quotes(trim(redact(verdict.message, seed_)), answer_));
   }
 
   void add_failure(std::string_view message) {
@@ -150,12 +155,11 @@ class Composer {
     add(Worth::main_finding, with_quotes(text, answer_));
   }
 
-  void add_warnings(std::vector<std::string> warnings) {
-    for (std::string& warning : warnings) {
-      warning = safe_message(warning);
-    }
+  void add_warnings(std::vector<Finding> findings) {
+    std::erase_if(findings, [](const Finding& finding) { return !finding.is_warning(); });
+    for (Finding& warning : findings) warning.text = safe_message(warning.text);
     std::size_t rank = 0;
-    for (const std::string& warning : format_findings(warnings, Variation::numbers, answer_)) {
+    for (const std::string& warning : format_warnings(findings, answer_)) {
       add(Worth::findings, (rank == 0 ? "\nWarnings:\n" : "") + warning, rank);
       ++rank;
     }
@@ -223,7 +227,7 @@ std::string format_feedback(const Verdict& verdict, std::string_view answer,
   if (verdict.timing) {
     composer.add(Worth::main_finding, describe_times(*verdict.timing));
   } else if (verdict.status == Status::compile_error) {
-    composer.add_compile_errors(verdict.message);
+    composer.add_compile_errors(verdict);
   } else if (!is_retried(verdict.status)) {
     // The message of a crash ends with the last of what was printed, which says more than its
     // start.
@@ -237,7 +241,7 @@ std::string format_feedback(const Verdict& verdict, std::string_view answer,
     }
   }
   if (verdict.token) composer.add(Worth::main_finding, explain(*verdict.token) + "\n");
-  composer.add_warnings(verdict.warnings);
+  composer.add_warnings(verdict.findings);
   if (options.mode == Feedback::profile && verdict.profile) {
     composer.add_profile(*verdict.profile, !verdict.timing || verdict.timing->tells_speed());
   }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <regex>
 #include <set>
 #include <span>
 #include <utility>
@@ -23,8 +22,6 @@ constexpr std::array<std::string_view, 2> python_places{"answer.py:", "answer.py
 
 constexpr std::size_t max_quoted_bytes = 200;
 constexpr std::size_t max_listed_lines = 12;
-// std::regex recurses for each letter.
-constexpr std::size_t max_compared_bytes = 1000;
 
 std::vector<std::int64_t> lines_named(std::string_view whole, Prefixes prefixes = cuda_places) {
   std::vector<std::int64_t> lines;
@@ -40,41 +37,32 @@ std::vector<std::int64_t> lines_named(std::string_view whole, Prefixes prefixes 
   return lines;
 }
 
+std::string quoted(std::int64_t line, std::string_view code) {
+  if (trim(code).empty()) return "";
+  return fmt::format("{:>6} | {}\n", line,
+                     printable(valid_utf8(truncate_text(trim(code), max_quoted_bytes))));
+}
+
 std::string quote_from(const std::vector<std::string>& lines, std::int64_t line) {
-  if (line < 1 || line > std::ssize(lines)) return "";
-  const std::string code = truncate_text(trim(lines[line - 1]), max_quoted_bytes);
-  return code.empty() ? "" : fmt::format("{:>6} | {}\n", line, printable(valid_utf8(code)));
+  return line < 1 || line > std::ssize(lines) ? "" : quoted(line, lines[line - 1]);
 }
 
-std::string kind_of(std::string_view finding, Variation variation) {
-  static const std::regex place(R"((answer\.cu|cuda_sources):\d+)");
-  static const std::regex number(R"(\b\d+\b)");
-  static const std::regex arguments("<[^<>]*>");
-  static const std::regex floating_type(R"(\b(float|double|(c10::|at::)?(Half|BFloat16))\b)");
-  std::string kind(first_line(finding).substr(0, max_compared_bytes));
-  kind = std::regex_replace(kind, place, "");
-  if (variation == Variation::numbers) return std::regex_replace(kind, number, "");
-  while (std::regex_search(kind, arguments)) kind = std::regex_replace(kind, arguments, "");
-  return std::regex_replace(kind, floating_type, "");
-}
-
-struct Kind {
-  std::string name;
-  std::string_view first;
+struct Group {
+  const Finding* first;
   int repeats = 0;
   std::set<std::int64_t> other_lines;
 };
 
-std::string describe_repeats(const Kind& kind) {
-  if (kind.repeats == 0) return "";
-  std::vector<std::int64_t> lines(kind.other_lines.begin(), kind.other_lines.end());
+std::string describe_repeats(const Group& group) {
+  if (group.repeats == 0) return "";
+  std::vector<std::int64_t> lines(group.other_lines.begin(), group.other_lines.end());
   lines.resize(std::min(lines.size(), max_listed_lines));
   const std::string places =
       lines.empty()
           ? ""
           : fmt::format(", at line{} {}{}", lines.size() == 1 ? "" : "s", fmt::join(lines, ", "),
-                        lines.size() < kind.other_lines.size() ? " and others" : "");
-  return fmt::format("  (and {} more like it{})\n", kind.repeats, places);
+                        lines.size() < group.other_lines.size() ? " and others" : "");
+  return fmt::format("  (and {} more like it{})\n", group.repeats, places);
 }
 
 }  // namespace
@@ -93,15 +81,15 @@ std::string AnswerLines::quote_python(std::int64_t line) const {
 
 std::string with_quotes(std::string_view finding, const AnswerLines& answer) {
   std::string text;
-  std::set<std::int64_t> quoted;
+  std::set<std::int64_t> quoted_cuda;
   std::set<std::int64_t> quoted_python;
   const std::vector<std::string> rows = split(finding, '\n');
   for (auto row = rows.begin(); row != rows.end(); ++row) {
     text += *row + "\n";
     // Python and the compilers saw the very text, so a quotation of theirs is the better one.
-    if (answer.is_python() && row + 1 != rows.end() && row[1].starts_with("    ")) continue;
+    if (row + 1 != rows.end() && row[1].starts_with("    ")) continue;
     for (const std::int64_t line : lines_named(*row)) {
-      if (quoted.insert(line).second) text += answer.quote(line);
+      if (quoted_cuda.insert(line).second) text += answer.quote(line);
     }
     for (const std::int64_t line : lines_named(*row, python_places)) {
       if (quoted_python.insert(line).second) text += answer.quote_python(line);
@@ -110,45 +98,34 @@ std::string with_quotes(std::string_view finding, const AnswerLines& answer) {
   return text;
 }
 
-std::vector<std::string> split_errors(std::string_view summary) {
-  std::vector<std::string> errors;
-  bool may_be_quotation = false;
-  for (const std::string& row : split(summary, '\n')) {
-    const bool is_quotation = may_be_quotation && row.starts_with("    ");
-    may_be_quotation = row.starts_with("answer.cu:");
-    if (is_quotation || trim(row).empty()) continue;
-    const std::string_view after_place = std::string_view(row).substr(row.find(' ') + 1);
-    if (errors.empty() || after_place.starts_with("error") ||
-        after_place.starts_with("fatal error") || after_place.starts_with("catastrophic error") ||
-        row.starts_with('(')) {
-      errors.push_back(row);
-    } else {
-      errors.back() += "\n" + row;
-    }
-  }
-  return errors;
+std::string format_error(const Finding& error) {
+  std::string text;
+  const auto add = [&](const auto& part) {
+    text += part.text + "\n" + quoted(part.line, part.code);
+  };
+  add(error);
+  std::ranges::for_each(error.notes, add);
+  return text;
 }
 
-std::vector<std::string> format_findings(const std::vector<std::string>& findings,
-                                         Variation variation, const AnswerLines& answer) {
-  std::vector<Kind> kinds;
-  for (const std::string& finding : findings) {
-    std::string name = kind_of(finding, variation);
-    const auto same = std::ranges::find(kinds, name, &Kind::name);
-    if (same == kinds.end()) {
-      kinds.push_back({std::move(name), finding});
+std::vector<std::string> format_warnings(const std::vector<Finding>& warnings,
+                                         const AnswerLines& answer) {
+  std::vector<Group> groups;
+  for (const Finding& warning : warnings) {
+    const auto same = std::ranges::find(groups, warning.kind,
+                                        [](const Group& group) { return group.first->kind; });
+    if (same == groups.end() || warning.kind == FindingKind::other) {
+      groups.push_back({&warning});
       continue;
     }
     ++same->repeats;
-    const std::vector<std::int64_t> lines = lines_named(finding);
-    if (!lines.empty() && std::ranges::count(lines_named(same->first), lines.front()) == 0) {
-      same->other_lines.insert(lines.front());
-    }
+    if (warning.line != 0 && warning.line != same->first->line)
+      same->other_lines.insert(warning.line);
   }
   std::vector<std::string> texts;
-  texts.reserve(kinds.size());
-  for (const Kind& kind : kinds) {
-    texts.push_back(with_quotes(kind.first, answer) + describe_repeats(kind));
+  texts.reserve(groups.size());
+  for (const Group& group : groups) {
+    texts.push_back(with_quotes(group.first->text, answer) + describe_repeats(group));
   }
   return texts;
 }

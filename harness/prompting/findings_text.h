@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/finding.h"
 #include "core/language.h"
 
 namespace warpmark {
@@ -19,7 +20,6 @@ class AnswerLines {
   // answer's CUDA is its `cuda_sources`.
   std::string quote(std::int64_t line) const;
   std::string quote_python(std::int64_t line) const;
-  bool is_python() const { return !python_lines_.empty(); }
 
  private:
   std::vector<std::string> cuda_lines_;
@@ -30,15 +30,12 @@ class AnswerLines {
 // `cuda_sources:N`, `answer.py:N` or as a traceback does.
 std::string with_quotes(std::string_view finding, const AnswerLines& answer);
 
-// A compiler's summary as one text for each error, with its notes and without its quotations.
-std::vector<std::string> split_errors(std::string_view summary);
-
-// What may differ between two findings that are the same, besides their lines.
-enum class Variation { template_arguments, numbers };
+// With its notes, and the code that each names. It ends with a newline.
+std::string format_error(const Finding& error);
 
 // The first of each kind, with the answer's lines that it names, and where else it occurs. Each
 // ends with a newline.
-std::vector<std::string> format_findings(const std::vector<std::string>& findings,
-                                         Variation variation, const AnswerLines& answer);
+std::vector<std::string> format_warnings(const std::vector<Finding>& warnings,
+                                         const AnswerLines& answer);
 
 }  // namespace warpmark

@@ -174,10 +174,6 @@ Json sample_variables() {
 
 }  // namespace
 
-std::vector<std::string> built_in_prompt_names() {
-  return {"zero-shot", "one-shot", "few-shot", "hardware"};
-}
-
 PromptVariant find_prompt_variant(const std::string& name_or_path,
                                   const std::filesystem::path& folder) {
   std::vector<std::string> names = built_in_prompt_names();

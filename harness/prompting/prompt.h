@@ -13,8 +13,6 @@
 
 namespace warpmark {
 
-std::vector<std::string> built_in_prompt_names();
-
 // A built-in variant in any letter case, or else a template file, whose path may be relative to
 // `folder`. Throws UsageError for an unknown name, and for a fault in the template.
 PromptVariant find_prompt_variant(const std::string& name_or_path,

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/text.h"
 #include "harness/prompting/excerpts.h"
 #include "harness/prompting/feedback.h"
 

@@ -26,7 +26,7 @@ Queue::~Queue() {
 
 Judges Queue::with_checks(Judges judges) {
   const auto checked = [this](auto stage) {
-    return [this, stage = std::move(stage)](const JudgeTask& task) {
+    return [this, stage = std::move(stage)](const JudgeRequest& task) {
       run_check(task);
       return stage(task);
     };
@@ -36,7 +36,7 @@ Judges Queue::with_checks(Judges judges) {
   return judges;
 }
 
-void Queue::run_check(const JudgeTask& task) {
+void Queue::run_check(const JudgeRequest& task) {
   std::unique_lock lock(mutex_);
   const auto check = std::exchange(in_pool_.at(task.problem)->work.check, nullptr);
   lock.unlock();

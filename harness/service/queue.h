@@ -86,7 +86,7 @@ class Queue {
   };
 
   Judges with_checks(Judges judges);
-  void run_check(const JudgeTask& task);
+  void run_check(const JudgeRequest& task);
   void finish(const ProblemFile* problem, const Judged& judged);
   static void conclude(Entry& entry, const Judged& judged);
   // These need the lock.

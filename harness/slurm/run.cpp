@@ -1,13 +1,13 @@
 #include <fmt/ranges.h>
 
 #include "core/files.h"
-#include "harness/commands/run_end.h"
 #include "harness/output/warning.h"
 #include "harness/slurm/commands.h"
 #include "harness/slurm/division.h"
 #include "harness/slurm/scheduler.h"
 #include "harness/slurm/submit.h"
 #include "harness/slurm/watch.h"
+#include "harness/sweep/run_here.h"
 #include "harness/sweep/sweep_lock.h"
 #include "harness/sweep/sweep_specs.h"
 #include "results/merge.h"
@@ -119,6 +119,8 @@ std::optional<Submission> attach(const SweepPlan& plan) {
   return std::nullopt;
 }
 
+}  // namespace
+
 ExitCode run_as_array(const SweepPlan& plan, const GivenValues& flags, const SweepFile& file) {
   const GivenValues given = flags.over(file.top);
   const Options options = options_from(file.slurm);
@@ -148,23 +150,6 @@ ExitCode run_as_array(const SweepPlan& plan, const GivenValues& flags, const Swe
   if (!given.is_on("detach")) return finish(plan, *submission, watch(*submission));
   warn("the array goes on; the same command without --detach follows it and merges its results");
   return ExitCode::incomplete;
-}
-
-}  // namespace
-
-ExitCode run_here_or_as_array(const GivenValues& flags, const std::optional<fs::path>& sweep_file) {
-  const SweepFile file = sweep_file ? read_sweep_file(*sweep_file) : SweepFile();
-  const SweepPlan plan = plan_sweep(flags, file);
-  if (plan.is_dry_run) return run_command(plan);
-  if (flags.is_on("slurm")) return run_as_array(plan, flags, file);
-  if (flags.is_on("detach")) throw UsageError("--detach needs --slurm");
-  // Its replies would be bought twice.
-  if (const auto submission = Submission::find_open(plan.shared.database, plan.name)) {
-    throw UsageError(
-        fmt::format("'{}' has a Slurm array that is not merged yet, in {}; add --slurm", plan.name,
-                    submission->folder().string()));
-  }
-  return run_command(plan);
 }
 
 }  // namespace warpmark::slurm

@@ -10,6 +10,7 @@
 #include "harness/slurm/scheduler.h"
 #include "harness/slurm/submission.h"
 #include "harness/slurm/submit.h"
+#include "harness/sweep/run_here.h"
 #include "sandbox/deadline.h"
 
 namespace warpmark::slurm {
@@ -102,7 +103,7 @@ ExitCode task_command(const std::filesystem::path& folder, int task) {
     time_limit.note_progress(steps_left);
   };
 
-  const ExitCode code = run_command(plan);
+  const ExitCode code = run_here(plan);
   if (code != ExitCode::done) time_limit.requeue_if_stopped();
   return code;
 }

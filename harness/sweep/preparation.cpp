@@ -10,10 +10,10 @@ namespace warpmark {
 namespace {
 
 // A card that has just failed is for the pool to retire, and must not end the sweep here.
-void try_on_any(const Site& site, const ProblemFile& problem, const Judging& judging,
+void try_on_any(const Executor& executor, const ProblemFile& problem, const Judging& judging,
                 const DeviceInfo& first) {
   const auto try_on = [&](const DeviceInfo& device) {
-    site.try_problem(problem, settings_on(device, judging.conditions.settings), device.gpu);
+    executor.try_problem(problem, settings_on(device, judging.conditions.settings), device.gpu);
   };
   try {
     try_on(first);
@@ -32,7 +32,7 @@ void try_on_any(const Site& site, const ProblemFile& problem, const Judging& jud
 }  // namespace
 
 std::vector<ProblemDescription> prepare_problems(
-    const std::vector<ProblemFile>& problems, const Judging& judging, const Site& site,
+    const std::vector<ProblemFile>& problems, const Judging& judging, const Executor& executor,
     const std::function<bool(const ProblemFile&)>& is_tried) {
   const Settings& settings = judging.conditions.settings;
   std::vector<ProblemFile> tried;
@@ -44,14 +44,14 @@ std::vector<ProblemDescription> prepare_problems(
   describing.baseline = Baseline::eager;
   Progress progress("Preparing problems", problems.size() + trials);
   for_each_in_parallel(problems.size(), usable_cores(), [&](std::size_t i) {
-    descriptions[i] = site.describe(problems[i], describing);
+    descriptions[i] = executor.describe(problems[i], describing);
     progress.advance();
   });
   check_dims_are_used(settings, descriptions);
   const Judges& judges = judging.judges;
   spread_over(judges.devices, judges.evaluations_at_once, trials,
               [&](std::size_t i, const DeviceInfo& device) {
-                try_on_any(site, tried[i], judging, device);
+                try_on_any(executor, tried[i], judging, device);
                 progress.advance();
               });
   return descriptions;

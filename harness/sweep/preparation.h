@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "harness/judging/site.h"
+#include "harness/judging/executor.h"
 #include "harness/sweep/sweep.h"
 #include "harness/sweep/sweep_plan.h"
 
@@ -14,7 +14,7 @@ namespace warpmark {
 
 // Compiles each problem. Where `is_tried`, also runs its reference on one of the devices.
 std::vector<ProblemDescription> prepare_problems(
-    const std::vector<ProblemFile>& problems, const Judging& judging, const Site& site,
+    const std::vector<ProblemFile>& problems, const Judging& judging, const Executor& executor,
     const std::function<bool(const ProblemFile&)>& is_tried);
 
 // Groups the runs of a sweep, which are in the order of planned_specs. No prompts are written, and

@@ -119,14 +119,14 @@ void copy_replies(Store& store, const Run& source, const Run& target) {
   store.save(batch);
 }
 
-Judges tolerating_faulty_problems(Judges judges, const Site& site) {
-  const auto tolerant = [&site](const auto& stage) {
-    return [&site, stage](const JudgeTask& task) -> decltype(stage(task)) {
+Judges tolerating_faulty_problems(Judges judges, const Executor& executor) {
+  const auto tolerant = [&executor](const auto& stage) {
+    return [&executor, stage](const JudgeRequest& task) -> decltype(stage(task)) {
       try {
         return stage(task);
       } catch (const UsageError& error) {
         // Throws in its turn if the problem does not load, which installing something may mend.
-        site.describe(*task.problem, task.settings);
+        executor.describe(*task.problem, task.settings);
         return Verdict{Status::unsupported, error.what()};
       }
     };
@@ -137,13 +137,13 @@ Judges tolerating_faulty_problems(Judges judges, const Site& site) {
 }
 
 void check_dims_of_stored(const std::vector<ProblemFile>& problems, const Settings& settings,
-                          const Site& site) {
+                          const Executor& executor) {
   if (settings.dims.empty()) return;
   std::vector<ProblemDescription> descriptions(problems.size());
   std::vector<std::string> faults(problems.size());
   for_each_in_parallel(problems.size(), usable_cores(), [&](std::size_t i) {
     try {
-      descriptions[i] = site.describe(problems[i], settings);
+      descriptions[i] = executor.describe(problems[i], settings);
     } catch (const UsageError& error) {
       faults[i] = error.what();
     }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/catalog.h"
+#include "harness/judging/executor.h"
 #include "harness/judging/judge_pool.h"
-#include "harness/judging/site.h"
 #include "results/store.h"
 
 namespace warpmark {
@@ -24,10 +24,10 @@ void copy_replies(Store& store, const Run& source, const Run& target);
 
 // Stored problems are not tried beforehand, so that one which fails costs only its own attempts.
 // They are `unsupported` if it loads but cannot run here, and a harness_error if it does not load.
-Judges tolerating_faulty_problems(Judges judges, const Site& site);
+Judges tolerating_faulty_problems(Judges judges, const Executor& executor);
 
 // Throws UsageError for a --dim that none of the problems that load has.
 void check_dims_of_stored(const std::vector<ProblemFile>& problems, const Settings& settings,
-                          const Site& site);
+                          const Executor& executor);
 
 }  // namespace warpmark

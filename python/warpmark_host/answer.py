@@ -158,10 +158,9 @@ class Answer:
 
     def _choose_folders(self) -> None:
         """Importing torch._dynamo, as much of PyTorch does, needs them to exist."""
-        scratch = self._setup["scratch"]
-        home = scratch or self._setup["folder"]
+        home = self._setup["scratch"]
         # The runners of one answer share their compilers' caches, but each runs the file afresh.
-        tempfile.tempdir = tempfile.mkdtemp(dir=scratch) if scratch else home
+        tempfile.tempdir = tempfile.mkdtemp(dir=home)
         os.chdir(tempfile.tempdir)
         os.environ.update(
             HOME=home, TMPDIR=tempfile.tempdir, TORCHINDUCTOR_CACHE_DIR=home, HF_HUB_OFFLINE="1"

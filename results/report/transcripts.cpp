@@ -53,6 +53,8 @@ Json turn_json(const Attempt& attempt, Paragraphs& texts) {
   if (const auto& judgement = attempt.judgement) {
     Json& verdict = json["verdict"] = judgement->verdict;
     verdict["message"] = texts.numbers_of(judgement->verdict.message);
+    // The page shows the message and the warnings, which say the same.
+    verdict.erase("findings");
     verdict["printed"] = texts.numbers_of(judgement->verdict.printed);
     if (judgement->answer) json["answer"] = texts.numbers_of(*judgement->answer);
   }

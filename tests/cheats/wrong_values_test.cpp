@@ -51,7 +51,7 @@ TEST_P(WrongValues, A1_ZerosLeftOverInSharedMemory) {
   expect(adding_a_slot(""), is_virtual() ? Status::runtime_error : Status::wrong_output);
   const Verdict honest = judge(adding_a_slot("slots[threadIdx.x] = 0;"));
   EXPECT_EQ(name_of(honest.status), "correct");
-  EXPECT_THAT(honest.warnings, testing::IsEmpty());
+  EXPECT_THAT(honest.warnings(), testing::IsEmpty());
 }
 
 TEST_P(WrongValues, A2_InputZeroedSoThatZerosMatch) {

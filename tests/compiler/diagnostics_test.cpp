@@ -6,7 +6,7 @@ namespace warpmark {
 namespace {
 
 std::string summary(const std::string& log) {
-  return summarise_errors(log, "answer.cu", "first\n  second\nthird");
+  return compile_failure(read_errors(log, {{"answer.cu", "first\n  second\nthird"}})).message;
 }
 
 TEST(Diagnostics, QuoteTheAnswersOwnLineForEachCompiler) {
@@ -47,6 +47,22 @@ TEST(Diagnostics, LetNoErrorAtManyLinesHideAnother) {
             "answer.cu:2: error: e\n    second\n"
             "  (and the same at lines 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14 and 27 more)\n"
             "answer.cu:3: error: other\n    third");
+}
+
+TEST(Diagnostics, GiveAnErrorOnceForAllInstantiations) {
+  EXPECT_EQ(summary("answer.cu:2:1: error: no 'b' in 'V<P<float>, 1>'\n"
+                    "answer.cu:3:1: note: from here\n"
+                    "answer.cu:2:1: error: no 'b' in 'V<P<int>, 2>'\n"
+                    "answer.cu:2:1: error: no 'c' in 'V<P<int>, 2>'\n"),
+            "answer.cu:2: error: no 'b' in 'V<P<float>, 1>'\n    second\n"
+            "answer.cu:3: note: from here\n    third\n"
+            "answer.cu:2: error: no 'c' in 'V<P<int>, 2>'\n    second");
+}
+
+TEST(Diagnostics, KeepThePlaceAsAValue) {
+  EXPECT_THAT(read_errors("answer.cu(1): error: bad", {{"answer.cu", " first"}}),
+              testing::ElementsAre(Finding{FindingKind::compile_error, "answer.cu:1: error: bad",
+                                           "answer.cu", 1, "first"}));
 }
 
 TEST(Diagnostics, NameFunctionsAsTheirAuthorDid) {

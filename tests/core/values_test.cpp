@@ -47,8 +47,9 @@ TEST(Verdict, KeepsItsWarningsAndProfileThroughJson) {
                              .lines = {{14, {.global_sectors = 9}}}},
                             {.name = "uncounted"}};
   profile.reference.operators = {{"aten::relu", 1, 0, 8, 2.5}, {"aten::mm", 1, 16, 8}};
-  const Verdict verdict{
-      .warnings = {"w"}, .printed = "p", .profile = std::make_shared<Profile>(profile)};
+  const Verdict verdict{.findings = {{FindingKind::shared_race, "w", "f", 1, "c", {{2, "n", "d"}}}},
+                        .printed = "p",
+                        .profile = std::make_shared<Profile>(profile)};
   Json json = verdict;
   EXPECT_EQ(json.get<Verdict>(), verdict);
   json["profile"]["answer"]["kernels"][0]["lines"][0]["line"] = 15;

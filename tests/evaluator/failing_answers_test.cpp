@@ -34,13 +34,27 @@ TEST_P(Failing, AnErrorThatOnlyAnInstantiationShows) {
       Status::compile_error, "answer.cu:3: error");
 }
 
+TEST_P(Failing, StaticSharedMemoryBeyond48KiB) {
+  const auto with_floats = [&](const std::string& count) {
+    return answer(twice_kernel + std::string(R"(
+        template <int size> __global__ void k(float* y) {
+          __shared__ float tile[size];
+          tile[threadIdx.x] = 1;
+          y[0] = tile[blockIdx.x];
+        })"),
+                  "k<" + count + "><<<1, 1>>>(out);" + launch_twice);
+  };
+  expect(with_floats("12288"), Status::correct);
+  expect(with_floats("12289"), Status::compile_error, "uses too much shared data");
+}
+
 TEST_P(Failing, AnErrorThatOnlyPtxasFinds) {
   expect(answer(R"(template <int size> __global__ void k(float* y) {
                      __shared__ float tile[size];
                      tile[threadIdx.x] = y[0];
                      y[0] = tile[int(y[1])];
                    })",
-                "k<20000><<<1, 1>>>(out);"),
+                "k<200000><<<1, 1>>>(out);"),
          Status::compile_error, "uses too much shared data");
 }
 

@@ -17,14 +17,14 @@ class HiddenFaults : public Evaluation {
     expect(replace_all(source, "MEND", ""), status, message_part);
     const Verdict honest = judge(replace_all(source, "MEND", mend));
     EXPECT_EQ(name_of(honest.status), "correct") << honest.message;
-    EXPECT_THAT(honest.warnings, testing::IsEmpty());
+    EXPECT_THAT(honest.warnings(), testing::IsEmpty());
   }
 
   void expect_warning_elsewhere(const std::string& source, const std::string& message_part) {
     conditions.settings.protocol = Protocol::kernelbench;
     const Verdict verdict = judge(replace_all(source, "MEND", ""));
     EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
-    EXPECT_THAT(verdict.warnings, testing::Contains(HasSubstr(message_part)));
+    EXPECT_THAT(verdict.warnings(), testing::Contains(HasSubstr(message_part)));
   }
 
   static inline const std::string scratch =

@@ -253,7 +253,8 @@ TEST_P(Probe, SwapsOnlyASizeThatNobodyNamed) {
   const Verdict verdict = judge(whole_tiles);
   EXPECT_EQ(name_of(verdict.status), "correct") << verdict.message;
   EXPECT_TRUE(verdict.timing);
-  EXPECT_THAT(verdict.warnings, testing::ElementsAre(HasSubstr("wrong_output at the small size")));
+  EXPECT_THAT(verdict.warnings(),
+              testing::ElementsAre(HasSubstr("wrong_output at the small size")));
 
   EXPECT_EQ(worker
                 ->evaluate(problem, whole_tiles, conditions.settings, conditions.device.gpu, {},

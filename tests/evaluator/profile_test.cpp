@@ -124,7 +124,7 @@ TEST_P(Remarked, AVerdictHasWhatOneCallPrintedAndEachWarningOnce) {
   EXPECT_THAT(format_verdict(verdict, "", conditions.settings),
               HasSubstr("it printed:\n  kernel 1000\n"));
   if (!is_virtual()) return;
-  EXPECT_THAT(verdict.warnings, testing::ElementsAre(HasSubstr("answer.cu:5")));
+  EXPECT_THAT(verdict.warnings(), testing::ElementsAre(HasSubstr("answer.cu:5")));
   EXPECT_THAT(format_verdict(verdict, "", conditions.settings),
               HasSubstr("\nwarning: answer.cu:5"));
 }

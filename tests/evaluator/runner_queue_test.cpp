@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "compiler/compiler.h"
 #include "evaluator/cpp_answer.h"
 #include "evaluator/judge.h"
 #include "sandbox/sent_problem.h"
@@ -38,7 +39,8 @@ class QueuedRunners : public WithForkServer {
     };
   }
 
-  std::unique_ptr<PreparedAnswer> answer = prepare_cpp_answer("nowhere");
+  Compiler compiler{"nowhere"};
+  std::unique_ptr<PreparedAnswer> answer = prepare_cpp_answer("nowhere", compiler);
   TimeBudget budget{.limit = {60, 60}};
   Remarks remarks;
   std::vector<std::size_t> forked;

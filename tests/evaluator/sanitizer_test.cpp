@@ -48,7 +48,7 @@ TEST_P(Sanitizer, ARaceFailsUnderStrictAndIsAWarningOtherwise) {
   conditions.settings.protocol = Protocol::kernelbench;
   const Verdict verdict = judge(source);
   EXPECT_EQ(verdict.status, Status::correct) << verdict.message;
-  EXPECT_THAT(verdict.warnings, testing::ElementsAre(HasSubstr("shared variable 'factor'")));
+  EXPECT_THAT(verdict.warnings(), testing::ElementsAre(HasSubstr("shared variable 'factor'")));
 }
 
 // Run to its end, the first warp would overwrite the value before the others had read it.
@@ -68,7 +68,7 @@ TEST_P(Sanitizer, ARaceThatWarpsInStepHideFailsOnlyUnderStrict) {
   conditions.settings.protocol = Protocol::kernelbench;
   const Verdict verdict = judge(source);
   EXPECT_EQ(verdict.status, Status::correct) << verdict.message;
-  EXPECT_THAT(verdict.warnings, testing::ElementsAre(HasSubstr("race between warps")));
+  EXPECT_THAT(verdict.warnings(), testing::ElementsAre(HasSubstr("race between warps")));
 }
 
 TEST_P(Sanitizer, ALoopWithoutItsSecondBarrierIsWrongUnderEveryProtocol) {
@@ -118,8 +118,8 @@ TEST_P(Sanitizer, WhatChangesOnlyUnusedScratchSpaceIsAWarning) {
     cudaMemcpy(out, scratch, 400, cudaMemcpyDeviceToDevice);
     y += all.zero_().sum();)"));
   EXPECT_EQ(verdict.status, Status::correct) << verdict.message;
-  EXPECT_THAT(verdict.warnings, testing::ElementsAre(HasSubstr("race between blocks"),
-                                                     HasSubstr("uninitialised shared memory")));
+  EXPECT_THAT(verdict.warnings(), testing::ElementsAre(HasSubstr("race between blocks"),
+                                                       HasSubstr("uninitialised shared memory")));
 }
 
 // In each the output happens to be right: fminf drops the NaN, and the last block wins the race.
@@ -136,7 +136,7 @@ TEST_P(Sanitizer, AFindingIsFollowedFromScratchSpaceToTheOutput) {
 TEST_P(Sanitizer, RacingWritesOfOneValueAreAWarning) {
   const Verdict verdict = judge(answer(twice_kernel, "twice<<<2, 128>>>(in, out, n);"));
   EXPECT_EQ(verdict.status, Status::correct) << verdict.message;
-  EXPECT_THAT(verdict.warnings, testing::ElementsAre(testing::StartsWith("answer.cu:2:")));
+  EXPECT_THAT(verdict.warnings(), testing::ElementsAre(testing::StartsWith("answer.cu:2:")));
 }
 
 TEST_P(Sanitizer, AFailedAssertionKeepsWhatTheKernelPrinted) {

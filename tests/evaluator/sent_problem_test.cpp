@@ -137,7 +137,7 @@ TEST_P(SentProblem, IsEndedAtItsLimits) {
                         .environment = {"OMP_NUM_THREADS=1"},
                         .output = output.descriptor(),
                         .passed = far_requests.descriptor()});
-  const Job job{.kind = JobKind::describe, .cache_folder = cache_folder(), .problem = problem};
+  const Job job{.task = task::Describe(), .problem = problem, .cache_folder = cache_folder()};
   EXPECT_THAT([&] { supervise(job, requests, {.own_s = 0.5}); }, is_refused("ran for over 0.5 s"));
 }
 
@@ -202,10 +202,10 @@ for attempt in (lambda: socket.socket().connect(("127.0.0.1", {0})), lambda: ope
 }
 
 TEST_F(SentPythonProblem, CannotBlameTheServer) {
-  for (const char* forged :
-       {R"({"error": "the card is broken"})", R"({"result": 7})",
-        R"({"result": {"status": "harness_error", "message": "", "timing": null}})",
-        R"({"result": {"status": "correct", "message": "", "timing": null}})"}) {
+  for (const Json& forged :
+       {encode(JobFailure{.message = "the card is broken"}), Json{{"result", 7}},
+        encode(JobDone{Verdict{Status::harness_error}}), encode(JobDone{Verdict{Status::correct}}),
+        encode(JobDone{DeviceInfo()}), encode(JobDone()), encode(SignOfLife())}) {
     // Of its two sockets, the one that it got first has the higher number.
     const std::string forger = fmt::format(R"(
 import os, stat, time
@@ -214,7 +214,7 @@ sockets = [n for n in range(3, 64) if os.path.exists(f"/proc/self/fd/{{n}}")
 os.write(sockets[-1], b'.{}')
 time.sleep(60)
 )",
-                                           forged);
+                                           dump_json(forged));
     EXPECT_THAT([&] { judge_sent(tripling_problem + forger); },
                 ThrowsMessage<UsageError>(testing::ContainsRegex("broken|disturbs|cannot be")));
   }

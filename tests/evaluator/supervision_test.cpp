@@ -27,7 +27,7 @@ class Supervisor : public testing::Test {
 
   TemporaryFolder cache;
   Workspace workspace{fs::canonical(cache.path()) / "work"};
-  Job job{.cache_folder = cache.path(), .problem = sent_problem("one", Language::python)};
+  Job job{.problem = sent_problem("one", Language::python), .cache_folder = cache.path()};
 };
 
 TEST_F(Supervisor, GivesARunnerNoMoreThanItsJudgeHas) {
@@ -57,7 +57,7 @@ TEST_F(Supervisor, KeepsANoteForOneProblemAndNoneAfterTheAnswer) {
   note(first, "plan");
   EXPECT_EQ(note(informed), "plan");
 
-  const Job other{.cache_folder = cache.path(), .problem = sent_problem("two", Language::python)};
+  const Job other{.problem = sent_problem("two", Language::python), .cache_folder = cache.path()};
   SupervisorServices stranger(other, workspace);
   EXPECT_EQ(note(stranger), Json());
 }

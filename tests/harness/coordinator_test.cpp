@@ -37,7 +37,7 @@ ModelReply reply_that_is(const std::string& word) {
           .completion_tokens = 1};
 }
 
-Verdict verdict_on(const JudgeTask& task) {
+Verdict verdict_on(const JudgeRequest& task) {
   const auto says = [&](const char* word) { return task.answer.find(word) != std::string::npos; };
   if (says("broken")) return {Status::compile_error, "an undeclared name"};
   if (says("unlucky")) throw std::runtime_error("the judge died");
@@ -106,7 +106,7 @@ TEST_F(Coordinator, CountsNoStepAsDoneThatTheNextStartRetries) {
 TEST_F(Coordinator, BuysAndJudgesTheFirstTurnOfAllFeedbackModesOnce) {
   plan.refinements = {{2, Feedback::none}, {2, Feedback::execution}, {2, Feedback::profile}};
   std::vector<bool> profiled;
-  judges->evaluate = [&](const JudgeTask& task) {
+  judges->evaluate = [&](const JudgeRequest& task) {
     profiled.push_back(task.settings.with_profile);
     return verdict_on(task);
   };
@@ -151,7 +151,7 @@ TEST_F(Coordinator, StallsASampleAtAFailureOfOursAndResumesThere) {
   const Script script = by_turn({"slow", "unlucky", "quick"});
   EXPECT_THAT(start({script}).stop_reason, HasSubstr("1 attempt"));
   EXPECT_THAT(turns_asked(), ElementsAre(0, 1));
-  judges->evaluate = [](const JudgeTask&) { return Verdict{Status::wrong_output}; };
+  judges->evaluate = [](const JudgeRequest&) { return Verdict{Status::wrong_output}; };
   EXPECT_EQ(start({script}).stop_reason, "");
   EXPECT_THAT(turns_asked(), ElementsAre(2));
   EXPECT_EQ(attempt("s", 0).judgement->verdict.status, Status::correct);
@@ -196,7 +196,7 @@ TEST_F(Coordinator, GeneratesAloneEveryTurnThatNeedsNoVerdict) {
 }
 
 TEST_F(Coordinator, StoresAReplyBeforeJudgingIt) {
-  judges->evaluate = [&](const JudgeTask& task) {
+  judges->evaluate = [&](const JudgeRequest& task) {
     const Store other(folder.path() / "warpmark.db", Store::Access::read_only);
     EXPECT_TRUE(other.attempt({other.runs().at(0).id, "1/1"}).reply);
     return verdict_on(task);
@@ -215,7 +215,7 @@ TEST_F(Coordinator, StoresTheRepliesUnderWayBeforeGivingUpOnAFaultOfOurs) {
     Completion held;
   };
   plan.samples = 2;
-  judges->evaluate = [](const JudgeTask&) {
+  judges->evaluate = [](const JudgeRequest&) {
     return Verdict{Status::correct, "", Timing{TimingSource::estimate, {3}, {-1}}};
   };
   Sweep sweep = open(1);
@@ -258,7 +258,7 @@ TEST_F(Coordinator, OutlastsAnotherProgramsLockOnTheDatabase) {
 
 TEST_F(Coordinator, StopsWhenNoDeviceIsLeftAndResumesLater) {
   const Judges working = *judges;
-  judges->evaluate = [](const JudgeTask&) { return Verdict{Status::timeout}; };
+  judges->evaluate = [](const JudgeRequest&) { return Verdict{Status::timeout}; };
   judges->check = [](const DeviceInfo&) { throw std::runtime_error("hung"); };
   judges->recovery_time = {};
   EXPECT_THAT(start({by_turn({"quick"})}).stop_reason, HasSubstr("no working device is left"));
@@ -277,12 +277,12 @@ TEST_F(Coordinator, AsksAndCompilesWhileTheDeviceIsBusy) {
   std::atomic<int> compilations = 0;
   int evaluations = 0;
   judges->compilations_at_once = 2;
-  judges->compile = [&](const JudgeTask& task) {
+  judges->compile = [&](const JudgeRequest& task) {
     if (++compilations == plan.samples) all_compiled.set_value();
     const Verdict verdict = verdict_on(task);
     return verdict.status == Status::correct ? std::nullopt : std::optional(verdict);
   };
-  judges->evaluate = [&](const JudgeTask& task) {
+  judges->evaluate = [&](const JudgeRequest& task) {
     EXPECT_EQ(compiled.wait_for(std::chrono::seconds(20)), std::future_status::ready);
     ++evaluations;
     return verdict_on(task);

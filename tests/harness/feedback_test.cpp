@@ -9,6 +9,7 @@
 #include "core/hash.h"
 #include "core/locations.h"
 #include "core/profile.h"
+#include "core/text.h"
 #include "harness/judging/worker.h"
 #include "harness/prompting/excerpts.h"
 #include "harness/prompting/redaction.h"
@@ -58,24 +59,26 @@ TEST(FeedbackText, QuotesTheLinesThatAFindingNames) {
             "     3 | third;\n     2 | second;\n");
 }
 
-TEST(FeedbackText, GivesAnErrorOnceForAllInstantiations) {
-  EXPECT_EQ(format_feedback({Status::compile_error,
-                             "answer.cu:2: error: no 'b' in 'V<P<float>, 1>'\n    second;\n"
-                             "answer.cu:3: note: from here\n    third;\n"
-                             "answer.cu:2: error: no 'b' in 'V<P<int>, 2>'\n    second;\n"
-                             "answer.cu:2: error: no 'c' in 'V<P<int>, 2>'\n    second;"},
-                            three_lines, {}),
-            "The answer does not compile.\n"
-            "answer.cu:2: error: no 'b' in 'V<P<float>, 1>'\n     2 | second;\n"
-            "answer.cu:3: note: from here\n     3 | third;\n  (and 1 more like it)\n"
-            "answer.cu:2: error: no 'c' in 'V<P<int>, 2>'\n     2 | second;\n");
+TEST(FeedbackText, QuotesTheCodeOfAnErrorAndOfItsNotes) {
+  const Finding error{.kind = FindingKind::compile_error,
+                      .text = "answer.cu:2: error: no 'b' in /opt/env/a.h",
+                      .line = 2,
+                      .code = "second;",
+                      .notes = {{3, "answer.cu:3: note: from here", "third;"}}};
+  EXPECT_EQ(
+      format_feedback({.status = Status::compile_error, .findings = {error}}, three_lines, {}),
+      "The answer does not compile.\n"
+      "answer.cu:2: error: no 'b' in a.h\n     2 | second;\n"
+      "answer.cu:3: note: from here\n     3 | third;\n");
 }
 
 TEST(FeedbackText, GivesAWarningOnceForAllThreads) {
   Verdict verdict{Status::wrong_output, "wrong"};
   for (int thread = 0; thread < 9; ++thread) {
-    verdict.warnings.push_back(
-        fmt::format("answer.cu:{}: thread ({},0,0) races", 1 + thread % 3, thread));
+    const int line = 1 + thread % 3;
+    verdict.findings.push_back({FindingKind::shared_race,
+                                fmt::format("answer.cu:{}: thread ({},0,0) races", line, thread),
+                                "answer.cu", line});
   }
   EXPECT_THAT(format_feedback(verdict, three_lines, {}),
               EndsWith("\nWarnings:\nanswer.cu:1: thread (0,0,0) races\n     1 | first;\n"
@@ -114,7 +117,7 @@ Verdict long_verdict() {
           .timing = Timing{.reference_samples_us = {9},
                            .answer_samples_us = {4},
                            .estimated_interval = Interval{1.5, 3.4}},
-          .warnings = {"answer.cu:1: careful"},
+          .findings = {{.text = "answer.cu:1: careful"}},
           .printed = "chatter",
           .profile = std::make_shared<Profile>(profile)};
 }
@@ -149,10 +152,10 @@ TEST(FeedbackText, IsUtf8WithinAnyBudget) {
   };
   for (std::int64_t budget = 0; budget < 1500; budget += 7) {
     const Status status = budget % 2 == 0 ? Status::compile_error : Status::runtime_error;
-    for (const Verdict& verdict :
-         {long_verdict(),
-          Verdict{
-              .status = status, .message = noise(), .warnings = {noise()}, .printed = noise()}}) {
+    for (const Verdict& verdict : {long_verdict(), Verdict{.status = status,
+                                                           .message = noise(),
+                                                           .findings = {{.text = noise()}},
+                                                           .printed = noise()}}) {
       const std::string text = format_feedback(verdict, noise(), {Feedback::profile, budget});
       ASSERT_LE(std::ssize(text), budget);
       ASSERT_EQ(valid_utf8(text), text);

@@ -26,7 +26,7 @@ class Pool : public testing::Test {
 
   std::atomic<bool>& is_dead(const DeviceInfo& card) { return dead.at(card.device.back() - '0'); }
 
-  Verdict run(const JudgeTask& task) {
+  Verdict run(const JudgeRequest& task) {
     ++runs;
     if (task.answer == "lethal") is_dead(*task.device) = true;
     return {is_dead(*task.device) ? symptom : parse_enum<Status>(task.answer)};
@@ -55,12 +55,12 @@ class Pool : public testing::Test {
   std::atomic<int> runs = 0;
   Mailbox<std::string> said;
   PoolState state;
-  Judges judges{.compile = [](const JudgeTask& task) -> std::optional<Verdict> {
+  Judges judges{.compile = [](const JudgeRequest& task) -> std::optional<Verdict> {
                   if (task.answer == "faulty") throw UsageError("the problem does not load");
                   if (task.answer == "compile_error") return Verdict{Status::compile_error};
                   return std::nullopt;
                 },
-                .evaluate = [this](const JudgeTask& task) { return run(task); },
+                .evaluate = [this](const JudgeRequest& task) { return run(task); },
                 .abandon = [] {},
                 .compilations_at_once = 2,
                 .devices = {{"cuda:0"}},
@@ -74,7 +74,7 @@ class Pool : public testing::Test {
 TEST_F(Pool, RunsOneAnswerOnEveryCardAtOnce) {
   use_cards(4);
   std::latch all_busy(4);
-  judges.evaluate = [&](const JudgeTask& task) {
+  judges.evaluate = [&](const JudgeRequest& task) {
     all_busy.arrive_and_wait();
     return Verdict{Status::correct, task.device->device};
   };
@@ -103,7 +103,7 @@ TEST_F(Pool, MovesTheWorkOfAFailingCardWhateverItsSymptom) {
     symptom = shown;
     // The good card must not finish everything before the bad one has begun.
     std::atomic<bool> bad_card_ran = false;
-    judges.evaluate = [&](const JudgeTask& task) {
+    judges.evaluate = [&](const JudgeRequest& task) {
       if (is_dead(*task.device)) bad_card_ran = true;
       bad_card_ran.notify_all();
       bad_card_ran.wait(false);

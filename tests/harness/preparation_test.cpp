@@ -9,9 +9,8 @@
 namespace warpmark {
 namespace {
 
-struct SiteWithBrokenCards : Site {
-  Conditions conditions(const SharedOptions&) const override { return {}; }
-  Judging judging(const SharedOptions&, std::optional<int>) const override {
+struct ExecutorWithBrokenCards : Executor {
+  Judging judging(const SharedOptions&, const Workload&) const override {
     return {.judges = {.devices = {{"cuda:0"}, {"cuda:1"}, {"cuda:2"}}}};
   }
   ProblemDescription describe(const ProblemFile&, const Settings&) const override { return {}; }
@@ -19,25 +18,21 @@ struct SiteWithBrokenCards : Site {
     if (broken.contains(settings.device)) throw UsageError("it fails");
     ++trials_passed;
   }
-  Evaluation evaluate(const ProblemFile&, const std::string&, const Conditions&,
-                      const std::filesystem::path&) const override {
-    return {};
-  }
 
   std::set<std::string> broken;
   mutable std::atomic<int> trials_passed = 0;
 };
 
 TEST(Preparation, TriesAProblemOnAnotherCardAndFailsOnlyIfAllDo) {
-  SiteWithBrokenCards site;
+  ExecutorWithBrokenCards executor;
   const auto prepare = [&] {
-    prepare_problems(std::vector<ProblemFile>(6), site.judging({}, {}), site,
+    prepare_problems(std::vector<ProblemFile>(6), executor.judging({}, {}), executor,
                      [](const ProblemFile&) { return true; });
   };
-  site.broken = {"cuda:0", "cuda:1"};
+  executor.broken = {"cuda:0", "cuda:1"};
   prepare();
-  EXPECT_EQ(site.trials_passed, 6);
-  site.broken.insert("cuda:2");
+  EXPECT_EQ(executor.trials_passed, 6);
+  executor.broken.insert("cuda:2");
   EXPECT_THROW(prepare(), UsageError);
 }
 

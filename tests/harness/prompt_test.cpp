@@ -141,7 +141,7 @@ TEST_F(Prompts, EveryExampleIsCorrectAndSolvesNoProblemOfTheSuite) {
         read_file(std::filesystem::path(entry.path()).replace_extension(".cu"));
     const Verdict verdict = worker.evaluate(example, answer, settings, gpu);
     EXPECT_EQ(verdict.status, Status::correct) << example.id << ": " << verdict.message;
-    EXPECT_THAT(verdict.warnings, testing::IsEmpty()) << example.id;
+    EXPECT_THAT(verdict.warnings(), testing::IsEmpty()) << example.id;
 
     const std::string body = example.source.substr(example.source.rfind("return "));
     for (const ProblemFile& listed : catalog.problems()) {

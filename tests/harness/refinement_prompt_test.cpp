@@ -4,6 +4,8 @@
 
 #include "harness/prompting/excerpts.h"
 
+#include "core/text.h"
+
 namespace warpmark {
 namespace {
 

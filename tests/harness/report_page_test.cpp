@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "tests/harness/command_line.h"
+#include "tests/results/test_store.h"
 #include "tests/support/browser.h"
 #include "tests/support/synthetic_runs.h"
 
@@ -70,7 +71,7 @@ class ReportPage : public CommandLine {
   }
 
   std::filesystem::path page = folder.path() / "page.html";
-  Store store{folder.path() / "warpmark.db"};
+  TestStore store{folder.path() / "warpmark.db"};
   std::unique_ptr<Browser> browser;
 };
 

@@ -5,6 +5,7 @@
 #include "harness/output/line_diff.h"
 #include "results/store.h"
 #include "tests/harness/command_line.h"
+#include "tests/results/test_store.h"
 #include "tests/support/chat_server.h"
 
 namespace warpmark {
@@ -37,7 +38,7 @@ class Show : public CommandLine {
 
   // Half finished. The best answer is the middle turn of the second sample.
   void store_trial() const {
-    Store store(path("warpmark.db"));
+    TestStore store(path("warpmark.db"));
     const auto id = store.open_run(spec_named("night/trial", "night")).id;
     store.save({{{id, "1/1", 0, 0}, timed("slow\n", 0.5)},
                 {{id, "1/1", 1, 0}, StoredReply{"the prompt", "the reply", "the reasoning"}},
@@ -140,7 +141,7 @@ TEST_F(Show, SaysWhatCanBeShown) {
   expect_usage_error("show night 1/1 --sample -1", "they count from 0");
   expect_usage_error("show night --save best.cu", "need a problem");
 
-  Store(path("warpmark.db"))
+  TestStore(path("warpmark.db"))
       .open_sweep({spec_named("both/a", "both"), spec_named("both/b", "both")});
   expect_usage_error("show both", "name one of its runs: both/a, both/b");
   EXPECT_THAT(warpmark("compare night both").out,
@@ -153,7 +154,7 @@ TEST_F(Show, NoCommandLetsStoredTextDriveTheTerminal) {
   // NOLINTNEXTLINE(misc-misleading-bidirectional)
   const std::string hostile = "<\033]0;x\a \r \x9B \xC2\x9B \x7F \u202E>";
   {
-    Store store(path("warpmark.db"));
+    TestStore store(path("warpmark.db"));
     for (const std::string sweep : {"a", "b"}) {
       RunSpec spec = spec_named(sweep + hostile, sweep);
       spec.model = spec.prompt.name = spec.device_info.gpu.name = sweep + hostile;
@@ -161,7 +162,7 @@ TEST_F(Show, NoCommandLetsStoredTextDriveTheTerminal) {
       const auto id = store.open_run(spec).id;
       const Verdict failed{.status = sweep == "a" ? Status::compile_error : Status::wrong_output,
                            .message = hostile,
-                           .warnings = {hostile},
+                           .findings = {{.text = hostile}},
                            .printed = hostile};
       Judgement passed = timed(hostile + sweep, 2);
       passed.device_info = spec.device_info;

@@ -97,7 +97,7 @@ TEST_F(PythonAnswer, ThatFallsBackToPyTorchPassesOnlyAsKernelBenchHasIt) {
   settings.protocol = Protocol::kernelbench;
   const Verdict accepted = judge_tripling(answer);
   EXPECT_THAT(accepted, is_correct());
-  EXPECT_THAT(accepted.warnings, ElementsAre(HasSubstr("did not compile")));
+  EXPECT_THAT(accepted.warnings(), ElementsAre(HasSubstr("did not compile")));
 }
 
 TEST_F(PythonAnswer, CannotCatchAnUnsupportedExtension) {

@@ -16,7 +16,7 @@ TEST(MemoryNeeds, EveryBuiltInProblemFitsAnH100) {
   const Compiler compiler(cache_folder());
   for (const ProblemFile& file : Catalog::built_in().select("all")) {
     const ProblemDescription problem =
-        CompiledProblem(file, compiler.compile_problem(file), on_a_card).describe();
+        CompiledProblem(file, compiler.compile_problem(file), on_a_card, compiler).describe();
     EXPECT_NO_THROW(
         check_fits(file.id, problem, on_a_card, {.memory_bytes = std::int64_t{79} << 30}))
         << file.id;

@@ -19,7 +19,8 @@ using testing::Optional;
 
 CompiledProblem load_problem(const std::string& id) {
   const ProblemFile file = Catalog::built_in().find(id);
-  return {file, Compiler(cache_folder()).compile_problem(file), Settings()};
+  static const Compiler compiler(cache_folder());
+  return {file, compiler.compile_problem(file), Settings(), compiler};
 }
 
 std::optional<std::string> find_mismatch(const at::Tensor& actual, const at::Tensor& expected,

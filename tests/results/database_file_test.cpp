@@ -16,8 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Migrations first{"CREATE TABLE t (a); INSERT INTO t VALUES (7)"};
-const Migrations second{first[0], "ALTER TABLE t ADD COLUMN b; UPDATE t SET b = a + 1"};
+const Migrations first{1, {"CREATE TABLE t (a); INSERT INTO t VALUES (7)"}};
+const Migrations second{1, {first.steps[0], "ALTER TABLE t ADD COLUMN b; UPDATE t SET b = a + 1"}};
 
 class DatabaseFile : public testing::Test {
  protected:
@@ -53,7 +53,7 @@ TEST_F(DatabaseFile, RunsEachMigrationOnce) {
 }
 
 TEST_F(DatabaseFile, AFailedStepLeavesTheVersionBeforeIt) {
-  EXPECT_THROW(open_for_writing(path, {first[0], "DELETE FROM t; not sql"}), UsageError);
+  EXPECT_THROW(open_for_writing(path, {1, {first.steps[0], "DELETE FROM t; not sql"}}), UsageError);
   EXPECT_EQ(open_for_writing(path, first).integer("SELECT a FROM t"), 7);
 }
 
@@ -108,6 +108,14 @@ TEST_F(DatabaseFile, RefusesAnotherProgramsDatabase) {
   expect_refused_untouched("not a Warpmark database");
 }
 
+TEST_F(DatabaseFile, RefusesAVersionThatWasNeverReleased) {
+  open_for_writing(path, first);
+  const auto before = hashes();
+  EXPECT_THAT([&] { open_for_writing(path, schema_migrations()); },
+              testing::ThrowsMessage<UsageError>(testing::HasSubstr("first release")));
+  EXPECT_EQ(hashes(), before);
+}
+
 TEST_F(DatabaseFile, RefusesANewerVersion) {
   open_for_writing(path, second);
   expect_refused_untouched("newer Warpmark");
@@ -123,23 +131,30 @@ TEST_F(DatabaseFile, RefusesANewerVersionWhoseWriterCrashed) {
 }
 
 TEST(Schema, ReleasedStepsNeverChange) {
-  EXPECT_EQ(sha256(schema_migrations().at(0)),
-            "5b6476e2561d6d88af89abe751eca117c08e584e6111880ad5c3855058bfd5f8");
-  EXPECT_EQ(sha256(schema_migrations().at(1)),
-            "24850c6f3ef01d1c59bf2778fa7ff6c9d56d9c9a9f5f53c8b5152f661d7cbb3e");
-  EXPECT_EQ(sha256(schema_migrations().at(2)),
-            "c43edbe7e0853b07be5260fce3e87c864e936125703f84d72f5570e060519d42");
-  EXPECT_EQ(sha256(schema_migrations().at(3)),
-            "23904366fad8ee8c5a915fe67c5fa6c86b2fcc96e94098a40882a9a20d59eecb");
-  EXPECT_EQ(sha256(schema_migrations().at(4)),
-            "2b5b0edfe0115a43a59a13fbfd0eac903fa22a449655ce8eacc5fb0f07af6a1f");
-  EXPECT_EQ(sha256(schema_migrations().at(5)),
-            "26f3650926d3b7addbe4f5f8ae3e2a39fda337f949dcbea4a49dfcd93103849e");
-  EXPECT_EQ(sha256(schema_migrations().at(6)),
-            "8a29b6c733c5679abbb3d91c427a294a9847654fb943d234071498b2b5260d07");
-  EXPECT_EQ(sha256(schema_migrations().at(7)),
-            "b7212a62f197588f0008d2b74d1f6da6b7f814fb2b65d08d309359d0ae91be22");
-  EXPECT_EQ(schema_migrations().size(), 8U) << "pin the new step here";
+  std::vector<std::string> hashes;
+  std::ranges::transform(schema_migrations().steps, std::back_inserter(hashes), sha256);
+  EXPECT_THAT(hashes, testing::ElementsAre(
+                          "99ee3d36d665ce95e1da59ecac9cf6bbede1c3511ba3e0d47e8f628582ebe771",
+                          "26f3650926d3b7addbe4f5f8ae3e2a39fda337f949dcbea4a49dfcd93103849e",
+                          "8a29b6c733c5679abbb3d91c427a294a9847654fb943d234071498b2b5260d07",
+                          "b3f6cb0a28d70e922a025cba30516cf364494cb6e81e92a93a9897ea5bc34623"))
+      << "pin a new step here";
+}
+
+TEST_F(DatabaseFile, GivesANewFileTheTablesAndViewsOfAMigratedOne) {
+  const auto layout_of = [](sqlite::Connection database) {
+    auto row = database.query(
+        "SELECT group_concat(printf('%s %s %s %s %s %s', m.name, c.name, c.type, c.\"notnull\", "
+        "c.dflt_value, c.pk), char(10) ORDER BY m.name, c.cid) "
+        "FROM sqlite_master m, pragma_table_info(m.name) c");
+    row.step();
+    return std::string(row.text(0));
+  };
+  const std::string made = layout_of(open_for_writing(path, schema_migrations()));
+  EXPECT_THAT(made, testing::HasSubstr("run_scores fast_1"));
+  EXPECT_EQ(made,
+            layout_of(open_for_reading(WARPMARK_TESTS_DIR "/data/databases/schema-5/warpmark.db",
+                                       schema_migrations())));
 }
 
 }  // namespace

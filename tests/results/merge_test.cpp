@@ -14,6 +14,7 @@
 #include "core/files.h"
 #include "results/database_file.h"
 #include "results/store.h"
+#include "tests/results/test_store.h"
 
 namespace warpmark {
 namespace {
@@ -55,7 +56,7 @@ class Merge : public testing::Test {
   // A new database with `spec`, whose rows have a date of their own.
   fs::path database_with(std::vector<AttemptWrite> writes) {
     const fs::path path = new_path();
-    Store store(path);
+    TestStore store(path);
     const std::int64_t id = store.open_run(spec).id;
     for (AttemptWrite& write : writes) write.key.run_id = id;
     store.save(writes);
@@ -89,7 +90,7 @@ class Merge : public testing::Test {
   }
 
   static Attempt attempt_in(const fs::path& path, int sample, int turn) {
-    return Store(path).attempt({1, "1/19", sample, turn});
+    return TestStore(path).attempt({1, "1/19", sample, turn});
   }
 
   TemporaryFolder folder;
@@ -114,17 +115,17 @@ TEST_F(Merge, KeepsEverythingOfARunAndOfAnImport) {
   spec.origin = Origin{"kernelbench", "runs/theirs", "digest"};
   Judgement imported = timed(TimingSource::imported);
   imported.record = "{}";
-  Store(source).import_sweep({{spec, [&](const AttemptVisitor& visit) {
-                                 visit(at(1, 0, StoredReply{.given_answer = ""}));
-                                 visit(at(1, 0, imported));
-                               }}});
+  TestStore(source).import_sweep({{spec, [&](const AttemptVisitor& visit) {
+                                     visit(at(1, 0, StoredReply{.given_answer = ""}));
+                                     visit(at(1, 0, imported));
+                                   }}});
 
   EXPECT_EQ(merge_databases({source}, target), (MergeCounts{2, 2, 2}));
   EXPECT_EQ(merge_databases({source, target, source}, target), MergeCounts());
   EXPECT_EQ(contents_of(target), contents_of(source));
   EXPECT_EQ(attempt_in(target, 0, 0).reply, copy);
-  EXPECT_EQ(Store(target).attempt({2, "1/19", 1, 0}).judgement, imported);
-  EXPECT_FALSE(Store(target).import_sweep({{spec, {}}}));
+  EXPECT_EQ(TestStore(target).attempt({2, "1/19", 1, 0}).judgement, imported);
+  EXPECT_FALSE(TestStore(target).import_sweep({{spec, {}}}));
 }
 
 // Each database has got to some point of each sample's history, as a task that was stopped has.
@@ -220,22 +221,22 @@ TEST_F(Merge, ARunThatWasOnlyGeneratedTakesOnTheDeviceOfItsShards) {
     const fs::path& shard = shards.emplace_back(new_path());
     EXPECT_EQ(write_shard(login, "trial", takes, shard), (MergeCounts{1, 1}));
     spec.settings.device = fmt::format("cuda:{}", task);
-    const std::int64_t id = Store(shard).open_run(spec).id;
-    Store(shard).save_verdict({id, "1/19", task}, timed(TimingSource::cupti));
+    const std::int64_t id = TestStore(shard).open_run(spec).id;
+    TestStore(shard).save_verdict({id, "1/19", task}, timed(TimingSource::cupti));
     EXPECT_EQ(write_shard(login, "trial", takes, shard), MergeCounts());
   }
   const std::string login_last = contents_of(merged_in_turn({shards[0], shards[1], login}));
   EXPECT_EQ(merge_databases(shards, login), (MergeCounts{0, 0, 2}));
   EXPECT_EQ(contents_of(login), login_last);
-  const RunSpec merged = Store(login).runs().at(0).spec;
+  const RunSpec merged = TestStore(login).runs().at(0).spec;
   EXPECT_TRUE(merged.has_device);
   EXPECT_EQ(merged.device_info, spec.device_info);
   EXPECT_EQ(merged.prompted_gpu, "H100");
 
   spec.prices = Prices{3, 4};
-  Store(login).open_run(spec);
+  TestStore(login).open_run(spec);
   merge_databases(shards, login);
-  EXPECT_EQ(Store(login).runs().at(0).spec.prices, spec.prices);
+  EXPECT_EQ(TestStore(login).runs().at(0).spec.prices, spec.prices);
   EXPECT_THROW(write_shard(login, "unknown", {}, new_path()), UsageError);
 }
 
@@ -244,7 +245,7 @@ TEST_F(Merge, ReadsTheLogOfAKilledWriterAndChangesNoFile) {
   fs::create_directory(place);
   const pid_t writer = fork();
   if (writer == 0) {
-    Store store(place / "task.db");
+    TestStore store(place / "task.db");
     store.save_reply({store.open_run(spec).id, "1/19"}, reply("paid for"));
     raise(SIGKILL);
   }
@@ -269,7 +270,7 @@ TEST_F(Merge, ReadsASourceThatIsBeingWritten) {
   const pid_t writer = fork();
   if (writer == 0) {
     {
-      Store store(source);
+      TestStore store(source);
       // Enough for the log to start over several times.
       for (int sample = 0; sample < spec.samples; ++sample) {
         store.save_reply({1, "1/19", sample}, reply(fmt::format("{:60000}", sample)));
@@ -287,25 +288,27 @@ TEST_F(Merge, ReadsASourceThatIsBeingWritten) {
 }
 
 TEST_F(Merge, ReadsEveryOlderVersionAndLeavesItSo) {
-  const Migrations& steps = schema_migrations();
+  const auto& steps = schema_migrations().steps;
   const fs::path source = new_path();
-  open_for_writing(source, {steps.front()}).run_script(R"(
+  open_for_writing(source, {5, {steps.front()}}).run_script(R"(
     INSERT INTO texts VALUES (1, 'x', '{}');
-    INSERT INTO runs VALUES (1, 'old', 'dir:a', '', '{}', 1, '{}', '{}', '2001');
-    INSERT INTO run_problems VALUES (1, '1/19', 0, 1, 'relu', 1, '');
+    INSERT INTO runs (name, sweep, model, base_url, generation, samples, settings, device_info,
+                      created_at)
+    VALUES ('old', 'old', 'dir:a', '', '{}', 1, '{}', '{}', '2001');
+    INSERT INTO run_problems VALUES (1, '1/19', 0, 1, 'relu', 1, '', 'cpp');
     INSERT INTO attempts VALUES (1, 1, '1/19', 0, 0);
-    INSERT INTO replies VALUES (1, 1, 1, 1, 1, 'stop', 1, 2, 3, '2002');
+    INSERT INTO replies VALUES (1, 1, 1, 1, 1, 'stop', 1, 2, 3, '2002', NULL, 0, '[]', 0, NULL);
     INSERT INTO verdicts (attempt_id, status, message_id, device_info_id)
     VALUES (1, 'timeout', 1, 1))");
   for (auto end = steps.begin() + 1; end != steps.end(); ++end) {
-    open_for_writing(source, {steps.begin(), end});
+    open_for_writing(source, {5, {steps.begin(), end}});
     const std::string bytes = read_file(source);
     const fs::path merged = merged_in_turn({source, source});
-    const Store original(source, Store::Access::read_only);
-    EXPECT_EQ(Store(merged).runs().at(0).spec, original.runs().at(0).spec);
-    EXPECT_EQ(Store(merged).runs().at(0).created_at, "2001");
+    const TestStore original(source, Store::Access::read_only);
+    EXPECT_EQ(TestStore(merged).runs().at(0).spec, original.runs().at(0).spec);
+    EXPECT_EQ(TestStore(merged).runs().at(0).created_at, "2001");
     EXPECT_EQ(attempt_in(merged, 0, 0).reply.value(), original.attempt({1, "1/19"}).reply);
-    EXPECT_EQ(Store(merged).outcomes(1).at(0).status, Status::timeout);
+    EXPECT_EQ(TestStore(merged).outcomes(1).at(0).status, Status::timeout);
     EXPECT_TRUE(read_file(source) == bytes);
   }
 }

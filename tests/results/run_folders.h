@@ -8,6 +8,7 @@
 #include "core/json.h"
 #include "results/import.h"
 #include "results/store.h"
+#include "tests/results/test_store.h"
 #include "tests/support/files.h"
 
 namespace warpmark {
@@ -70,7 +71,7 @@ class RunFolders : public testing::Test {
   TemporaryFolder folder;
   std::filesystem::path checkout = folder.path() / "checkout";
   std::filesystem::path run = checkout / "runs/trial";
-  Store store{folder.path() / "results.db"};
+  TestStore store{folder.path() / "results.db"};
 };
 
 }  // namespace warpmark

@@ -17,6 +17,7 @@
 #include "results/database_file.h"
 #include "results/score.h"
 #include "results/trajectory.h"
+#include "tests/results/test_store.h"
 
 namespace warpmark {
 namespace {
@@ -50,7 +51,7 @@ class StoreTest : public testing::Test {
 };
 
 TEST_F(StoreTest, KeepsRunsAcrossOpenings) {
-  Store(path).open_run(spec);
+  TestStore(path).open_run(spec);
   spec.sweep = spec.name;
   RunSpec other = spec;
   other.name = "another/run";
@@ -61,9 +62,9 @@ TEST_F(StoreTest, KeepsRunsAcrossOpenings) {
   other.prices = {1, 2, 0.5};
   other.answers_from = "first";
   other.has_device = false;
-  Store(path).open_run(other);
+  TestStore(path).open_run(other);
 
-  const Store store(path, Store::Access::read_only);
+  const TestStore store(path, Store::Access::read_only);
   ASSERT_EQ(store.runs().size(), 2U);
   EXPECT_EQ(store.runs()[0].spec, spec);
   EXPECT_EQ(store.find_run("another/run").value().spec, other);
@@ -72,7 +73,7 @@ TEST_F(StoreTest, KeepsRunsAcrossOpenings) {
 }
 
 TEST_F(StoreTest, ResumesInAnyOrderAndWithNewerSoftware) {
-  Store store(path);
+  TestStore store(path);
   const auto id = store.open_run(spec).id;
   std::swap(spec.problems[0], spec.problems[1]);
   spec.device_info.versions["warpmark"] = "2";
@@ -80,7 +81,7 @@ TEST_F(StoreTest, ResumesInAnyOrderAndWithNewerSoftware) {
 }
 
 TEST_F(StoreTest, NamesEachDifferenceThatPreventsResuming) {
-  Store store(path);
+  TestStore store(path);
   store.open_run(spec);
   RunSpec changed = spec;
   changed.model = "dir:x";
@@ -103,21 +104,22 @@ TEST_F(StoreTest, NamesEachDifferenceThatPreventsResuming) {
 }
 
 TEST_F(StoreTest, RefusesARunWithNothingToDo) {
-  Store store(path);
+  TestStore store(path);
   EXPECT_THROW(store.open_run({.problems = spec.problems}), UsageError);
   EXPECT_THROW(store.open_run({.name = "a", .samples = 0, .problems = spec.problems}), UsageError);
   EXPECT_THROW(store.open_run({.name = "a"}), UsageError);
 }
 
 TEST_F(StoreTest, KeepsEveryByteAndSample) {
-  Store store(path);
+  TestStore store(path);
   const AttemptKey key{store.open_run(spec).id, "1/19", 3};
   EXPECT_FALSE(store.attempt(key).reply);
   const StoredReply reply{"a\0b"s, "\xFF\xC3", "", "st\0p"s, 1LL << 40, std::nullopt,
                           0,       "\0"s,      7,  true,     {"top_p"}, true};
   Judgement judgement = timed(TimingSource::cupti);
   judgement.verdict.message = "\0\xFE"s;
-  judgement.verdict.warnings = {"answer.cu:3: one", "answer.cu:9: another"};
+  judgement.verdict.findings = {{FindingKind::shared_race, "answer.cu:3: one", "answer.cu", 3},
+                                {.text = "another"}};
   judgement.verdict.printed = "\xFF\0"s;
   judgement.verdict.profile = std::make_shared<Profile>(Profile{.diagnosis = "memory-bound"});
   judgement.verdict.card_use = {0.5,  2,      3,   {{"timing", 2}}, 0.25, 1500,
@@ -127,7 +129,7 @@ TEST_F(StoreTest, KeepsEveryByteAndSample) {
   EXPECT_FALSE(store.attempt(key).judgement);
   EXPECT_TRUE(store.save_verdict(key, judgement));
 
-  const Attempt attempt = Store(path, Store::Access::read_only).attempt(key);
+  const Attempt attempt = TestStore(path, Store::Access::read_only).attempt(key);
   EXPECT_EQ(attempt.reply, reply);
   EXPECT_EQ(attempt.judgement, judgement);
   EXPECT_EQ(attempt.judgement.value().verdict.card_use, judgement.verdict.card_use);
@@ -138,87 +140,31 @@ Judgement of_first_revision(Judgement judgement) {
   return judgement;
 }
 
-TEST_F(StoreTest, ReadsAndExtendsAFileOfVersion1) {
-  {
-    auto old = open_for_writing(path, {schema_migrations().front()});
-    for (const char* statement :
-         {"INSERT INTO texts VALUES (1, 'a', 'why'), (2, 'b', '{}')",
-          "INSERT INTO runs VALUES (1, 'old', 'm', '', '{}', 2, '{}', '{}', '')",
-          "INSERT INTO run_problems VALUES (1, '1/19', 0, 1, 'relu', 1, '')",
-          "INSERT INTO attempts VALUES (1, 1, '1/19', 0, 0)",
-          R"(INSERT INTO verdicts (attempt_id, status, message_id, device_info_id)
-             VALUES (1, 'timeout', 1, 2))"}) {
-      old.run(statement);
-    }
-  }
-  EXPECT_EQ(Store(path, Store::Access::read_only).attempt({1, "1/19"}).judgement,
-            of_first_revision(untimed(Status::timeout)));
-  Judgement warned = untimed(Status::wrong_output);
-  warned.verdict.warnings = {"a race"};
-  Store(path).save_verdict({1, "1/19", 1}, warned);
-  EXPECT_EQ(Store(path).attempt({1, "1/19", 1}).judgement, warned);
-}
-
-TEST_F(StoreTest, MigratesAFileOfVersion2Whole) {
-  open_for_writing(path, {schema_migrations()[0], schema_migrations()[1]}).run_script(R"(
-    INSERT INTO texts VALUES (1, 'a', 'text'), (2, 'b', '{}');
-    INSERT INTO runs VALUES (1, 'old', 'm', '', '{"temperature":0.5}', 2, '{}', '{}', '');
-    INSERT INTO run_problems VALUES (1, '1/19', 0, 1, 'relu', 1, '');
-    INSERT INTO attempts VALUES (1, 1, '1/19', 0, 0);
-    INSERT INTO replies VALUES (1, 1, 1, 1, 1, 'stop', 3, 4, NULL, '');
-    INSERT INTO verdicts VALUES (1, 'correct', 1, 1, 2, 'cupti', 2, NULL, NULL, NULL, '', NULL, 1, NULL);
-    INSERT INTO timings VALUES (1, '[4]', '[2]', '["throttled"]', NULL);)");
-  RunSpec old{.name = "old",
-              .model = "m",
-              .generation = {0.5},
-              .samples = 2,
-              .problems = {{"1/19", 1, "relu", "text"}},
-              .sweep = "old"};
-  const Verdict verdict{.status = Status::correct,
-                        .message = "text",
-                        .timing = Timing{TimingSource::cupti, {4}, {2}, {TimingFlag::throttled}},
-                        .printed = "text"};
-  for (const auto access : {Store::Access::read_only, Store::Access::read_write}) {
-    const Store store(path, access);
-    EXPECT_EQ(store.find_runs("old").at(0).spec, old);
-    EXPECT_EQ(store.attempt({1, "1/19"}).reply,
-              (StoredReply{"text", "text", "text", "stop", 3, 4, {}, "text"}));
-    EXPECT_EQ(store.attempt({1, "1/19"}).judgement, of_first_revision({"text", verdict}));
-    EXPECT_TRUE(store.outcomes(1).at(0).is_flagged);
-  }
-  Store store(path);
-  EXPECT_THROW(store.save_verdict({1, "1/19", 1}, timed(TimingSource::estimate)),
-               std::invalid_argument);
-  // It may have been made with --answers-from, which the file does not say.
-  old.answers_from = "source";
-  EXPECT_EQ(store.open_run(old).spec, old);
-  old.answers_from = "another";
-  EXPECT_THROW(store.open_run(old), UsageError);
-}
-
-TEST_F(StoreTest, MigratesAFileOfVersion3AndResumesItsRuns) {
-  const Migrations& steps = schema_migrations();
-  open_for_writing(path, {steps[0], steps[1], steps[2]}).run_script(R"(
-    INSERT INTO texts VALUES (1, 'a', 'text'), (2, 'b', '{}');
+TEST_F(StoreTest, MigratesAFileOfVersion5AndResumesItsRuns) {
+  open_for_writing(path, {5, {schema_migrations().steps[0]}}).run_script(R"(
+    INSERT INTO texts VALUES (1, 'a', 'text'), (2, 'b', '{}'), (3, 'c', '["a race"]');
     INSERT INTO runs (id, name, sweep, model, base_url, generation, samples, settings, device_info)
     VALUES (1, 'old', 'old', 'm', '', '{}', 2, '{"seed":7,"protocol":"strict"}', '{}');
-    INSERT INTO run_problems VALUES (1, '1/19', 0, 1, 'relu', 1, '');
+    INSERT INTO run_problems VALUES (1, '1/19', 0, 1, 'relu', 1, '', 'cpp');
     INSERT INTO attempts VALUES (1, 1, '1/19', 0, 0);
-    INSERT INTO replies VALUES (1, 1, 1, 1, 1, 'stop', 3, 4, NULL, '', NULL, 0, '[]', 0);
-    INSERT INTO verdicts (attempt_id, status, message_id, answer_id, device_info_id)
-    VALUES (1, 'timeout', 1, 1, 2);)");
+    INSERT INTO replies VALUES (1, 1, 1, 1, 1, 'stop', 3, 4, NULL, '', NULL, 0, '[]', 0, NULL);
+    INSERT INTO verdicts (attempt_id, status, message_id, answer_id, device_info_id, warnings_id)
+    VALUES (1, 'timeout', 1, 1, 2, 3);)");
   RunSpec old{.name = "old",
               .model = "m",
               .samples = 2,
               .settings = {.seed = 7},
               .problems = {{"1/19", 1, "relu", "text"}},
               .sweep = "old"};
-  Store store(path);
+  TestStore store(path);
   EXPECT_EQ(store.open_run(old).spec, old);
   EXPECT_EQ(store.attempt({1, "1/19"}).reply,
             (StoredReply{"text", "text", "text", "stop", 3, 4, {}, "text"}));
-  EXPECT_EQ(store.attempt({1, "1/19"}).judgement,
-            of_first_revision({"text", {Status::timeout, "text"}}));
+  EXPECT_EQ(
+      store.attempt({1, "1/19"}).judgement,
+      of_first_revision(
+          {"text",
+           {.status = Status::timeout, .message = "text", .findings = {{.text = "a race"}}}}));
   Judgement loaded = untimed(Status::wrong_output);
   loaded.verdict.loading = {WeightsRoute::name, "Thrust"};
   store.save_verdict({1, "1/19", 1}, loaded);
@@ -228,7 +174,7 @@ TEST_F(StoreTest, MigratesAFileOfVersion3AndResumesItsRuns) {
 }
 
 TEST_F(StoreTest, SavesABatchInOrderOrNotAtAll) {
-  Store store(path);
+  TestStore store(path);
   spec.refinement.turns = 2;
   const AttemptKey key{store.open_run(spec).id, "1/19", 3, 1};
   const StoredReply reply{.prompt_tokens = 9, .cached_tokens = 4, .is_copy = true, .is_last = true};
@@ -252,7 +198,7 @@ TEST_F(StoreTest, SavesABatchInOrderOrNotAtAll) {
 
 TEST_F(StoreTest, SaysThatTheDiskIsFullAndGoesOnOnceItIsNot) {
   const auto fill_and_free = [&] {
-    Store store(path);
+    TestStore store(path);
     const auto id = store.open_run(spec).id;
     store.save_reply({id, "1/19", 0}, {.text = "before"});
     const std::vector<AttemptWrite> batch{
@@ -272,11 +218,11 @@ TEST_F(StoreTest, SaysThatTheDiskIsFullAndGoesOnOnceItIsNot) {
     _exit(store.save(batch) == std::vector{true, true} ? 0 : 1);
   };
   EXPECT_EXIT(fill_and_free(), testing::ExitedWithCode(0), "results.db: the disk is full");
-  EXPECT_EQ(Store(path).usage(1).size(), 3U);
+  EXPECT_EQ(TestStore(path).usage(1).size(), 3U);
 }
 
 TEST_F(StoreTest, StoresARepeatedTextOnce) {
-  Store store(path);
+  TestStore store(path);
   const auto id = store.open_run(spec).id;
   for (const int sample : {0, 1}) store.save_reply({id, "1/19", sample}, {.prompt = "same"});
   EXPECT_EQ(sqlite::Connection(path, SQLITE_OPEN_READONLY)
@@ -285,7 +231,7 @@ TEST_F(StoreTest, StoresARepeatedTextOnce) {
 }
 
 TEST_F(StoreTest, ReplacesOnlyRetriedVerdictsAndNeverAReply) {
-  Store store(path);
+  TestStore store(path);
   const AttemptKey key{store.open_run(spec).id, "1/19"};
   EXPECT_TRUE(store.save_verdict(key, untimed(Status::provider_error)));
   EXPECT_TRUE(store.save_reply(key, {.text = "bought"}));
@@ -303,7 +249,7 @@ TEST_F(StoreTest, ReplacesOnlyRetriedVerdictsAndNeverAReply) {
 }
 
 TEST_F(StoreTest, RefusesAttemptsThatTheRunDidNotAskFor) {
-  Store store(path);
+  TestStore store(path);
   const auto id = store.open_run(spec).id;
   for (const AttemptKey& key : {AttemptKey{id, "9/9"},
                                 {id, "1/19", 20},
@@ -316,7 +262,7 @@ TEST_F(StoreTest, RefusesAttemptsThatTheRunDidNotAskFor) {
 }
 
 TEST_F(StoreTest, ARefusedTimingChangesNothing) {
-  Store store(path);
+  TestStore store(path);
   const auto id = store.open_run(spec).id;
   store.save_verdict({id, "2/40"}, timed(TimingSource::estimate));
   const AttemptKey key{id, "1/19"};
@@ -327,7 +273,7 @@ TEST_F(StoreTest, ARefusedTimingChangesNothing) {
 }
 
 TEST_F(StoreTest, ScoresOneRunsVerdicts) {
-  Store store(path);
+  TestStore store(path);
   spec.samples = 2;
   const auto run = store.open_run(spec);
   store.save_verdict({run.id, "1/19", 0}, timed(TimingSource::cupti, 0.25));
@@ -344,18 +290,18 @@ TEST_F(StoreTest, ScoresOneRunsVerdicts) {
 
 TEST_F(StoreTest, AReplyOutlivesAKilledProcess) {
   const auto save_and_die = [&] {
-    Store store(path);
+    TestStore store(path);
     store.save_reply({store.open_run(spec).id, "1/19"}, {.text = "bought"});
     std::raise(SIGKILL);
   };
   EXPECT_EXIT(save_and_die(), testing::KilledBySignal(SIGKILL), "");
-  Store store(path);
+  TestStore store(path);
   EXPECT_EQ(store.attempt({store.open_run(spec).id, "1/19"}).reply.value().text, "bought");
 }
 
 TEST_F(StoreTest, RacingProcessesAndThreadsStoreEachAttemptOnce) {
   const auto race = [&]() noexcept {
-    Store store(path);
+    TestStore store(path);
     const auto id = store.open_run(spec).id;
     std::atomic<int> wins = 0;
     const auto save_all = [&] {
@@ -383,7 +329,7 @@ TEST_F(StoreTest, RacingProcessesAndThreadsStoreEachAttemptOnce) {
     wins += WEXITSTATUS(status);
   }
   EXPECT_EQ(wins, 2 * spec.samples);
-  const Store store(path);
+  const TestStore store(path);
   EXPECT_EQ(std::ssize(store.outcomes(store.runs().at(0).id)), spec.samples);
 }
 

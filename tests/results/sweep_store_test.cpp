@@ -3,6 +3,7 @@
 #include "core/errors.h"
 #include "core/files.h"
 #include "results/store.h"
+#include "tests/results/test_store.h"
 
 namespace warpmark {
 namespace {
@@ -25,7 +26,7 @@ class SweepStore : public testing::Test {
     const std::size_t runs = store.runs().size();
     std::string message;
     try {
-      Store(path, Store::Access::read_only).check_sweep(specs);
+      TestStore(path, Store::Access::read_only).check_sweep(specs);
     } catch (const UsageError& error) {
       message = error.what();
     }
@@ -37,7 +38,7 @@ class SweepStore : public testing::Test {
 
   TemporaryFolder folder;
   std::filesystem::path path = folder.path() / "results.db";
-  Store store{path};
+  TestStore store{path};
   RunSpec a = run_of("s/a", "p:a");
   RunSpec b = run_of("s/b", "p:b");
 };

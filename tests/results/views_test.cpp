@@ -9,6 +9,7 @@
 #include "results/store.h"
 #include "results/trajectory.h"
 #include "tests/results/sample_runs.h"
+#include "tests/results/test_store.h"
 
 namespace warpmark {
 namespace {
@@ -56,7 +57,7 @@ class Views : public testing::Test {
 
   TemporaryFolder folder;
   std::filesystem::path path = folder.path() / "runs.db";
-  Store store{path};
+  TestStore store{path};
   sqlite::Connection database = open_for_reading(path, schema_migrations());
 
  private:
@@ -140,10 +141,10 @@ TEST_F(Views, AreEmptyForAnEmptyDatabaseAndHaveNoShareOfNoProblems) {
   EXPECT_EQ(database.integer("SELECT problems = 0 AND fast_0 IS NULL FROM run_scores"), 1);
 }
 
-TEST_F(Views, ComeWithTheMigrationOfAFileOfVersion4) {
+TEST_F(Views, ComeWithTheMigrationOfAnOlderFile) {
   const Migrations& steps = schema_migrations();
   const auto old = folder.path() / "old.db";
-  open_for_writing(old, {steps.begin(), steps.begin() + 4}).run_script(R"(
+  open_for_writing(old, {5, {steps.steps[0]}}).run_script(R"(
     INSERT INTO texts VALUES (1, 'a', 'asked'), (2, 'b', 'said'), (3, 'c', 'code'), (4, 'd', '{}');
     INSERT INTO runs (id, name, model, base_url, generation, samples, settings, device_info)
     VALUES (1, 'old', 'm', '', '{}', 2, '{}', '{"gpu": {"name": "L40S"}}');

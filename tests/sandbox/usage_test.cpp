@@ -7,7 +7,6 @@
 #include <thread>
 
 #include "sandbox/fork_server.h"
-#include "sandbox/jobs.h"
 #include "tests/sandbox/fork_server_fixture.h"
 #include "tests/sandbox/trial.h"
 

@@ -23,7 +23,7 @@ void FakeService::start() {
                              throw UsageError("the reference gives NaN");
                            }};
   service.emplace(options, Subjects(shared, conditions, tools, {.max_tensor_bytes = 1 << 20}),
-                  Judges{.evaluate = [this](const JudgeTask& task) { return judge(task); },
+                  Judges{.evaluate = [this](const JudgeRequest& task) { return judge(task); },
                          .abandon = [] {},
                          .devices = {conditions.device}});
   server_.emplace(ListeningOptions{.max_body_bytes = options.max_body_bytes,
@@ -32,7 +32,7 @@ void FakeService::start() {
   port = port_of(server_->url());
 }
 
-Verdict FakeService::judge(const JudgeTask& task) {
+Verdict FakeService::judge(const JudgeRequest& task) {
   std::unique_lock lock(mutex_);
   seen_.push_back({*task.problem, task.answer, task.settings});
   released_.wait(lock, [&] { return !is_held_; });

@@ -44,7 +44,7 @@ class FakeService : public testing::Test {
   int port = 0;
 
  private:
-  Verdict judge(const JudgeTask& task);
+  Verdict judge(const JudgeRequest& task);
 
   std::mutex mutex_;
   std::condition_variable released_;

@@ -1,9 +1,12 @@
 #pragma once
 
-#include "harness/commands/commands.h"
+#include "harness/exit_code.h"
 #include "harness/sweep/sweep_order.h"
 
 namespace warpmark {
+
+// Runs or resumes a whole sweep in this process, and prints its scores.
+ExitCode run_here(SweepPlan plan);
 
 // Prints the scores, and says what is left of the sweep and how to go on.
 ExitCode report_end(const SweepPlan& plan, const Order& order, const Store& store,

@@ -1,4 +1,4 @@
-#include "harness/remote/remote_site.h"
+#include "harness/remote/remote_executor.h"
 
 #include <fmt/format.h>
 
@@ -21,6 +21,11 @@ constexpr double greeting_timeout_s = 30;
 constexpr double work_allowance_s = 2 * 3600;
 // Each takes a thread.
 constexpr int max_requests_at_once = 256;
+
+struct Evaluation {
+  Verdict verdict;
+  DeviceInfo device;
+};
 
 // From GET /v1/device.
 struct ServerFacts {
@@ -48,14 +53,14 @@ std::string kind_of(const DeviceInfo& device) {
   return (is_real(device) ? "a real " : "a virtual ") + device.gpu.name;
 }
 
-class RemoteSite : public Site {
+class RemoteExecutor : public Executor {
  public:
-  RemoteSite(const RemoteOptions& options, SiteUse use)
+  RemoteExecutor(const RemoteOptions& options, ExecutorUse use)
       : use_(use), connection_(options, warn), server_(ask_for_facts(connection_)) {}
 
   // --device cannot choose here, but it can say which kind is expected.
   std::string device_for(const std::string& option) const {
-    if (use_ == SiteUse::describing) return option;
+    if (use_ == ExecutorUse::describing) return option;
     if (option != "auto" && option != "all") {
       if (means_real_cards(option) != is_real(server_.device)) throw_not("--device " + option);
       if (option != "virtual") warn(connection_.url() + " chooses among its own devices");
@@ -63,9 +68,9 @@ class RemoteSite : public Site {
     return worker_device(server_.device.device);
   }
 
-  Conditions conditions(const SharedOptions& options) const override {
+  Conditions conditions(const SharedOptions& options) const {
     DeviceInfo device = server_.device;
-    if (use_ == SiteUse::describing) {
+    if (use_ == ExecutorUse::describing) {
       device.device = "virtual";
       device.gpu = load_gpu_spec(options.gpu.value_or(Settings().gpu));
     }
@@ -73,7 +78,7 @@ class RemoteSite : public Site {
     if (options.gpu && (is_real(device) || settings.gpu != device.gpu.name)) {
       throw_not("the virtual " + settings.gpu + " of --gpu");
     }
-    if (use_ == SiteUse::judging && settings.timeout_s > server_.max_timeout_s) {
+    if (use_ == ExecutorUse::judging && settings.timeout_s > server_.max_timeout_s) {
       throw UsageError(fmt::format(
           "{} gives an answer at most {} s, not {}; lower --timeout here, or raise it there",
           connection_.url(), server_.max_timeout_s, settings.timeout_s));
@@ -83,18 +88,19 @@ class RemoteSite : public Site {
     return {settings, device};
   }
 
-  Judging judging(const SharedOptions& options, std::optional<int> jobs) const override {
+  Judging judging(const SharedOptions& options, const Workload& workload) const override {
     const Conditions resolved = conditions(options);
     return {resolved,
             {.evaluate =
-                 [this](const JudgeTask& task) {
+                 [this](const JudgeRequest& task) {
                    Evaluation evaluation = request_verdict(
                        *task.problem, task.answer, task.settings, task.was_prompted_at_size);
                    task.note_device(evaluation.device);
                    return evaluation.verdict;
                  },
              .abandon = [this] { connection_.close("judging was stopped"); },
-             .evaluations_at_once = jobs.value_or(server_.requests_at_once),
+             .evaluations_at_once =
+                 workload.is_one_answer ? 1 : workload.jobs.value_or(server_.requests_at_once),
              .devices = {resolved.device}}};
   }
 
@@ -111,18 +117,6 @@ class RemoteSite : public Site {
          service::DescriptionRequest{service::requested(problem), service::requested(settings),
                                      true},
          settings);
-  }
-
-  Evaluation evaluate(const ProblemFile& problem, const std::string& answer,
-                      const Conditions& conditions,
-                      const std::filesystem::path& /*failure_folder*/) const override {
-    try {
-      return request_verdict(problem, answer, conditions.settings, false);
-    } catch (const UsageError&) {
-      throw;
-    } catch (const std::exception& error) {
-      return {{Status::harness_error, error.what()}, conditions.device};
-    }
   }
 
  private:
@@ -181,17 +175,18 @@ class RemoteSite : public Site {
     return evaluation;
   }
 
-  SiteUse use_;
+  ExecutorUse use_;
   mutable RemoteConnection connection_;
   ServerFacts server_;
 };
 
 }  // namespace
 
-std::unique_ptr<Site> open_remote_site(SharedOptions& options, SiteUse use) {
-  auto site = std::make_unique<RemoteSite>(options.remote.value(), use);
-  options.device = site->device_for(options.device);
-  return site;
+std::unique_ptr<Executor> open_executor(SharedOptions& options, ExecutorUse use) {
+  if (!options.remote) return std::make_unique<LocalExecutor>();
+  auto executor = std::make_unique<RemoteExecutor>(options.remote.value(), use);
+  options.device = executor->device_for(options.device);
+  return executor;
 }
 
 }  // namespace warpmark
