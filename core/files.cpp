@@ -27,6 +27,10 @@ std::string read_up_to(const std::filesystem::path& path, std::size_t limit_byte
   const File file(std::fopen(path.c_str(), "rbe"));
   if (!file) throw_errno("cannot read " + path.string());
   std::string content;
+  // Growing would hold a large file twice for a moment.
+  std::error_code has_no_size;
+  const std::uintmax_t size_bytes = std::filesystem::file_size(path, has_no_size);
+  if (!has_no_size) content.reserve(std::min(size_bytes, limit_bytes));
   std::array<char, 1 << 16> block{};
   while (content.size() <= limit_bytes && std::feof(file.get()) == 0) {
     content.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));

@@ -49,7 +49,7 @@ void BlockRunner::start(U64 block) {
   shared_.start_block();
   barriers_ = {};
   waiting_warps_ = 0;
-  instructions_executed_ = polls_ = 0;
+  instructions_executed_ = polls_ = context_.tensor_core_flops = 0;
   live_warps_ = static_cast<U32>(low_bits(static_cast<int>(warps_.size())));
   for (WarpScheduler& warp : warps_) warp.start_block();
 }
@@ -64,7 +64,7 @@ bool BlockRunner::run(U64 instruction_budget) {
       return false;
     }
     if (is_abandoned_ != nullptr && is_abandoned_->load(std::memory_order_relaxed)) return false;
-    if (instructions_executed_ >= instruction_budget) fail_endless();
+    if (spent() >= instruction_budget) fail_endless();
     check_polls(polls_);
     if (!run_round()) fail_deadlock();
   }

@@ -24,6 +24,10 @@ class BlockRunner {
   bool run(U64 instruction_budget);
 
   U64 instructions_executed() const { return instructions_executed_; }
+  // Of the instruction budget.
+  U64 spent() const {
+    return instructions_executed_ + context_.tensor_core_flops / tensor_core_flops_per_instruction;
+  }
   U64 polls() const { return polls_; }
   // Throws Stop if `polls`, of this block and those that wait with it, are too many.
   void check_polls(U64 polls);

@@ -38,6 +38,8 @@ struct MemoryRegion {
 
 // Some seconds of work, and far more than a block needs at the sizes that suit an emulator.
 inline constexpr std::uint64_t default_block_instruction_budget = 1'000'000'000;
+// So many FLOPs of a tensor core count as one more instruction, since they take as long to emulate.
+inline constexpr std::uint64_t tensor_core_flops_per_instruction = 32;
 inline constexpr std::size_t max_printed_bytes = 16 << 10;
 
 // The caller has already checked the shape against the GPU's limits.

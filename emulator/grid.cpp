@@ -75,7 +75,7 @@ class Attempt {
     BlockRunner& runner = idle_.front();
     start(runner, next_block_++);
     if (runner.run(instruction_budget)) {
-      instructions_of_ended_blocks_ += runner.instructions_executed();
+      instructions_of_ended_blocks_ += runner.spent();
     } else {
       waiting_.splice(waiting_.end(), idle_, idle_.begin());
     }
@@ -94,7 +94,7 @@ class Attempt {
     U64 spent = 0;
     U64 polls = 0;
     for (const BlockRunner& runner : waiting_) {
-      spent += runner.instructions_executed();
+      spent += runner.spent();
       polls += runner.polls();
     }
     waiting_.front().check_polls(polls);
@@ -102,7 +102,7 @@ class Attempt {
         launch.block_instruction_budget - std::min(spent, launch.block_instruction_budget);
     for (auto next = waiting_.begin(); next != waiting_.end();) {
       const auto runner = next++;
-      if (runner->run(runner->instructions_executed() + unspent)) {
+      if (runner->run(runner->spent() + unspent)) {
         idle_.splice(idle_.end(), waiting_, runner);
       }
     }
@@ -128,6 +128,11 @@ class Attempt {
   }
 
   void run_on_threads(U64 thread_count) {
+    // A block that takes far more than those so far is left to one thread. Otherwise every core
+    // would spend a whole budget on an endless kernel, and the verdict would depend on their
+    // number.
+    const U64 budget = std::min(worker_.launch.block_instruction_budget,
+                                64 * (instructions_of_ended_blocks_ / next_block_) + 5'000'000);
     std::deque<Worker> workers;
     std::vector<std::exception_ptr> errors(thread_count);
     std::atomic<U64> next_batch = next_block_;
@@ -139,7 +144,7 @@ class Attempt {
         for (U64 first = 0; (first = next_batch.fetch_add(batch_blocks_)) < block_count_;) {
           for (U64 block = first; block < std::min(first + batch_blocks_, block_count_); ++block) {
             start(runner, block);
-            if (!runner.run(worker.launch.block_instruction_budget)) return;
+            if (!runner.run(budget)) return;
           }
         }
       } catch (...) {

@@ -26,6 +26,8 @@ struct BlockContext {
   U64 number = 0;
   // Looks at global memory that did no new work, as when waiting for another block.
   U32 idle_polls = 0;
+  // Of the block so far.
+  U64 tensor_core_flops = 0;
   // Those that all its warps have passed.
   U32 barriers_passed = 0;
 };

@@ -75,6 +75,11 @@ struct RelayedRunner {
   WorkClock work;
 };
 
+// A judge says that the machine has failed. Its problem can make it say so.
+struct ClaimedFault : UsageError {
+  using UsageError::UsageError;
+};
+
 class Supervision {
  public:
   Supervision(const Job& job, const Channel& fork_server, const SentProblemLimits& limits,
@@ -110,9 +115,11 @@ class Supervision {
   }
 
  private:
-  [[noreturn]] void blame(const std::string& deed) const {
-    throw UsageError(fmt::format("problem {} {}", job_.problem.id, deed));
+  std::string describe(const std::string& deed) const {
+    return fmt::format("problem {} {}", job_.problem.id, deed);
   }
+
+  [[noreturn]] void blame(const std::string& deed) const { throw UsageError(describe(deed)); }
 
   [[noreturn]] void blame_end() const {
     const auto status = judge_.wait(Deadline::after_seconds(5));
@@ -176,6 +183,8 @@ class Supervision {
     if (const auto* failure = std::get_if<JobFailure>(&reply)) {
       const std::string text = error_text(failure->message);
       if (failure->kind == JobFailure::Kind::usage_error) throw UsageError(text);
+      if (failure->kind == JobFailure::Kind::machine_fault)
+        throw ClaimedFault(describe("cannot be judged: " + text));
       // It may be ours, but nothing shows that the problem has not caused it.
       blame("cannot be judged: " + text);
     }
@@ -283,6 +292,16 @@ class Supervision {
   bool had_excess_ = false;
 };
 
+// A fault of the machine passes, so one that is claimed twice is the problem's.
+JobResult run_supervised(const Job& job, const Channel& fork_server,
+                         const SentProblemLimits& limits, bool has_gpu) {
+  try {
+    return Supervision(job, fork_server, limits, has_gpu).run();
+  } catch (const ClaimedFault&) {
+    return Supervision(job, fork_server, limits, has_gpu).run();
+  }
+}
+
 }  // namespace
 
 JobResult supervise(const Job& job, const Channel& fork_server, const SentProblemLimits& limits) {
@@ -292,18 +311,18 @@ JobResult supervise(const Job& job, const Channel& fork_server, const SentProble
   const bool is_evaluation = job.is<task::Evaluate>();
   const bool needs_gpu =
       cuda_index(job.settings.device) && job.is<task::Evaluate, task::TryProblem>();
-  if (!needs_gpu) return Supervision(job, fork_server, limits, /*has_gpu=*/false).run();
+  if (!needs_gpu) return run_supervised(job, fork_server, limits, /*has_gpu=*/false);
 
   // A judge that can open the GPU must have the turn for all its life. So another goes first,
   // without either, and leaves what is slow in the cache.
   Job first = job;
   first.task = is_evaluation ? Task(task::Compile()) : task::Describe();
-  JobResult failure = Supervision(first, fork_server, limits, /*has_gpu=*/false).run();
+  JobResult failure = run_supervised(first, fork_server, limits, /*has_gpu=*/false);
   if (std::holds_alternative<Verdict>(failure)) return failure;
   const Stopwatch since_asking;
   const auto turn = take_gpu_turn(job.gpu.uuid, is_evaluation ? GpuUse::exclusive : GpuUse::shared);
   const double waited_s = since_asking.elapsed_us() / 1e6;
-  JobResult result = Supervision(job, fork_server, limits, /*has_gpu=*/true).run();
+  JobResult result = run_supervised(job, fork_server, limits, /*has_gpu=*/true);
   if (auto* verdict = std::get_if<Verdict>(&result); verdict != nullptr && verdict->card_use) {
     verdict->card_use->waited_s = waited_s;
     verdict->card_use->held_s = since_asking.elapsed_us() / 1e6 - waited_s;

@@ -85,6 +85,8 @@ Verdict verdict_of_error(const std::string& error, Status usual, const Json& met
   const bool is_build_log = mentions(error, {"Error building extension"});
   const std::string message =
       truncate_text(is_build_log ? without_build_noise(error) : error, 4000);
+  // As on a card, the answer may have asked for more than any machine has.
+  if (mentions(error, {"DefaultCPUAllocator"})) return {Status::unsupported, message};
   if (is_fault_of_the_machine(error) || is_fault_of_the_reference(error, metadata)) {
     return {Status::harness_error, message};
   }

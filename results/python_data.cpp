@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
+#include <istream>
+
 #include "core/files.h"
 #include "core/text.h"
 
@@ -24,29 +26,33 @@ std::size_t length_of_non_finite(std::string_view text) {
   return 0;
 }
 
-std::string as_standard_json(std::string_view text, const fs::path& path) {
-  std::string standard;
-  standard.reserve(text.size());
-  bool is_in_string = false;
-  int depth = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (const std::size_t length = is_in_string ? 0 : length_of_non_finite(text.substr(at))) {
-      standard += "null";
-      at += length - 1;
-      continue;
-    }
-    const char c = standard.append(1, text[at]).back();
-    if (c == '"') is_in_string = !is_in_string;
-    if (is_in_string) {
-      if (c == '\\') standard += text.substr(++at, 1);
-    } else if (c == '}' || c == ']') {
-      --depth;
-    } else if ((c == '{' || c == '[') && ++depth > max_json_depth) {
-      throw UsageError(fmt::format("{} is nested too deeply to hold results", path.string()));
-    }
+// Hands a parser the text, with null in place of what is not finite.
+class StandardJson : public std::streambuf {
+ public:
+  explicit StandardJson(std::string_view text) : text_(text) {}
+
+  std::size_t offset() const { return offset_; }
+  bool is_used_up() const { return is_used_up_; }
+
+ private:
+  int_type underflow() override {
+    is_used_up_ = offset_ == text_.size();
+    if (is_used_up_) return traits_type::eof();
+    const std::string_view rest = text_.substr(offset_);
+    const std::size_t replaced = is_in_string_ ? 0 : length_of_non_finite(rest);
+    piece_ = replaced > 0 ? "null" : rest.substr(0, is_in_string_ && rest[0] == '\\' ? 2 : 1);
+    offset_ += replaced > 0 ? replaced : piece_.size();
+    if (rest[0] == '"') is_in_string_ = !is_in_string_;
+    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
+    return traits_type::to_int_type(piece_[0]);
   }
-  return standard;
-}
+
+  std::string_view text_;
+  std::string piece_;
+  std::size_t offset_ = 0;
+  bool is_in_string_ = false;
+  bool is_used_up_ = false;
+};
 
 Json as_json(const YAML::Node& scalar) {
   if (!scalar.IsScalar()) return nullptr;
@@ -59,19 +65,34 @@ Json as_json(const YAML::Node& scalar) {
 
 }  // namespace
 
-Json read_python_json(const fs::path& path, const Json::parser_callback_t& on_event) {
-  const std::string text = as_standard_json(read_user_text(path, max_json_bytes), path);
-  if (trim(text).empty()) throw UsageError(fmt::format("{} is empty", path.string()));
+PythonJson::PythonJson(const fs::path& path)
+    : path_(path), text_(read_user_text(path, max_json_bytes)) {
+  if (trim(text_).empty()) throw UsageError(fmt::format("{} is empty", path.string()));
+}
+
+Json PythonJson::parse(const Listener& on_event) const {
+  StandardJson standard(text_);
+  std::istream stream(&standard);
   try {
-    return Json::parse(text, on_event);
+    return Json::parse(stream, [&](int depth, Json::parse_event_t event, Json& parsed) {
+      if (depth > max_json_depth) {
+        throw UsageError(fmt::format("{} is nested too deeply to hold results", path_.string()));
+      }
+      if (on_event) on_event(depth, event, parsed, standard.offset());
+      return true;
+    });
   } catch (const Json::exception& error) {
-    const auto* syntax = dynamic_cast<const Json::parse_error*>(&error);
     const std::string_view cause = error.what();
-    throw UsageError(
-        fmt::format("{} is {}: {}", path.string(),
-                    syntax != nullptr && syntax->byte > text.size() ? "cut short" : "not JSON",
-                    truncate_text(first_line(cause.substr(cause.find("] ") + 2)), 160)));
+    throw UsageError(fmt::format(
+        "{} is {}: {}", path_.string(), standard.is_used_up() ? "cut short" : "not JSON",
+        truncate_text(first_line(cause.substr(cause.find("] ") + 2)), 160)));
   }
+}
+
+Json PythonJson::part(std::size_t begin, std::size_t end) const {
+  StandardJson standard(std::string_view(text_).substr(begin, end - begin));
+  std::istream stream(&standard);
+  return Json::parse(stream);
 }
 
 Json read_flat_yaml(const fs::path& path) {
@@ -80,10 +101,14 @@ Json read_flat_yaml(const fs::path& path) {
   };
   constexpr std::string_view form = "expected `key: value`, as KernelBench writes it";
   try {
-    const YAML::Node file = YAML::Load(read_user_text(path));
+    const std::string text = read_user_text(path);
+    const YAML::Node file = YAML::Load(text);
     if (!file.IsMap() && !file.IsNull()) throw refuse(file.Mark(), form);
     Json object = Json::object();
     for (const auto& entry : file) {
+      // yaml-cpp takes a last line that was cut short for a key without a value.
+      const YAML::Mark place = entry.first.Mark();
+      if (text.find(':', place.pos) == std::string::npos) throw refuse(place, form);
       Json& value = object[entry.first.Scalar()] = as_json(entry.second);
       if (!entry.second.IsSequence()) continue;
       value = Json::array();

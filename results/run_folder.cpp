@@ -8,7 +8,6 @@
 #include "core/files.h"
 #include "core/text.h"
 #include "results/kernelbench_record.h"
-#include "results/python_data.h"
 
 namespace warpmark {
 namespace {
@@ -67,37 +66,39 @@ int checked_number(const Json& value, std::string_view what) {
       fmt::format("{} is not the number of a {}", truncate_text(dump_json(value), 40), what));
 }
 
-// With each record as MessagePack, which takes a tenth of the memory.
-Json read_packed_results(const fs::path& path) {
+// Each record is left out, and its offsets stand in its place as a binary value, which no file has.
+Json outline_of(const PythonJson& results) {
   int depth_of_records = 1;
-  return read_python_json(path, [&](int depth, Json::parse_event_t event, Json& parsed) {
+  std::size_t begin = 0;
+  return results.parse([&](int depth, Json::parse_event_t event, Json& parsed, std::size_t offset) {
     if (depth == 1 && event == Json::parse_event_t::key) depth_of_records = 1;
     if (depth == 1 && event == Json::parse_event_t::array_start) depth_of_records = 2;
-    if (depth == depth_of_records && event == Json::parse_event_t::object_end) {
-      parsed = Json::binary(Json::to_msgpack(parsed));
-    }
-    return true;
+    if (depth != depth_of_records) return;
+    if (event == Json::parse_event_t::object_start) begin = offset - 1;
+    if (event == Json::parse_event_t::object_end)
+      parsed = Json::binary(Json::to_msgpack({begin, offset}));
   });
 }
 
-void add_record(RunFolder& folder, SamplePlace place, Json& packed) {
-  const Json record = packed.is_binary() ? Json::from_msgpack(packed.get_binary()) : packed;
-  if (!record.is_object()) {
+void add_record(RunFolder& folder, SamplePlace place, const Json& outlined) {
+  if (!outlined.is_binary()) {
     throw UsageError(fmt::format("problem {} has {} for a result", place.problem,
-                                 truncate_text(dump_json(record), 40)));
+                                 truncate_text(dump_json(outlined), 40)));
   }
+  const std::pair<std::size_t, std::size_t> offsets = Json::from_msgpack(outlined.get_binary());
+  const Json record = folder.results.part(offsets.first, offsets.second);
   if (record.contains("sample_id")) place.sample = checked_number(record["sample_id"], "sample");
   auto& slot = folder.samples[place].record;
-  if (!slot.empty()) {
+  if (slot) {
     throw UsageError(
         fmt::format("sample {} of problem {} has two results", place.sample, place.problem));
   }
-  slot = std::move(packed.get_binary());
+  slot = offsets;
   ++folder.records_by_hardware[hardware_of(record)];
 }
 
 // A problem maps to a list on main and to one entry in v0. Verified keys by problem and sample.
-void add_records(RunFolder& folder, Json& results, int level) {
+void add_records(RunFolder& folder, const Json& results, int level) {
   if (!results.is_object()) throw UsageError("it is not an object with a key for each problem");
   for (const auto& item : results.items()) {
     const std::size_t underscore = item.key().find('_');
@@ -112,7 +113,7 @@ void add_records(RunFolder& folder, Json& results, int level) {
       add_record(folder, place, item.value());
       continue;
     }
-    for (Json& record : item.value()) add_record(folder, place, record);
+    for (const Json& record : item.value()) add_record(folder, place, record);
   }
 }
 
@@ -164,7 +165,7 @@ RecordedSample RunFolder::read_sample(const SamplePlace& place) const {
   if (!sources.kernel_file.empty()) sample.kernel = read_user_text(path / sources.kernel_file);
   if (!sources.prompt_file.empty()) sample.prompt = read_user_text(path / sources.prompt_file);
   if (!sources.reply_file.empty()) sample.reply = read_user_text(path / sources.reply_file);
-  if (!sources.record.empty()) sample.record = Json::from_msgpack(sources.record);
+  if (sources.record) sample.record = results.part(sources.record->first, sources.record->second);
   return sample;
 }
 
@@ -196,7 +197,8 @@ RunFolder read_run_folder(const fs::path& results_path, std::optional<int> level
     }
   }
   if (fs::exists(results_path)) {
-    Json results = read_packed_results(results_path);
+    folder.results = PythonJson(results_path);
+    const Json results = outline_of(folder.results);
     const int results_level = results.empty() ? 0 : level_of_results(folder, level);
     try {
       add_records(folder, results, results_level);

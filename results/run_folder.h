@@ -11,6 +11,7 @@
 
 #include "core/json.h"
 #include "core/language.h"
+#include "results/python_data.h"
 
 namespace warpmark {
 
@@ -46,8 +47,8 @@ struct SampleSources {
   std::string kernel_file;
   std::string prompt_file;
   std::string reply_file;
-  // As MessagePack.
-  std::vector<std::uint8_t> record;
+  // Its offsets in RunFolder::results.
+  std::optional<std::pair<std::size_t, std::size_t>> record;
 };
 
 struct RunFolder {
@@ -56,6 +57,7 @@ struct RunFolder {
   // As Origin has it.
   std::string format = "kernelbench";
   Language language = Language::python;
+  PythonJson results;
   // Both are empty objects where the file is missing.
   Json generation = Json::object();
   Json settings = Json::object();

@@ -125,6 +125,8 @@ class Children {
         child.lifeline.send(news_of({.cpu_s = cpu_s_of(child.id)}));
         child.is_pausing = false;
       }
+      // A job that is resumed after a suspension has every process continued, this one too.
+      if (child.is_pausing) kill(-child.id, SIGSTOP);
     }
     std::erase_if(children_, [](const Child& child) {
       if (!has_changed(child.id, WEXITED)) return false;

@@ -86,9 +86,10 @@ void refuse_other_processes(Filter& filter) {
                  "kcmp"});
   // A filter cannot tell the id of a thread of its own from a stranger's. An error would fail a
   // pthread_create that asks for a core or a policy, as the driver's may.
-  filter.ignore({"sched_setaffinity", "sched_setscheduler", "sched_setparam", "sched_setattr"},
-                {differs(0, 0)});
-  filter.ignore({"setpriority", "ioprio_set"});
+  filter.ignore({"sched_setaffinity"}, {differs(0, 0)});
+  // A process that gave way to all others would never use up its time on a busy machine.
+  filter.ignore(
+      {"sched_setscheduler", "sched_setparam", "sched_setattr", "setpriority", "ioprio_set"});
   // The user's terminal.
   for (const unsigned request : {TIOCSTI, TIOCLINUX, TIOCSPGRP}) {
     filter.refuse({"ioctl"}, {equals(1, request)});
@@ -99,6 +100,9 @@ void refuse_other_processes(Filter& filter) {
   // These would take a child out of the tree in which it is counted.
   filter.refuse({"prctl"}, {equals(0, PR_SET_CHILD_SUBREAPER)});
   filter.refuse({"clone"}, {equals(0, CLONE_PARENT, CLONE_PARENT)});
+  // Its wait for such a thread would pass for a wait for the disk, which counts towards no limit.
+  constexpr auto awaited_thread = CLONE_THREAD | CLONE_VFORK;
+  filter.refuse({"clone"}, {equals(0, awaited_thread, awaited_thread)});
   // Where /proc is mounted with hidepid, this would hide its usage from its parent.
   filter.ignore({"prctl"}, {equals(0, PR_SET_DUMPABLE)});
 }

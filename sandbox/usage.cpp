@@ -9,6 +9,7 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <sstream>
 #include <vector>
@@ -55,13 +56,16 @@ StatusFields status_of(pid_t process) {
 }
 
 // A confined process that may start others adopts their orphans, so none leaves this tree.
+std::vector<pid_t> children_of(pid_t process, pid_t thread) {
+  std::ifstream children(fmt::format("/proc/{}/task/{}/children", process, thread));
+  return {std::istream_iterator<pid_t>(children), {}};
+}
+
 std::vector<pid_t> family_of(pid_t process, std::size_t max_size) {
   std::vector<pid_t> family{process};
   for (std::size_t i = 0; i < family.size() && family.size() < max_size; ++i) {
-    const std::string threads = fmt::format("/proc/{}/task", family[i]);
-    for (const pid_t thread : ids_in(threads)) {
-      std::ifstream children(fmt::format("{}/{}/children", threads, thread));
-      for (pid_t child = 0; children >> child;) family.push_back(child);
+    for (const pid_t thread : ids_in(fmt::format("/proc/{}/task", family[i]))) {
+      for (const pid_t child : children_of(family[i], thread)) family.push_back(child);
     }
   }
   return family;
@@ -177,6 +181,8 @@ ProcessActivity activity_of(pid_t process) {
     for (const pid_t thread : ids_in(fmt::format("/proc/{}/task", member))) {
       const ThreadState state = state_of(member, thread);
       if (thread == member) activity.cpu_s += state.children_cpu_s;
+      // After vfork a thread sleeps until its child lets go, in the state of a wait for a device.
+      if (state.letter == 'D' && !children_of(member, thread).empty()) continue;
       // Running or waiting for a core, waiting for a device, stopped, and stopped by a debugger.
       if (std::string_view("RDTt").find(state.letter) != std::string_view::npos)
         activity.is_asleep = false;

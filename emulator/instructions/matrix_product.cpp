@@ -161,6 +161,7 @@ void multiply_in_order(Product& product, Modes modes, Element element, MatrixBit
 // The target is the first of four fragments: d, a, b and c.
 WARPMARK_INLINE void multiply(Warp& warp, const Instruction& instruction, LaneMask /*mask*/) {
   const Fragment* fragments = &warp.block.program.fragments[instruction.target];
+  warp.block.tensor_core_flops += U64{warp_size} * instruction.flops_per_lane;
   const Fragment& result = fragments[0];
   Product product;
   product.shape = {result.height, result.width, fragments[1].width};

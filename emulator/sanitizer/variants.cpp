@@ -61,8 +61,9 @@ std::vector<OtherByte> differences(const AddressMap& memory, const Journal::Chan
 }
 
 Launch with_trial_budget(Launch launch, const Counters& first_run) {
-  launch.block_instruction_budget =
-      std::min(launch.block_instruction_budget, 4 * first_run.warp_instructions + 100'000);
+  const U64 spent =
+      first_run.warp_instructions + first_run.tensor_core_flops / tensor_core_flops_per_instruction;
+  launch.block_instruction_budget = std::min(launch.block_instruction_budget, 4 * spent + 100'000);
   return launch;
 }
 

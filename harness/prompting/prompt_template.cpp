@@ -19,6 +19,7 @@ constexpr const char* line_statement = "\r";
 constexpr int max_statements = 1000;
 constexpr int max_tokens_in_tag = 500;
 constexpr std::int64_t max_range = 100'000;
+constexpr std::int64_t max_loop_steps = 1'000'000;
 
 void check_size(const std::string& text) {
   inja::LexerConfig syntax;
@@ -28,8 +29,9 @@ void check_size(const std::string& text) {
   lexer.start(text);
   using Kind = inja::Token::Kind;
   int statements = 0;
-  int tokens = 0;
-  for (Kind kind = lexer.scan().kind; kind != Kind::Eof; kind = lexer.scan().kind) {
+  std::int64_t tokens = 0;
+  for (inja::Token token = lexer.scan(); token.kind != Kind::Eof; token = lexer.scan()) {
+    const Kind kind = token.kind;
     const bool opens_statement = kind == Kind::StatementOpen || kind == Kind::LineStatementOpen;
     if (opens_statement || kind == Kind::ExpressionOpen || kind == Kind::CommentOpen) tokens = 0;
     if (opens_statement && ++statements > max_statements) {
@@ -37,7 +39,9 @@ void check_size(const std::string& text) {
           fmt::format("a template may have at most {} statements", max_statements),
           lexer.current_position());
     }
-    if (++tokens > max_tokens_in_tag) {
+    // A name is one token, whatever its dots.
+    tokens += 1 + (kind == Kind::Id ? std::ranges::count(token.text, '.') : 0);
+    if (tokens > max_tokens_in_tag) {
       throw inja::ParserError(
           fmt::format("a tag may have at most {} words and signs", max_tokens_in_tag),
           lexer.current_position());
@@ -184,6 +188,20 @@ void guard_argument(const inja::Template& parsed, inja::FunctionNode& function) 
   function.arguments.back() = guard;
 }
 
+// The list that a loop goes through is counted on its way, so that nested loops end.
+void count_steps(const inja::Template& parsed, inja::ForStatementNode& loop, std::int64_t& steps) {
+  auto counter = std::make_shared<inja::FunctionNode>("count", loop.pos);
+  counter->arguments = {loop.condition.root};
+  counter->callback = [&](inja::Arguments& arguments) {
+    if ((steps += std::ssize(*arguments.front())) > max_loop_steps) {
+      refuse(parsed, loop.pos,
+             fmt::format("all loops together may take at most {} steps", max_loop_steps));
+    }
+    return *arguments.front();
+  };
+  loop.condition.root = counter;
+}
+
 }  // namespace
 
 void check_template(const std::string& text, const std::string& origin, const Json& sample) {
@@ -209,7 +227,10 @@ std::string render_template(const std::string& text, const std::string& origin,
     check_size(text);
     inja::Environment environment = markdown_environment();
     inja::Template parsed = environment.parse(text);
+    std::int64_t steps = 0;
     walk(parsed.root, [&](inja::AstNode& node) {
+      auto* loop = dynamic_cast<inja::ForStatementNode*>(&node);
+      if (loop != nullptr && loop->condition.root) count_steps(parsed, *loop, steps);
       if (auto* function = dynamic_cast<inja::FunctionNode*>(&node)) {
         guard_argument(parsed, *function);
       }

@@ -15,14 +15,21 @@ constexpr double slack = 1 + 1e-9;
 
 }  // namespace
 
-double cost_of(const StoredReply& reply, const Prices& prices) {
+double cost_of(const StoredReply& reply, const Prices& prices,
+               std::optional<std::int64_t> max_tokens) {
   const bool was_refused =
       reply.finish_reason == finish_reasons::context_overflow && !reply.prompt_tokens;
   if (reply.is_copy || was_refused) return 0;
   ReplyUsage usage = usage_of(reply);
   if (!usage.prompt_tokens) usage.prompt_tokens = estimate_tokens(reply.prompt.size());
-  if (!usage.completion_tokens)
-    usage.completion_tokens = estimate_tokens(reply.text.size() + reply.reasoning.size());
+  const std::size_t shown_bytes = reply.text.size() + reply.reasoning.size();
+  const bool was_cut_off =
+      reply.finish_reason == finish_reasons::length ||
+      (reply.finish_reason == finish_reasons::content_filter && shown_bytes > 0);
+  if (!usage.completion_tokens) {
+    usage.completion_tokens =
+        was_cut_off ? max_tokens.value_or(long_reply_tokens) : estimate_tokens(shown_bytes);
+  }
   return cost_of(usage, prices).value();
 }
 
@@ -94,7 +101,8 @@ std::shared_ptr<Budget> budget_of(const Sweep& sweep, const Store& store) {
         if (reply.is_copy) continue;
         budget->spend(family.model, reply.prompt_tokens && reply.completion_tokens
                                         ? cost_of(reply, prices).value()
-                                        : cost_of(store.attempt(reply.key).reply.value(), prices));
+                                        : cost_of(store.attempt(reply.key).reply.value(), prices,
+                                                  run.spec.generation.max_tokens));
       }
     }
   }

@@ -16,8 +16,10 @@ constexpr std::int64_t estimate_tokens(std::size_t bytes) {
   return static_cast<std::int64_t>((bytes + 2) / 3);
 }
 
-// By the server's counts, and by estimates where it gave none.
-double cost_of(const StoredReply& reply, const Prices& prices);
+// By the server's counts, and by estimates where it gave none. A reply that was cut off then
+// counts for all of `max_tokens`, since its reasoning may be hidden.
+double cost_of(const StoredReply& reply, const Prices& prices,
+               std::optional<std::int64_t> max_tokens = {});
 
 // What a sweep has spent, and whether it can afford another request. A reply's cost is known only
 // afterwards, so each request under way holds back the most that it could cost. Threads may

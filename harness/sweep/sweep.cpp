@@ -251,8 +251,9 @@ class Coordinator {
     if (reply == nullptr) return accept(step, std::get<ProviderFailure>(answered.result));
 
     StoredReply stored = to_stored(std::move(answered.prompt), std::move(*reply));
-    const Prices prices = ledger_.run_of(step).spec.prices.value_or(Prices());
-    budget_->spend(sweep_.families[step.family].model, cost_of(stored, prices));
+    const RunSpec& spec = ledger_.run_of(step).spec;
+    budget_->spend(sweep_.families[step.family].model,
+                   cost_of(stored, spec.prices.value_or(Prices()), spec.generation.max_tokens));
     ledger_.note_reply(step, stored.is_last);
     display_.show_reply(step, stored);
     for (const Step& copy : ledger_.copies_of(step)) {

@@ -64,6 +64,8 @@ def describe(error: BaseException) -> str:
     text = without_local_paths(_text_of(error)).strip()
     if isinstance(error, BuildError):
         return place + text
+    if isinstance(error, SyntaxError) and text.endswith(("U+00A0", "U+2007", "U+202F")):
+        text += "; the code has no-break spaces, as pasted text often does, so replace them"
     first, _, rest = text[:_MAX_TEXT].partition("\n")
     quoted = linecache.getline(FILE_NAME, line or 0).strip()[:200]
     rows = [

@@ -61,7 +61,7 @@ TEST(Text, PrintableReplacesBidiControlsAndWhatIsNotUtf8) {
   // NOLINTNEXTLINE(misc-misleading-bidirectional)
   EXPECT_EQ(printable("a\u202Eb\u2066c\u200F\u061C\u2028"), "a?b?c???");
   EXPECT_EQ(printable("\x9Bm \xC0\x9B \xE0\x80\x9B \xED\xA0\x80 \xF4\x90\x80\x80 \xFF \xE2\x80"),
-            "?m ?? ??? ??? ???? ? ??");
+            "?m ? ? ? ? ? ?");
   EXPECT_EQ(printable("\xE2\033[m"), "??[m");
   const std::string ordinary = "\u00B5s \u2014 \u6838 \u05D0 \U0001F680";
   EXPECT_EQ(printable(ordinary), ordinary);

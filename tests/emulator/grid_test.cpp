@@ -103,6 +103,40 @@ TEST(Grid, EndlessKernelsEndOnTheBudget) {
   }
 }
 
+TEST(Grid, AMatrixProductCountsForItsWorkInTheBudget) {
+  Module module = load_module(compile_to_ptx(R"cu(
+    extern "C" __global__ void k(float* y, int steps) {
+      float a = 0, b = 0, c = 0, d = 0;
+      for (int i = 0; i < steps; ++i) {
+        asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%4}, {%4}, "
+                     "{%0,%1,%2,%3};" : "+f"(a), "+f"(b), "+f"(c), "+f"(d) : "r"(i));
+      }
+      y[threadIdx.x] = a + b + c + d;
+    })cu"));
+  const auto ends = [&](int steps) {
+    std::vector<float> y(32);
+    TestLaunch launch({1}, {32});
+    launch.with(y).with(steps).settings().block_instruction_budget = 1'000'000;
+    return !launch.report(module).fault;
+  };
+  EXPECT_TRUE(ends(10'000));
+  EXPECT_FALSE(ends(50'000));
+}
+
+TEST(Grid, ALateBlockThatTakesFarLongerThanTheFirstStillEnds) {
+  Module module = load_module(compile_to_ptx(R"(
+    extern "C" __global__ void k(unsigned* y) {
+      unsigned state = 1;
+      for (int i = 0; i < (blockIdx.x == 255 ? 8000000 : 5000); ++i) state ^= (state >> 3) + i;
+      y[blockIdx.x] = state | 1;
+    })"));
+  std::vector<unsigned> y(256);
+  TestLaunch launch({256}, {1});
+  launch.with(y).settings().host_threads = 4;
+  EXPECT_FALSE(launch.report(module).fault);
+  EXPECT_THAT(y, testing::Each(testing::Ne(0U)));
+}
+
 TEST(Grid, PrintfWritesInOrderAndIsCut) {
   Module module = load_module(compile_to_ptx(R"(
     extern "C" __global__ void k(float x) {

@@ -148,6 +148,17 @@ TEST_P(Failing, AHangInAKernelOrAtLoadLeavesTheWorkerUsable) {
   expect(answer(twice_kernel, launch_twice), Status::correct);
 }
 
+TEST_P(Failing, AWaitForAThreadCannotPassForAWaitForTheDisk) {
+  conditions.settings.timeout_s = 1;
+  expect(answer(R"(#include <sched.h>
+                   #include <unistd.h>
+                   char stack[1 << 16];
+                   int nap(void*) { for (;;) usleep(500000); })",
+                "clone(nap, stack + sizeof stack, CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | "
+                "CLONE_VFORK, nullptr); pause();"),
+         Status::timeout);
+}
+
 TEST_P(Failing, ALibraryOrCallThatWarpmarkLacks) {
   expect(answer("", "cudnnHandle_t handle;"), Status::unsupported, "cuDNN");
   expect(answer("", "cudaDeviceReset();"), Status::unsupported, "cudaDeviceReset");

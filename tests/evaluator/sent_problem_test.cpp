@@ -204,6 +204,7 @@ for attempt in (lambda: socket.socket().connect(("127.0.0.1", {0})), lambda: ope
 TEST_F(SentPythonProblem, CannotBlameTheServer) {
   for (const Json& forged :
        {encode(JobFailure{.message = "the card is broken"}), Json{{"result", 7}},
+        encode(JobFailure{JobFailure::Kind::machine_fault, "the disk is broken"}),
         encode(JobDone{Verdict{Status::harness_error}}), encode(JobDone{Verdict{Status::correct}}),
         encode(JobDone{DeviceInfo()}), encode(JobDone()), encode(SignOfLife())}) {
     // Of its two sockets, the one that it got first has the higher number.

@@ -39,6 +39,8 @@ TEST(Budget, NeverHoldsUpAFreeModel) {
 TEST(CostOfAReply, IsEstimatedWhereTheServerGaveNoCounts) {
   StoredReply reply{.prompt = std::string(30, 'p'), .text = "abc", .reasoning = "def"};
   EXPECT_DOUBLE_EQ(cost_of(reply, prices), 10 + 2 * 2);
+  reply.finish_reason = finish_reasons::length;
+  EXPECT_DOUBLE_EQ(cost_of(reply, prices, 500), 10 + 500 * 2);
   reply.finish_reason = finish_reasons::context_overflow;
   EXPECT_DOUBLE_EQ(cost_of(reply, prices), 0);
   reply = {.prompt_tokens = 10, .completion_tokens = 3, .cached_tokens = 4};

@@ -326,6 +326,11 @@ TEST_F(Sweeps, RefuseATemplateThatIsTooDeep) {
   std::string branches;
   for (int i = 0; i < 50000; ++i) branches += "{% if true %}";
   refused(branches, "at most 1000 statements");
+  std::string dotted = "a";
+  for (int i = 0; i < 50000; ++i) dotted += ".a";
+  refused("{% set " + dotted + " = 1 %}{{ a }}", "at most 500");
+  refused("{% set r = range(100000) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}",
+          "at most 1000000 steps");
   refused("{{ range(2000000000) }}", "at most 100000 numbers");
 }
 

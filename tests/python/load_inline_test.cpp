@@ -115,6 +115,7 @@ except BaseException:
 TEST_F(PythonAnswer, ThatFailsAtImportIsACompileErrorWithItsLineAndNoPath) {
   EXPECT_THAT(judge_tripling("x = 1\ndef f(:\n"),
               is_verdict(Status::compile_error, "answer.py:2: SyntaxError"));
+  EXPECT_THAT(judge_tripling("x =\u00A01\n"), is_verdict(Status::compile_error, "no-break spaces"));
   EXPECT_THAT(judge_tripling("x = 1\n"), is_verdict(Status::compile_error, "the class ModelNew"));
   EXPECT_THAT(judge_tripling(std::string("x = 1\0", 6)), is_verdict(Status::compile_error, "null"));
   EXPECT_THAT(judge_tripling("raise ValueError('\\ud800')"),

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "results/kernelbench_record.h"
-#include "results/python_data.h"
+#include "results/run_folder.h"
 #include "results/score_json.h"
 #include "results/score_table.h"
 #include "tests/results/run_folders.h"
@@ -65,6 +65,8 @@ TEST(KernelBenchRecords, AreClassedByWhatHappenedAndNotByTheirKey) {
          "Error building extension 'e'\nc++: fatal error: Killed signal terminated program "
          "cc1plus"}},
        Status::harness_error},
+      {{{"runtime_error", "DefaultCPUAllocator: can't allocate memory. (Cannot allocate memory)"}},
+       Status::unsupported},
       {{{"runtime_error", "Error building extension 'e'"}}, Status::compile_error},
       {{{"other_error", "error: 'NoneType' object is not callable"}}, Status::compile_error},
       {{{"compilation_error", "Error building extension 'e': No space left on device"}},
@@ -163,6 +165,16 @@ TEST_F(Importing, LeavesPendingAKernelThatWasWrittenAfterItWasMissed) {
   const auto stored = imported(run);
   EXPECT_FALSE(store.attempt({stored.id, "1/1"}).judgement);
   EXPECT_EQ(verdict_of(stored, "1/10").status, Status::no_answer);
+}
+
+TEST_F(Importing, KeepsOnlyTheOffsetsOfEachRecord) {
+  const std::string record =
+      R"({"correctness": false, "runtime": NaN, "metadata": {"log": "\"}"}})";
+  write_with_folders(run / "eval_results.json", R"({"1": [)" + record + "]}");
+  const RunFolder read = read_run_folder(run / "eval_results.json", 1);
+  EXPECT_EQ(read.samples.at({1, 1, 0}).record, std::pair(std::size_t{7}, 7 + record.size()));
+  EXPECT_EQ(read.read_sample({1, 1, 0}).record,
+            (Json{{"correctness", false}, {"runtime", nullptr}, {"metadata", {{"log", "\"}"}}}}));
 }
 
 TEST_F(Importing, ReadsWhatPythonWritesAndJsonForbids) {

@@ -67,7 +67,7 @@ TEST_F(Guards, NoWebPageDrivesAServerWithoutAToken) {
     return call("POST", "/v1/evaluate", ask("x").dump(), header + "\r\n").status;
   };
   for (const char* header : {"Origin: https://page.example", "Origin: null", "Host: page.example",
-                             "Host: localhost.example:80", "Sec-Fetch-Executor: cross-site"}) {
+                             "Host: localhost.example:80", "Sec-Fetch-Site: cross-site"}) {
     EXPECT_EQ(with(header), 403) << header;
   }
   // A page chooses the body, which must not be read as a second request.
@@ -75,7 +75,7 @@ TEST_F(Guards, NoWebPageDrivesAServerWithoutAToken) {
   const Connection pipelined(port, http_request("GET", "/healthz", "", "Origin: null\r\n") + inner);
   expect_error(pipelined.reply(), 403, "web pages");
   EXPECT_TRUE(seen().empty());
-  for (const char* header : {"Host: 127.0.0.1:9", "Host: [::1]:9", "Sec-Fetch-Executor: none"}) {
+  for (const char* header : {"Host: 127.0.0.1:9", "Host: [::1]:9", "Sec-Fetch-Site: none"}) {
     EXPECT_EQ(with(header), 200) << header;
   }
 }
