@@ -7,9 +7,6 @@
 
 namespace warpmark::emulator {
 
-// `copy` is the write of a cp.async.
-enum class AccessKind : U8 { read, write, atomic, copy };
-
 struct Access {
   const Instruction& instruction;
   const Address& address;

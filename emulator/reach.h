@@ -4,6 +4,9 @@
 
 namespace warpmark::emulator {
 
+// `copy` is the write of a cp.async.
+enum class AccessKind : U8 { read, write, atomic, copy };
+
 enum class Pattern : U8 {
   // Neighbouring lanes reach neighbouring bytes.
   consecutive,

@@ -13,7 +13,6 @@
 #include "evaluator/language.h"
 #include "evaluator/probe_runner.h"
 #include "evaluator/runner_confinement.h"
-#include "evaluator/supervised.h"
 #include "evaluator/tensor_exchange.h"
 #include "evaluator/time_budget.h"
 #include "evaluator/token_rule.h"

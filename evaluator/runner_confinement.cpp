@@ -1,7 +1,11 @@
 #include "evaluator/runner_confinement.h"
 
+#include <fcntl.h>
+#include <fmt/format.h>
 #include <link.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <set>
 
@@ -24,6 +28,17 @@ std::set<std::string> loaded_library_folders() {
   return folders;
 }
 
+// The judge can put a link in a path at any moment, so `path` becomes the name of a descriptor.
+FileDescriptor pin_below(const std::filesystem::path& top, std::string& path) {
+  auto pinned =
+      FileDescriptor::checked(open(path.c_str(), O_PATH | O_CLOEXEC), "cannot open " + path);
+  path = fmt::format("/proc/self/fd/{}", pinned.number());
+  if (!std::filesystem::read_symlink(path).string().starts_with(top.string() + "/")) {
+    throw std::runtime_error("a runner can have no folder outside its judge's");
+  }
+  return pinned;
+}
+
 }  // namespace
 
 Confinement runner_confinement(const Settings& settings, const std::string& answer_folder) {
@@ -37,6 +52,24 @@ Confinement runner_confinement(const Settings& settings, const std::string& answ
   }
   for (const std::string& folder : loaded_library_folders()) confinement.readable.push_back(folder);
   return confinement;
+}
+
+std::vector<FileDescriptor> keep_within(const Bounds& bounds, const std::string& answer_folder,
+                                        Confinement& confinement) {
+  if (confinement.may_use_gpu && !bounds.has_gpu) {
+    throw std::runtime_error("a runner can have no GPU while its judge has none");
+  }
+  if (const char* models = std::getenv("HF_HUB_CACHE")) std::erase(confinement.readable, models);
+  std::vector<FileDescriptor> pinned;
+  // The first only: one of our own folders that it equals is readable anyway.
+  if (const auto folder = std::ranges::find(confinement.readable, answer_folder);
+      folder != confinement.readable.end()) {
+    pinned.push_back(pin_below(bounds.workspace.root, *folder));
+  }
+  for (std::string& path : confinement.writable) {
+    pinned.push_back(pin_below(bounds.workspace.scratch(), path));
+  }
+  return pinned;
 }
 
 }  // namespace warpmark

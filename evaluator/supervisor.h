@@ -8,22 +8,12 @@
 // without the answer, and the socket that it takes for a fork server's. A runner's has the
 // descriptors of its channel to the judge and of its output.
 
-#include <filesystem>
-
 #include "evaluator/protocol/job.h"
+#include "evaluator/runner_confinement.h"
 #include "sandbox/channel.h"
 #include "sandbox/sent_problem.h"
 
 namespace warpmark {
-
-// All of the cache that a supervisor's children can reach.
-struct Workspace {
-  std::filesystem::path root;
-
-  // Copies of what was compiled for this job. They can only read it.
-  std::filesystem::path compiled() const { return root / "compiled"; }
-  std::filesystem::path scratch() const { return root / "scratch"; }
-};
 
 // The job's result. Throws UsageError for whatever goes wrong in the judge.
 JobResult supervise(const Job& job, const Channel& fork_server, const SentProblemLimits& limits);

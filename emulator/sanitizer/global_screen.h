@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/memory_access.h"
+#include "emulator/emulator.h"
 #include "emulator/paged_table.h"
 #include "emulator/reach.h"
 

@@ -7,11 +7,12 @@
 #include "core/json.h"
 #include "core/locations.h"
 #include "core/text.h"
-#include "harness/judging/worker.h"
 #include "sandbox/file_descriptor.h"
 #include "sandbox/process.h"
 
 namespace warpmark {
+
+bool has_python_worker() { return std::filesystem::exists(helper_program(python_worker)); }
 
 void require_python() {
   if (has_python_worker()) return;

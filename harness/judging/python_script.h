@@ -6,6 +6,11 @@
 
 namespace warpmark {
 
+constexpr const char* python_worker = "warpmark-python-worker";
+
+// Whether this build can load problems and answers in Python.
+bool has_python_worker();
+
 // Throws UsageError if this build has no Python.
 void require_python();
 

@@ -12,7 +12,6 @@
 #include "core/nvcc_location.h"
 #include "core/text.h"
 #include "harness/judging/cases.h"
-#include "harness/judging/python_script.h"
 #include "harness/output/warning.h"
 #include "sandbox/cache_limit.h"
 #include "sandbox/fork_server.h"
@@ -23,7 +22,6 @@ namespace warpmark {
 namespace {
 
 constexpr const char* cpp_worker = "warpmark-worker";
-constexpr const char* python_worker = "warpmark-python-worker";
 
 // Compilers and answers have limits of their own. This one is for a judge that gives no sign of
 // life, as when its reference hangs.
@@ -164,8 +162,6 @@ class Worker::Parent {
   mutable std::mutex keepers_mutex_;
   mutable std::map<std::string, ForkedChild> keepers_;
 };
-
-bool has_python_worker() { return std::filesystem::exists(helper_program(python_worker)); }
 
 Worker::Worker(KeptJudges kept, SilenceLimit silence)
     : cache_(cache_folder()), kept_(kept), silence_(silence) {

@@ -9,11 +9,9 @@
 #include "core/language.h"
 #include "core/problem_description.h"
 #include "evaluator/protocol/job.h"
+#include "harness/judging/python_script.h"
 
 namespace warpmark {
-
-// Whether this build can load problems and answers in Python.
-bool has_python_worker();
 
 class ForkedChild;
 

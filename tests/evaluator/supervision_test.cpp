@@ -7,7 +7,7 @@
 
 #include "core/errors.h"
 #include "core/files.h"
-#include "evaluator/supervised.h"
+#include "evaluator/runner_confinement.h"
 #include "evaluator/supervisor_services.h"
 #include "sandbox/scratch_folder.h"
 #include "sandbox/usage.h"
