@@ -2,7 +2,7 @@ warpmark_library(compiler
   PUBLIC warpmark_sandbox PRIVATE ${CMAKE_DL_LIBS})
 
 warpmark_program(warpmark-nvrtc "${WARPMARK_LIBEXEC_DIR}"
-  SOURCES nvrtc_main.cpp PRIVATE warpmark_compiler CudaParts::nvrtc)
+  SOURCES nvrtc/nvrtc_main.cpp PRIVATE warpmark_compiler CudaParts::nvrtc)
 # NVRTC opens its builtins library by name. Only the older kind of search path is inherited by it.
 target_link_options(warpmark-nvrtc PRIVATE "LINKER:--disable-new-dtags")
 

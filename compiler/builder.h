@@ -14,12 +14,12 @@
 #include <variant>
 #include <vector>
 
-#include "compiler/extension.h"
-#include "compiler/toolchain.h"
-#include "core/catalog.h"
-#include "core/problem_description.h"
-#include "core/source_limit.h"
-#include "core/verdict.h"
+#include "compiler/plan/extension.h"
+#include "compiler/toolchain/toolchain.h"
+#include "core/problem/catalog.h"
+#include "core/problem/problem_description.h"
+#include "core/support/source_limit.h"
+#include "core/verdict/verdict.h"
 
 namespace warpmark {
 

@@ -2,22 +2,22 @@
 
 #include <fmt/ranges.h>
 
-#include "compiler/artifacts.h"
-#include "compiler/compiler_exit.h"
-#include "compiler/diagnostics.h"
-#include "compiler/extension_plan.h"
-#include "compiler/headers.h"
-#include "compiler/host_half.h"
-#include "compiler/manifest.h"
-#include "compiler/nvcc_build.h"
-#include "compiler/nvcc_need.h"
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/json.h"
-#include "core/lists.h"
-#include "core/locations.h"
-#include "core/text.h"
-#include "sandbox/work_clock.h"
+#include "compiler/errors/diagnostics.h"
+#include "compiler/nvcc/nvcc_build.h"
+#include "compiler/nvcc/nvcc_need.h"
+#include "compiler/plan/extension_plan.h"
+#include "compiler/source/headers.h"
+#include "compiler/source/host_half.h"
+#include "compiler/toolchain/artifacts.h"
+#include "compiler/toolchain/compiler_exit.h"
+#include "compiler/toolchain/manifest.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
+#include "core/support/json.h"
+#include "core/support/lists.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
+#include "sandbox/processes/work_clock.h"
 
 namespace warpmark {
 namespace {

@@ -4,10 +4,10 @@
 // two: the host compiler takes one half and NVRTC the other, which is far faster than nvcc. nvcc is
 // the fallback for what NVRTC cannot take. Each compiler runs confined.
 
-#include "compiler/build_plan.h"
 #include "compiler/builder.h"
-#include "compiler/cache.h"
-#include "compiler/host_compiler.h"
+#include "compiler/plan/build_plan.h"
+#include "compiler/toolchain/cache.h"
+#include "compiler/toolchain/host_compiler.h"
 
 namespace warpmark {
 

@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/text.h"
-#include "device/cuda_device.h"
-#include "device/virtual_device.h"
+#include "core/support/text.h"
+#include "device/cuda/cuda_device.h"
+#include "device/virtual/virtual_device.h"
 
 namespace warpmark {
 namespace {

@@ -13,9 +13,9 @@
 #include <string>
 #include <vector>
 
-#include "core/device_info.h"
-#include "core/finding.h"
-#include "core/settings.h"
+#include "core/settings/device_info.h"
+#include "core/settings/settings.h"
+#include "core/verdict/finding.h"
 
 namespace at {
 class Tensor;

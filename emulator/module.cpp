@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cfenv>
 
-#include "emulator/call_stack.h"
 #include "emulator/emulator.h"
-#include "emulator/linker.h"
-#include "emulator/parser.h"
+#include "emulator/execution/call_stack.h"
+#include "emulator/linker/linker.h"
+#include "emulator/ptx/parser.h"
+#include "emulator/ptx/stop.h"
 #include "emulator/sampling/sampler.h"
 #include "emulator/sanitizer/investigation.h"
 #include "emulator/sanitizer/variants.h"
-#include "emulator/stop.h"
 
 namespace warpmark::emulator {
 namespace {

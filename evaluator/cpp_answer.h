@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "compiler/builder.h"
-#include "evaluator/loaded_answer.h"
-#include "evaluator/prepared_answer.h"
+#include "evaluator/answer/loaded_answer.h"
+#include "evaluator/answer/prepared_answer.h"
 
 namespace warpmark {
 

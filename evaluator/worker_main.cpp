@@ -3,8 +3,8 @@
 
 #include <cstdio>
 
+#include "evaluator/answer/language.h"
 #include "evaluator/cpp_answer.h"
-#include "evaluator/language.h"
 #include "reference/compiled_problem.h"
 
 namespace warpmark {

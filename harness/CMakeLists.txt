@@ -10,7 +10,7 @@ set_source_files_properties(service/http_server.cpp PROPERTIES
   COMPILE_DEFINITIONS CPPHTTPLIB_LISTEN_BACKLOG=4096)
 
 warpmark_program(warpmark "${WARPMARK_BIN_DIR}"
-  SOURCES main.cpp arguments/parser.cpp PRIVATE warpmark_harness CLI11::CLI11)
+  SOURCES main.cpp commands/parser.cpp PRIVATE warpmark_harness CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.
 target_compile_options(warpmark PRIVATE -O0)
 add_dependencies(warpmark warpmark-worker)

@@ -3,17 +3,17 @@
 #include <cstdio>
 #include <utility>
 
-#include "harness/arguments/parser.h"
 #include "harness/commands/cache.h"
 #include "harness/commands/commands.h"
 #include "harness/commands/exchange.h"
 #include "harness/commands/merge.h"
+#include "harness/commands/parser.h"
 #include "harness/commands/report.h"
 #include "harness/commands/score.h"
 #include "harness/commands/serve.h"
 #include "harness/commands/show.h"
-#include "harness/output/warning.h"
 #include "harness/slurm/commands.h"
+#include "harness/support/warning.h"
 
 namespace warpmark {
 namespace {

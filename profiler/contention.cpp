@@ -2,7 +2,7 @@
 
 #include <ATen/ops/empty.h>
 
-#include "core/stopwatch.h"
+#include "core/support/stopwatch.h"
 
 namespace warpmark {
 namespace {

@@ -1,7 +1,7 @@
 #include "profiler/cost_constants.h"
 
-#include "core/estimate_fit.h"
-#include "core/json.h"
+#include "core/settings/estimate_fit.h"
+#include "core/support/json.h"
 
 namespace warpmark {
 

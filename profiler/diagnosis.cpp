@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.h"
-#include "device/occupancy.h"
+#include "core/support/text.h"
+#include "device/runtime/occupancy.h"
 #include "profiler/estimate.h"
 
 namespace warpmark {

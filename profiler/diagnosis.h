@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/device_info.h"
-#include "core/kernel_resources.h"
-#include "core/profile.h"
+#include "core/settings/device_info.h"
+#include "core/verdict/kernel_resources.h"
+#include "core/verdict/profile.h"
 
 namespace warpmark {
 

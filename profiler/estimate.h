@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/statistics.h"
+#include "core/support/statistics.h"
 #include "profiler/step_cost.h"
 
 namespace warpmark {

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "core/stopwatch.h"
-#include "device/answer_runtime.h"
-#include "device/host_clock.h"
-#include "device/operator_observer.h"
+#include "core/support/stopwatch.h"
+#include "device/memory/host_clock.h"
+#include "device/operators/operator_observer.h"
+#include "device/runtime/answer_runtime.h"
 #include "profiler/profile_builder.h"
 
 namespace warpmark {

@@ -2,7 +2,7 @@
 
 // The virtual device's timer, which counts a call's steps and estimates from those.
 
-#include "device/virtual_device.h"
+#include "device/virtual/virtual_device.h"
 #include "profiler/estimate.h"
 #include "profiler/timer.h"
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "core/profile.h"
+#include "core/verdict/profile.h"
 
 namespace warpmark {
 

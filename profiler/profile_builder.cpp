@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

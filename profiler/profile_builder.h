@@ -4,9 +4,9 @@
 #include <optional>
 #include <tuple>
 
-#include "core/kernel_resources.h"
-#include "core/profile.h"
-#include "device/work.h"
+#include "core/verdict/kernel_resources.h"
+#include "core/verdict/profile.h"
+#include "device/operators/work.h"
 #include "profiler/activity_span.h"
 
 namespace warpmark {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "core/json.h"
+#include "core/support/json.h"
 
 namespace warpmark {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "core/verdict.h"
+#include "core/verdict/verdict.h"
 
 namespace warpmark {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "device/occupancy.h"
+#include "device/runtime/occupancy.h"
 
 namespace warpmark {
 namespace {

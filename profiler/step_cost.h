@@ -3,8 +3,8 @@
 // How long one counted step would take on a named GPU. A kernel and an operator are each reduced to
 // a time for memory, one for arithmetic and one for waiting, which then combine in the same way.
 
-#include "core/device_info.h"
-#include "device/work.h"
+#include "core/settings/device_info.h"
+#include "device/operators/work.h"
 #include "profiler/cost_constants.h"
 
 namespace warpmark {

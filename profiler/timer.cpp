@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "core/stopwatch.h"
-#include "device/answer_runtime.h"
-#include "device/cuda_device.h"
-#include "device/operator_trace.h"
+#include "core/support/stopwatch.h"
+#include "device/cuda/cuda_device.h"
+#include "device/operators/operator_trace.h"
+#include "device/runtime/answer_runtime.h"
 #include "profiler/cold_cache.h"
 #include "profiler/cupti_recorder.h"
 #include "profiler/estimate_timer.h"

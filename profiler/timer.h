@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "core/profile.h"
-#include "core/verdict.h"
+#include "core/verdict/profile.h"
+#include "core/verdict/verdict.h"
 #include "device/device.h"
 #include "profiler/estimate.h"
 #include "profiler/samples.h"

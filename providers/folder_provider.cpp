@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

@@ -8,11 +8,11 @@
 #include <map>
 #include <utility>
 
-#include "core/errors.h"
-#include "core/text.h"
-#include "providers/body_secrets.h"
+#include "core/support/errors.h"
+#include "core/support/text.h"
 #include "providers/folder_provider.h"
-#include "providers/presets.h"
+#include "providers/formats/presets.h"
+#include "providers/keys/body_secrets.h"
 #include "providers/server_provider.h"
 
 namespace warpmark {

@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
-#include "core/generation.h"
-#include "core/language.h"
+#include "core/problem/language.h"
+#include "core/settings/generation.h"
 
 namespace warpmark {
 

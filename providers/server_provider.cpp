@@ -6,11 +6,11 @@
 #include <map>
 #include <utility>
 
-#include "core/lists.h"
-#include "core/text.h"
-#include "providers/response_reader.h"
-#include "providers/retry.h"
-#include "providers/server_json.h"
+#include "core/support/lists.h"
+#include "core/support/text.h"
+#include "providers/formats/response_reader.h"
+#include "providers/http/retry.h"
+#include "providers/http/server_json.h"
 
 namespace warpmark {
 namespace {

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "providers/api_key.h"
-#include "providers/endpoint.h"
-#include "providers/http_loop.h"
+#include "providers/formats/request_template.h"
+#include "providers/formats/wire_format.h"
+#include "providers/http/endpoint.h"
+#include "providers/http/http_loop.h"
+#include "providers/keys/api_key.h"
 #include "providers/provider.h"
-#include "providers/request_template.h"
-#include "providers/wire_format.h"
 
 namespace warpmark {
 

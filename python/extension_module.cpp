@@ -5,11 +5,11 @@
 
 #include <map>
 
-#include "compiler/artifacts.h"
-#include "compiler/manifest.h"
-#include "core/files.h"
-#include "device/answer_runtime.h"
-#include "evaluator/load_error.h"
+#include "compiler/toolchain/artifacts.h"
+#include "compiler/toolchain/manifest.h"
+#include "core/support/files.h"
+#include "device/runtime/answer_runtime.h"
+#include "evaluator/answer/load_error.h"
 #include "python/bound_function.h"
 #include "python/bound_values.h"
 

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "compiler/artifacts.h"
-#include "compiler/cache.h"
-#include "compiler/manifest.h"
-#include "core/files.h"
-#include "core/hash.h"
+#include "compiler/toolchain/artifacts.h"
+#include "compiler/toolchain/cache.h"
+#include "compiler/toolchain/manifest.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
 
 namespace warpmark {
 namespace {

@@ -6,8 +6,8 @@
 #include <variant>
 
 #include "compiler/builder.h"
-#include "compiler/extension.h"
-#include "core/json.h"
+#include "compiler/plan/extension.h"
+#include "core/support/json.h"
 
 namespace warpmark {
 

@@ -3,8 +3,8 @@
 #include <pybind11/embed.h>
 #include <torch/csrc/autograd/python_variable.h>
 
-#include "core/files.h"
-#include "core/locations.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
 
 namespace warpmark {
 

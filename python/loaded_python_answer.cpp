@@ -2,10 +2,10 @@
 
 #include <pybind11/stl.h>
 
-#include "compiler/toolchain.h"
-#include "core/lists.h"
-#include "device/answer_runtime.h"
-#include "device/hollow_memory.h"
+#include "compiler/toolchain/toolchain.h"
+#include "core/support/lists.h"
+#include "device/memory/hollow_memory.h"
+#include "device/runtime/answer_runtime.h"
 #include "python/extension_module.h"
 #include "python/interpreter.h"
 #include "python/problem_code.h"

@@ -2,16 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "compiler/artifacts.h"
-#include "compiler/build_plan.h"
-#include "compiler/cache.h"
-#include "compiler/manifest.h"
-#include "core/hash.h"
-#include "core/lists.h"
-#include "core/text.h"
-#include "evaluator/runner_handle.h"
+#include "compiler/plan/build_plan.h"
+#include "compiler/toolchain/artifacts.h"
+#include "compiler/toolchain/cache.h"
+#include "compiler/toolchain/manifest.h"
+#include "core/support/hash.h"
+#include "core/support/lists.h"
+#include "core/support/text.h"
+#include "evaluator/judge/runner_handle.h"
 #include "python/extension_service.h"
-#include "sandbox/scratch_folder.h"
+#include "sandbox/folders/scratch_folder.h"
 
 namespace warpmark {
 namespace {

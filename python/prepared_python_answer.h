@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evaluator/language.h"
+#include "evaluator/answer/language.h"
 
 namespace warpmark {
 

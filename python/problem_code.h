@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "core/catalog.h"
+#include "core/problem/catalog.h"
 #include "python/interpreter.h"
 #include "warpmark/weights.h"
 

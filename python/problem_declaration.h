@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "warpmark/declaration.h"
 
 namespace warpmark {

@@ -9,19 +9,19 @@
 #include <csignal>
 #include <set>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/locations.h"
-#include "device/operator_observer.h"
-#include "device/operator_work.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
+#include "core/support/locations.h"
+#include "device/operators/operator_observer.h"
+#include "device/operators/operator_work.h"
 #include "evaluator/failure.h"
 #include "python/problem_code.h"
 #include "reference/compiled_problem.h"
 #include "reference/description.h"
 #include "reference/precision.h"
 #include "sandbox/machine_fault.h"
-#include "sandbox/process.h"
+#include "sandbox/processes/process.h"
 
 namespace warpmark {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/builder.h"
-#include "core/json.h"
+#include "core/support/json.h"
 #include "evaluator/protocol/job.h"
 
 namespace warpmark {

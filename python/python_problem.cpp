@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/errors.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/text.h"
 #include "python/problem_code.h"
 #include "python/problem_declaration.h"
 #include "python/problem_plan.h"

@@ -4,12 +4,12 @@
 #include <dlfcn.h>
 #include <torch/csrc/Generator.h>
 
-#include "core/json.h"
-#include "device/answer_runtime.h"
-#include "device/device_generator.h"
-#include "device/stream_order.h"
-#include "device/virtual_memory.h"
-#include "device/virtual_tensors.h"
+#include "core/support/json.h"
+#include "device/memory/virtual_memory.h"
+#include "device/runtime/answer_runtime.h"
+#include "device/virtual/device_generator.h"
+#include "device/virtual/stream_order.h"
+#include "device/virtual/virtual_tensors.h"
 #include "python/interpreter.h"
 
 namespace warpmark {

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "evaluator/language.h"
+#include "evaluator/answer/language.h"
 #include "python/interpreter.h"
 #include "python/loaded_python_answer.h"
 #include "python/prepared_python_answer.h"

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/hash.h"
+#include "core/support/hash.h"
 #include "reference/oracle.h"
 
 namespace warpmark {

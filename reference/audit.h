@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/audit.h"
+#include "core/problem/audit.h"
 #include "reference/loaded_problem.h"
 
 namespace warpmark {

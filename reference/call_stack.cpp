@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "device/operator_observer.h"
+#include "device/operators/operator_observer.h"
 
 namespace warpmark {
 namespace {

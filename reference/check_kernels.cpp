@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "compiler/artifacts.h"
-#include "core/files.h"
+#include "compiler/toolchain/artifacts.h"
+#include "core/support/files.h"
 
 namespace warpmark {
 namespace {

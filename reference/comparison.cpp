@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/problem_description.h"
+#include "core/problem/problem_description.h"
 #include "reference/check_kernels.h"
 
 namespace warpmark {

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 #include <torch/nn/module.h>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "core/support/text.h"
 #include "reference/description.h"
 #include "sandbox/file_descriptor.h"
 

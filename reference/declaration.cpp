@@ -8,7 +8,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "core/problem_description.h"
+#include "core/problem/problem_description.h"
 
 namespace warpmark {
 namespace {

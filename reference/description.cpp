@@ -1,6 +1,6 @@
 #include "reference/description.h"
 
-#include "core/lists.h"
+#include "core/support/lists.h"
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/scalar_tensor.h>
@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/errors.h"
-#include "device/operator_observer.h"
+#include "core/support/errors.h"
+#include "device/operators/operator_observer.h"
 #include "reference/precision.h"
-#include "sandbox/confinement.h"
+#include "sandbox/confinement/confinement.h"
 
 namespace warpmark {
 namespace {

@@ -2,8 +2,8 @@
 
 // What can be known of a problem without allocating a tensor, whatever its size.
 
-#include "core/device_info.h"
-#include "core/problem_description.h"
+#include "core/problem/problem_description.h"
+#include "core/settings/device_info.h"
 #include "reference/loaded_problem.h"
 
 namespace warpmark {

@@ -9,8 +9,8 @@
 #include <cmath>
 #include <optional>
 
-#include "core/hash.h"
-#include "device/device_generator.h"
+#include "core/support/hash.h"
+#include "device/virtual/device_generator.h"
 #include "reference/precision.h"
 
 namespace warpmark {

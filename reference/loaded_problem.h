@@ -5,10 +5,10 @@
 #include <map>
 #include <string>
 
-#include "core/catalog.h"
-#include "core/problem_description.h"
-#include "core/settings.h"
-#include "device/operator_work.h"
+#include "core/problem/catalog.h"
+#include "core/problem/problem_description.h"
+#include "core/settings/settings.h"
+#include "device/operators/operator_work.h"
 #include "reference/round_plan.h"
 #include "warpmark/declaration.h"
 #include "warpmark/entry_point.h"

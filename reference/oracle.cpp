@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/errors.h"
-#include "core/hash.h"
-#include "device/operator_trace.h"
+#include "core/support/errors.h"
+#include "core/support/hash.h"
+#include "device/operators/operator_trace.h"
 #include "reference/check_kernels.h"
 #include "reference/infinities.h"
 #include "reference/judgement.h"

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/problem_description.h"
-#include "core/verdict.h"
+#include "core/problem/problem_description.h"
+#include "core/verdict/verdict.h"
 #include "reference/comparison.h"
 #include "reference/drawing.h"
 #include "reference/loaded_problem.h"

@@ -2,7 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "core/settings.h"
+#include "core/settings/settings.h"
 #include "warpmark/declaration.h"
 
 namespace warpmark {

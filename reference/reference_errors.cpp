@@ -1,7 +1,7 @@
 #include "reference/reference_errors.h"
 
-#include "core/files.h"
-#include "core/json.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
 
 namespace warpmark {
 

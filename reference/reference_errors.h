@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "compiler/cache.h"
-#include "core/problem_description.h"
-#include "core/verdict.h"
+#include "compiler/toolchain/cache.h"
+#include "core/problem/problem_description.h"
+#include "core/verdict/verdict.h"
 #include "reference/strict_rule.h"
 
 namespace warpmark {

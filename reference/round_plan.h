@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/enum_names.h"
-#include "core/problem_description.h"
-#include "core/settings.h"
+#include "core/problem/problem_description.h"
+#include "core/settings/settings.h"
+#include "core/support/enum_names.h"
 
 namespace warpmark {
 

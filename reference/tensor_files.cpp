@@ -3,10 +3,10 @@
 #include <ATen/ops/from_blob.h>
 #include <fmt/ranges.h>
 
-#include "core/errors.h"
-#include "core/hash.h"
-#include "core/safetensors.h"
-#include "core/text.h"
+#include "core/problem/safetensors.h"
+#include "core/support/errors.h"
+#include "core/support/hash.h"
+#include "core/support/text.h"
 #include "reference/drawing.h"
 #include "reference/precision.h"
 

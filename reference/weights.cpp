@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 

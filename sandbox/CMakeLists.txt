@@ -3,4 +3,4 @@ warpmark_library(sandbox
   PRIVATE Seccomp::seccomp)
 
 warpmark_program(warpmark-confine "${WARPMARK_LIBEXEC_DIR}"
-  SOURCES confine_main.cpp PRIVATE warpmark_sandbox)
+  SOURCES processes/confine_main.cpp PRIVATE warpmark_sandbox)

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/errors.h"
+#include "core/support/errors.h"
 
 namespace warpmark {
 namespace {

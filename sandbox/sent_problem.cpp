@@ -4,10 +4,10 @@
 
 #include <cctype>
 
-#include "core/errors.h"
-#include "core/id_range.h"
-#include "core/source_limit.h"
-#include "core/text.h"
+#include "core/problem/id_range.h"
+#include "core/support/errors.h"
+#include "core/support/source_limit.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

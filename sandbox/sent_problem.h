@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/catalog.h"
+#include "core/problem/catalog.h"
 
 namespace warpmark {
 

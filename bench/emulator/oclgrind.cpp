@@ -10,7 +10,7 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "core/files.h"
+#include "core/support/files.h"
 
 namespace warpmark::bench {
 namespace {

@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "bench/estimate/launch_case.h"
-#include "core/statistics.h"
-#include "core/text.h"
+#include "core/support/statistics.h"
+#include "core/support/text.h"
 #include "profiler/estimate.h"
 
 namespace warpmark {

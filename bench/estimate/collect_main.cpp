@@ -4,15 +4,15 @@
 
 #include <fmt/format.h>
 
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/json.h"
-#include "core/locations.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
+#include "core/support/json.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
 #include "harness/judging/worker.h"
-#include "harness/parallel.h"
+#include "harness/support/parallel.h"
 #include "harness/sweep/stored_answers.h"
-#include "sandbox/scratch_folder.h"
+#include "sandbox/folders/scratch_folder.h"
 
 namespace warpmark {
 namespace {

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "bench/estimate/launch_case.h"
-#include "core/files.h"
-#include "device/counters_json.h"
+#include "core/support/files.h"
+#include "device/operators/counters_json.h"
 
 namespace warpmark {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "bench/estimate/checks.h"
 #include "bench/estimate/speedups.h"
-#include "core/json.h"
+#include "core/support/json.h"
 
 namespace warpmark {
 namespace {

@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "bench/estimate/launch_case.h"
-#include "core/files.h"
-#include "core/statistics.h"
-#include "device/cuda_driver.h"
+#include "core/support/files.h"
+#include "core/support/statistics.h"
+#include "device/cuda/cuda_driver.h"
 #include "profiler/cupti_recorder.h"
 
 namespace warpmark {

@@ -6,7 +6,7 @@
 
 #include "bench/estimate/checks.h"
 #include "bench/estimate/launch_case.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "profiler/cold_cache.h"
 
 namespace warpmark {

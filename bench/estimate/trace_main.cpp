@@ -7,10 +7,10 @@
 #include <fmt/format.h>
 
 #include "compiler/compiler.h"
-#include "core/json.h"
-#include "core/locations.h"
+#include "core/support/json.h"
+#include "core/support/locations.h"
 #include "device/device.h"
-#include "device/operator_observer.h"
+#include "device/operators/operator_observer.h"
 #include "reference/compiled_problem.h"
 
 namespace warpmark {

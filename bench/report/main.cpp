@@ -6,8 +6,8 @@
 
 #include <iostream>
 
-#include "core/locations.h"
-#include "core/stopwatch.h"
+#include "core/support/locations.h"
+#include "core/support/stopwatch.h"
 #include "tests/support/browser.h"
 #include "tests/support/synthetic_runs.h"
 

@@ -3,10 +3,10 @@
 
 #include <cstring>
 
-#include "emulator/async_copies.h"
+#include "emulator/execution/async_copies.h"
+#include "emulator/execution/memory_access.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/lanewise.h"
-#include "emulator/memory_access.h"
 
 namespace warpmark::emulator {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <cstring>
 
+#include "emulator/execution/host_thread.h"
+#include "emulator/execution/memory_access.h"
+#include "emulator/execution/shared_memory.h"
+#include "emulator/execution/warp.h"
 #include "emulator/instructions/families.h"
-#include "emulator/memory_access.h"
-#include "emulator/shared_memory.h"
-#include "emulator/warp.h"
-#include "emulator/worker.h"
 
 namespace warpmark::emulator {
 namespace {

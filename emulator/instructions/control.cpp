@@ -4,10 +4,10 @@
 
 #include <cstring>
 
-#include "emulator/device_printf.h"
+#include "emulator/execution/device_printf.h"
+#include "emulator/execution/host_thread.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/lanewise.h"
-#include "emulator/worker.h"
 
 namespace warpmark::emulator {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <string_view>
 
-#include "emulator/decoder.h"
+#include "emulator/instructions/decoder.h"
 
 namespace warpmark::emulator {
 

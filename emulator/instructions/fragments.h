@@ -2,9 +2,9 @@
 
 // What the matrix instructions share: which lane holds which element, and their modifiers.
 
-#include "emulator/decoder.h"
-#include "emulator/fragment.h"
-#include "emulator/warp.h"
+#include "emulator/execution/warp.h"
+#include "emulator/instructions/decoder.h"
+#include "emulator/program/fragment.h"
 
 namespace warpmark::emulator {
 

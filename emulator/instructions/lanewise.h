@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "emulator/decoder.h"
-#include "emulator/warp.h"
+#include "emulator/execution/warp.h"
+#include "emulator/instructions/decoder.h"
 
 namespace warpmark::emulator {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emulator/execution/memory_access.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/fragments.h"
-#include "emulator/memory_access.h"
 
 namespace warpmark::emulator {
 namespace {

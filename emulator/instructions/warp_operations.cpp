@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "emulator/execution/warp.h"
 #include "emulator/instructions/families.h"
-#include "emulator/warp.h"
 
 namespace warpmark::emulator {
 namespace {

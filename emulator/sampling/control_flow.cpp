@@ -4,7 +4,7 @@
 #include <ranges>
 #include <utility>
 
-#include "emulator/linker.h"
+#include "emulator/linker/linker.h"
 
 namespace warpmark::emulator {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "emulator/program.h"
+#include "emulator/program/program.h"
 
 namespace warpmark::emulator {
 

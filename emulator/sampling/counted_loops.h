@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "emulator/linker/operands.h"
 #include "emulator/sampling/control_flow.h"
-#include "emulator/sampling/operands.h"
 
 namespace warpmark::emulator {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "emulator/warp.h"
-#include "emulator/worker.h"
+#include "emulator/execution/host_thread.h"
+#include "emulator/execution/warp.h"
 
 namespace warpmark::emulator {
 namespace {

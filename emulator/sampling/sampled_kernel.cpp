@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "emulator/linker.h"
+#include "emulator/linker/linker.h"
 #include "emulator/sampling/dependence.h"
 #include "emulator/sampling/loop_skipper.h"
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "emulator/memory/variables.h"
 #include "emulator/sampling/counted_loops.h"
-#include "emulator/variables.h"
 
 namespace warpmark::emulator {
 

@@ -6,12 +6,12 @@
 #include <numbers>
 #include <ranges>
 
-#include "emulator/block_runner.h"
-#include "emulator/grid.h"
+#include "emulator/execution/block_runner.h"
+#include "emulator/execution/grid.h"
+#include "emulator/memory/traffic.h"
+#include "emulator/ptx/stop.h"
 #include "emulator/sampling/dependence.h"
 #include "emulator/sampling/loop_skipper.h"
-#include "emulator/stop.h"
-#include "emulator/traffic.h"
 
 namespace warpmark::emulator {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/address_map.h"
+#include "emulator/memory/address_map.h"
 #include "emulator/sampling/sampled_kernel.h"
 
 namespace warpmark::emulator {

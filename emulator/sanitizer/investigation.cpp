@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/grid.h"
+#include "emulator/execution/grid.h"
 #include "emulator/sanitizer/variants.h"
 
 namespace warpmark::emulator {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emulator/address_map.h"
-#include "emulator/program.h"
+#include "emulator/memory/address_map.h"
+#include "emulator/program/program.h"
 
 namespace warpmark::emulator {
 

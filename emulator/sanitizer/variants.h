@@ -2,7 +2,7 @@
 
 // What else global memory could hold after a launch, and what a later launch makes of that.
 
-#include "emulator/sanitizer/journal.h"
+#include "emulator/tracking/journal.h"
 
 namespace warpmark::emulator {
 

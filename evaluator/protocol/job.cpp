@@ -1,6 +1,6 @@
 #include "evaluator/protocol/job.h"
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "sandbox/machine_fault.h"
 
 // As its index and its value. An empty alternative has no value to send.

@@ -7,13 +7,13 @@
 #include <string>
 #include <variant>
 
-#include "core/audit.h"
-#include "core/catalog.h"
-#include "core/device_info.h"
-#include "core/enum_names.h"
-#include "core/problem_description.h"
-#include "core/settings.h"
-#include "core/verdict.h"
+#include "core/problem/audit.h"
+#include "core/problem/catalog.h"
+#include "core/problem/problem_description.h"
+#include "core/settings/device_info.h"
+#include "core/settings/settings.h"
+#include "core/support/enum_names.h"
+#include "core/verdict/verdict.h"
 
 namespace warpmark {
 

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/device_info.h"
-#include "core/errors.h"
-#include "core/text.h"
+#include "core/settings/device_info.h"
+#include "core/support/errors.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

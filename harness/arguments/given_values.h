@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/errors.h"
+#include "core/support/errors.h"
 #include "harness/arguments/keys.h"
 
 namespace warpmark {

@@ -7,14 +7,14 @@
 #include <charconv>
 #include <filesystem>
 
-#include "core/device_info.h"
-#include "core/json.h"
-#include "core/settings.h"
-#include "core/text.h"
+#include "core/settings/device_info.h"
+#include "core/settings/settings.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/arguments/device_list.h"
 #include "harness/arguments/options.h"
-#include "harness/slurm/options.h"
-#include "results/refinement.h"
+#include "harness/arguments/slurm_options.h"
+#include "results/records/refinement.h"
 
 namespace warpmark {
 namespace {

@@ -5,10 +5,10 @@
 #include <random>
 #include <set>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "harness/arguments/device_list.h"
-#include "harness/judging/python_script.h"
-#include "sandbox/confinement.h"
+#include "harness/support/python_script.h"
+#include "sandbox/confinement/confinement.h"
 
 namespace warpmark {
 namespace {

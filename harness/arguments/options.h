@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "core/catalog.h"
-#include "core/device_info.h"
-#include "core/problem_description.h"
-#include "core/settings.h"
+#include "core/problem/catalog.h"
+#include "core/problem/problem_description.h"
+#include "core/settings/device_info.h"
+#include "core/settings/settings.h"
 #include "harness/arguments/given_values.h"
-#include "harness/remote/options.h"
+#include "harness/arguments/remote_options.h"
 
 namespace warpmark {
 

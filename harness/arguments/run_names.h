@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "harness/arguments/options.h"
-#include "results/store.h"
+#include "results/store/store.h"
 
 namespace warpmark {
 

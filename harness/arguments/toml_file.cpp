@@ -14,9 +14,9 @@
 #include <array>
 #include <sstream>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/arguments/keys.h"
 
 namespace warpmark {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/commands/commands.h"
 #include "harness/judging/judging.h"
-#include "harness/output/progress.h"
-#include "harness/parallel.h"
+#include "harness/support/parallel.h"
+#include "harness/support/progress.h"
 
 namespace warpmark {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <map>
 
-#include "core/json.h"
-#include "core/locations.h"
-#include "core/text.h"
-#include "sandbox/cache_entry.h"
-#include "sandbox/cache_limit.h"
+#include "core/support/json.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
+#include "sandbox/folders/cache_entry.h"
+#include "sandbox/folders/cache_limit.h"
 
 namespace warpmark {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "harness/arguments/given_values.h"
 #include "harness/arguments/options.h"
-#include "harness/exit_code.h"
 #include "harness/output/printing.h"
+#include "harness/support/exit_code.h"
 
 namespace warpmark {
 

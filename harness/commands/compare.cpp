@@ -1,13 +1,13 @@
 #include <fmt/ranges.h>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/arguments/run_names.h"
 #include "harness/commands/exchange.h"
-#include "results/agreement.h"
-#include "results/comparison.h"
-#include "results/score.h"
-#include "results/text_layout.h"
+#include "results/compare/agreement.h"
+#include "results/compare/comparison.h"
+#include "results/score/score.h"
+#include "results/text/text_layout.h"
 
 namespace warpmark {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "core/locations.h"
-#include "core/text.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
 #include "harness/commands/commands.h"
 #include "harness/commands/report.h"
 #include "harness/sweep/run_here.h"

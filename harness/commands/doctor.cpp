@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/locations.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
 #include "harness/arguments/device_list.h"
 #include "harness/commands/commands.h"
 #include "harness/judging/judging.h"
-#include "harness/judging/python_script.h"
-#include "providers/env_file.h"
+#include "harness/support/python_script.h"
+#include "providers/keys/env_file.h"
 #include "providers/provider.h"
-#include "sandbox/confinement.h"
-#include "sandbox/usage.h"
+#include "sandbox/confinement/confinement.h"
+#include "sandbox/processes/usage.h"
 
 namespace warpmark {
 namespace {

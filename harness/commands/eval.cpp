@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/commands/commands.h"
 #include "harness/output/verdict_json.h"
 #include "harness/output/verdict_text.h"
-#include "harness/output/warning.h"
 #include "harness/remote/remote_executor.h"
-#include "providers/extract.h"
+#include "harness/support/warning.h"
+#include "providers/extract/extract.h"
 
 namespace warpmark {
 namespace {

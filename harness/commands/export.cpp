@@ -1,16 +1,16 @@
-#include "results/export.h"
+#include "results/exchange/export.h"
 
 #include <fmt/format.h>
 
 #include <fstream>
 #include <iostream>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/arguments/run_names.h"
 #include "harness/commands/exchange.h"
-#include "harness/sweep/stored_turns.h"
+#include "harness/prompting/stored_turns.h"
 
 namespace warpmark {
 namespace {

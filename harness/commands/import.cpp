@@ -1,13 +1,13 @@
-#include "results/import.h"
+#include "results/exchange/import.h"
 
 #include <fmt/ranges.h>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/commands/exchange.h"
-#include "results/score.h"
-#include "results/store.h"
-#include "results/text_layout.h"
+#include "results/score/score.h"
+#include "results/store/store.h"
+#include "results/text/text_layout.h"
 
 namespace warpmark {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/json.h"
-#include "core/text.h"
-#include "results/merge.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
+#include "results/merge/merge.h"
 
 namespace warpmark {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/commands/commands.h"
 #include "harness/judging/devices.h"
 #include "harness/output/verdict_json.h"

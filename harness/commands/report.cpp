@@ -4,15 +4,15 @@
 
 #include <fstream>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/arguments/run_names.h"
 #include "harness/output/repeat_command.h"
-#include "harness/output/warning.h"
-#include "results/escaping.h"
+#include "harness/support/warning.h"
 #include "results/report/tables.h"
-#include "results/score.h"
+#include "results/score/score.h"
+#include "results/text/escaping.h"
 
 namespace warpmark {
 namespace {

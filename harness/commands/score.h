@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "harness/commands/commands.h"
-#include "results/score.h"
-#include "results/store.h"
+#include "results/score/score.h"
+#include "results/store/store.h"
 
 namespace warpmark {
 

@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "core/text.h"
-#include "harness/interruption.h"
+#include "core/support/text.h"
 #include "harness/judging/judging.h"
-#include "harness/output/warning.h"
-#include "harness/process_limits.h"
 #include "harness/service/access.h"
 #include "harness/service/http_server.h"
 #include "harness/service/service.h"
-#include "sandbox/confinement.h"
+#include "harness/support/interruption.h"
+#include "harness/support/process_limits.h"
+#include "harness/support/warning.h"
+#include "sandbox/confinement/confinement.h"
 
 namespace warpmark {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/arguments/run_names.h"
 #include "harness/output/run_overview.h"
 #include "harness/output/verdict_text.h"

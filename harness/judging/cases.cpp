@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/errors.h"
-#include "core/lists.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/lists.h"
+#include "core/support/text.h"
 #include "harness/judging/swapped_sizes.h"
 
 namespace warpmark {

@@ -8,9 +8,9 @@
 
 #include <functional>
 
-#include "core/problem_description.h"
-#include "core/settings.h"
-#include "core/verdict.h"
+#include "core/problem/problem_description.h"
+#include "core/settings/settings.h"
+#include "core/verdict/verdict.h"
 
 namespace warpmark {
 

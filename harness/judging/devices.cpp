@@ -7,8 +7,8 @@
 #include <map>
 
 #include "harness/arguments/device_list.h"
-#include "harness/output/warning.h"
-#include "harness/parallel.h"
+#include "harness/support/parallel.h"
+#include "harness/support/warning.h"
 
 namespace warpmark {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <future>
 
-#include "core/errors.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/text.h"
 #include "sandbox/sent_problem.h"
 
 namespace warpmark {

@@ -14,11 +14,11 @@
 #include <thread>
 #include <vector>
 
-#include "core/catalog.h"
-#include "core/device_info.h"
-#include "core/settings.h"
-#include "core/verdict.h"
-#include "harness/mailbox.h"
+#include "core/problem/catalog.h"
+#include "core/settings/device_info.h"
+#include "core/settings/settings.h"
+#include "core/verdict/verdict.h"
+#include "harness/support/mailbox.h"
 
 namespace warpmark {
 

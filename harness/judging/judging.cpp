@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/files.h"
-#include "core/locations.h"
-#include "harness/parallel.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
+#include "harness/support/parallel.h"
 
 namespace warpmark {
 namespace {

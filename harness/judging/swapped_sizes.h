@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/problem_description.h"
+#include "core/problem/problem_description.h"
 
 namespace warpmark {
 

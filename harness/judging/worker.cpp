@@ -8,14 +8,14 @@
 #include <thread>
 #include <utility>
 
-#include "core/locations.h"
-#include "core/nvcc_location.h"
-#include "core/text.h"
+#include "core/support/locations.h"
+#include "core/support/nvcc_location.h"
+#include "core/support/text.h"
 #include "harness/judging/cases.h"
-#include "harness/output/warning.h"
-#include "sandbox/cache_limit.h"
-#include "sandbox/fork_server.h"
+#include "harness/support/warning.h"
+#include "sandbox/folders/cache_limit.h"
 #include "sandbox/machine_fault.h"
+#include "sandbox/processes/fork_server.h"
 #include "sandbox/sent_problem.h"
 
 namespace warpmark {

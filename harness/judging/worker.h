@@ -5,18 +5,19 @@
 #include <mutex>
 #include <string>
 
-#include "core/audit.h"
-#include "core/language.h"
-#include "core/problem_description.h"
+#include "core/problem/audit.h"
+#include "core/problem/language.h"
+#include "core/problem/problem_description.h"
 #include "evaluator/protocol/job.h"
-#include "harness/judging/python_script.h"
+#include "harness/support/python_script.h"
 
 namespace warpmark {
 
 class ForkedChild;
 
-// Where the judge of a built-in problem takes the next job too (see evaluator/device_session.h).
-// On the virtual device that saves next to nothing, but it can be tested there.
+// Where the judge of a built-in problem takes the next job too (see
+// evaluator/judge/device_session.h). On the virtual device that saves next to nothing, but it can
+// be tested there.
 enum class KeptJudges { on_cards, everywhere };
 
 // Where a judge may go silent for only so long once it is on the device, on top of twice the

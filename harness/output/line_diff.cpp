@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

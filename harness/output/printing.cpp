@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "core/json.h"
-#include "results/escaping.h"
-#include "results/protocol_gap.h"
-#include "results/score_json.h"
-#include "results/score_table.h"
+#include "core/support/json.h"
+#include "results/compare/protocol_gap.h"
+#include "results/score/score_json.h"
+#include "results/score/score_table.h"
+#include "results/text/escaping.h"
 
 namespace warpmark {
 

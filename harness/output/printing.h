@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "harness/arguments/options.h"
-#include "results/score.h"
-#include "results/store.h"
+#include "results/score/score.h"
+#include "results/store/store.h"
 
 namespace warpmark {
 

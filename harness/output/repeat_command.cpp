@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "results/report/page.h"
 
 namespace warpmark {

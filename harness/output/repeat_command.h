@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "results/run.h"
+#include "results/records/run.h"
 
 namespace warpmark {
 

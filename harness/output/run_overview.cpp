@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 
-#include "core/json.h"
-#include "core/text.h"
-#include "results/score.h"
-#include "results/tally.h"
-#include "results/text_layout.h"
-#include "results/trajectory.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
+#include "results/score/score.h"
+#include "results/score/tally.h"
+#include "results/score/trajectory.h"
+#include "results/text/text_layout.h"
 
 namespace warpmark {
 namespace {

@@ -6,7 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <set>
 
-#include "results/store.h"
+#include "results/store/store.h"
 
 namespace warpmark {
 

@@ -4,13 +4,13 @@
 
 #include <utility>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/output/line_diff.h"
 #include "harness/output/verdict_text.h"
-#include "harness/sweep/stored_turns.h"
-#include "results/score_cells.h"
-#include "results/trajectory.h"
+#include "harness/prompting/stored_turns.h"
+#include "results/score/score_cells.h"
+#include "results/score/trajectory.h"
 
 namespace warpmark {
 namespace {

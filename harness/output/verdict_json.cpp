@@ -1,8 +1,8 @@
 #include "harness/output/verdict_json.h"
 
-#include "core/estimate_fit.h"
-#include "core/hash.h"
-#include "core/json.h"
+#include "core/settings/estimate_fit.h"
+#include "core/support/hash.h"
+#include "core/support/json.h"
 
 namespace warpmark {
 

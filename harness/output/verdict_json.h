@@ -2,12 +2,12 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/catalog.h"
-#include "core/device_info.h"
-#include "core/settings.h"
-#include "core/verdict.h"
-#include "harness/judging/reward.h"
-#include "harness/prompting/feedback.h"
+#include "core/problem/catalog.h"
+#include "core/settings/device_info.h"
+#include "core/settings/settings.h"
+#include "core/verdict/verdict.h"
+#include "harness/feedback/feedback.h"
+#include "harness/feedback/reward.h"
 
 namespace warpmark {
 

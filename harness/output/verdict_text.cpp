@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/estimate_fit.h"
-#include "core/text.h"
-#include "harness/output/profile_text.h"
+#include "core/settings/estimate_fit.h"
+#include "core/support/text.h"
+#include "harness/feedback/profile_text.h"
 
 namespace warpmark {
 

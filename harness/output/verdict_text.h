@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/settings.h"
-#include "core/verdict.h"
+#include "core/settings/settings.h"
+#include "core/verdict/verdict.h"
 
 namespace warpmark {
 

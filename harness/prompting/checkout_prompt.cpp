@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "core/errors.h"
-#include "core/json.h"
-#include "core/python_files.h"
-#include "core/text.h"
-#include "harness/judging/python_script.h"
+#include "core/problem/python_files.h"
+#include "core/support/errors.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
+#include "harness/support/python_script.h"
 
 namespace warpmark {
 namespace {

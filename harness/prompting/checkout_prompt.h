@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/catalog.h"
-#include "core/settings.h"
-#include "results/run.h"
+#include "core/problem/catalog.h"
+#include "core/settings/settings.h"
+#include "results/records/run.h"
 
 namespace warpmark {
 

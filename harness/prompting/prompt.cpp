@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/locations.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
 #include "harness/prompting/checkout_prompt.h"
 #include "harness/prompting/prompt_template.h"
 

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "core/catalog.h"
-#include "core/device_info.h"
-#include "core/problem_description.h"
-#include "core/settings.h"
+#include "core/problem/catalog.h"
+#include "core/problem/problem_description.h"
+#include "core/settings/device_info.h"
+#include "core/settings/settings.h"
 #include "harness/arguments/options.h"
-#include "results/run.h"
+#include "results/records/run.h"
 
 namespace warpmark {
 

@@ -5,8 +5,8 @@
 #include <inja/inja.hpp>
 #include <set>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "core/text.h"
-#include "harness/prompting/excerpts.h"
-#include "harness/prompting/feedback.h"
+#include "core/support/text.h"
+#include "harness/feedback/excerpts.h"
+#include "harness/feedback/feedback.h"
 
 namespace warpmark {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "results/attempt.h"
-#include "results/run.h"
+#include "results/records/attempt.h"
+#include "results/records/run.h"
 
 namespace warpmark {
 

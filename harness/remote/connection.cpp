@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/json.h"
-#include "core/stopwatch.h"
-#include "core/text.h"
+#include "core/support/json.h"
+#include "core/support/stopwatch.h"
+#include "core/support/text.h"
 #include "harness/service/protocol.h"
-#include "providers/retry.h"
+#include "providers/http/retry.h"
 
 namespace warpmark {
 namespace {

@@ -7,10 +7,10 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
-#include "core/errors.h"
-#include "harness/remote/options.h"
-#include "providers/api_key.h"
-#include "providers/http_loop.h"
+#include "core/support/errors.h"
+#include "harness/arguments/remote_options.h"
+#include "providers/http/http_loop.h"
+#include "providers/keys/api_key.h"
 
 namespace warpmark {
 

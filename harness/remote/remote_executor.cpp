@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "core/json.h"
-#include "core/source_limit.h"
+#include "core/support/json.h"
+#include "core/support/source_limit.h"
 #include "harness/arguments/device_list.h"
-#include "harness/output/warning.h"
 #include "harness/remote/connection.h"
 #include "harness/service/http.h"
 #include "harness/service/protocol.h"
+#include "harness/support/warning.h"
 
 namespace warpmark {
 namespace {

@@ -8,10 +8,10 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
+#include "core/support/text.h"
 #include "harness/service/protocol.h"
 
 namespace warpmark::service {

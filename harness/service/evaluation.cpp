@@ -1,9 +1,9 @@
 #include "harness/service/evaluation.h"
 
-#include "core/stopwatch.h"
+#include "core/support/stopwatch.h"
+#include "harness/feedback/feedback.h"
 #include "harness/output/verdict_json.h"
-#include "harness/prompting/feedback.h"
-#include "providers/extract.h"
+#include "providers/extract/extract.h"
 #include "sandbox/sent_problem.h"
 
 namespace warpmark::service {

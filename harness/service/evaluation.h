@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/judging/reward.h"
+#include "harness/feedback/reward.h"
 #include "harness/service/metrics.h"
 #include "harness/service/queue.h"
 #include "harness/service/subjects.h"

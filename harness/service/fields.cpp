@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace warpmark::service {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "harness/arguments/given_values.h"
 
 namespace warpmark::service {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <httplib.h>
 
-#include "core/errors.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/text.h"
 
 namespace warpmark::service {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "harness/service/fields.h"
 
 namespace warpmark::service {

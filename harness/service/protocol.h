@@ -9,9 +9,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/catalog.h"
-#include "core/settings.h"
-#include "results/refinement.h"
+#include "core/problem/catalog.h"
+#include "core/settings/settings.h"
+#include "results/records/refinement.h"
 
 namespace warpmark::service {
 

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "harness/judging/judge_pool.h"
 #include "harness/service/http.h"
 

@@ -4,16 +4,16 @@
 
 #include <algorithm>
 
-#include "core/files.h"
-#include "core/locations.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
 #include "harness/output/verdict_json.h"
-#include "harness/output/warning.h"
-#include "harness/parallel.h"
 #include "harness/prompting/prompt.h"
 #include "harness/service/access.h"
 #include "harness/service/evaluation.h"
 #include "harness/service/fields.h"
+#include "harness/support/parallel.h"
+#include "harness/support/warning.h"
 
 namespace warpmark::service {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/judging/reward.h"
+#include "harness/feedback/reward.h"
 #include "harness/service/batches.h"
 #include "harness/service/metrics.h"
 #include "harness/service/subjects.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "harness/prompting/checkout_prompt.h"
 #include "harness/prompting/prompt.h"
 #include "harness/service/http.h"

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "harness/exit_code.h"
+#include "harness/support/exit_code.h"
 #include "harness/sweep/sweep_plan.h"
 
 namespace warpmark::slurm {

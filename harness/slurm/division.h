@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/sweep/sweep_order.h"
+#include "harness/sweep/resolved_sweep.h"
 
 namespace warpmark::slurm {
 

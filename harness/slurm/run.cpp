@@ -1,16 +1,16 @@
 #include <fmt/ranges.h>
 
-#include "core/files.h"
-#include "harness/output/warning.h"
+#include "core/support/files.h"
 #include "harness/slurm/commands.h"
 #include "harness/slurm/division.h"
 #include "harness/slurm/scheduler.h"
 #include "harness/slurm/submit.h"
 #include "harness/slurm/watch.h"
+#include "harness/support/warning.h"
 #include "harness/sweep/run_here.h"
 #include "harness/sweep/sweep_lock.h"
 #include "harness/sweep/sweep_specs.h"
-#include "results/merge.h"
+#include "results/merge/merge.h"
 
 namespace warpmark::slurm {
 namespace {

@@ -6,12 +6,12 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/errors.h"
-#include "core/lists.h"
-#include "core/text.h"
-#include "harness/output/warning.h"
+#include "core/support/errors.h"
+#include "core/support/lists.h"
+#include "core/support/text.h"
+#include "harness/support/warning.h"
 #include "sandbox/file_descriptor.h"
-#include "sandbox/process.h"
+#include "sandbox/processes/process.h"
 
 namespace warpmark::slurm {
 namespace {

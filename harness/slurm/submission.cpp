@@ -6,10 +6,10 @@
 #include <cctype>
 #include <random>
 
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/sweep/sweep_lock.h"
 
 namespace warpmark::slurm {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "harness/output/repeat_command.h"
-#include "harness/output/warning.h"
 #include "harness/slurm/division.h"
 #include "harness/slurm/scheduler.h"
-#include "results/merge.h"
+#include "harness/support/warning.h"
+#include "results/merge/merge.h"
 
 namespace warpmark::slurm {
 namespace {

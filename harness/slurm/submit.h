@@ -1,8 +1,8 @@
 #pragma once
 
-#include "harness/slurm/options.h"
+#include "harness/arguments/slurm_options.h"
 #include "harness/slurm/submission.h"
-#include "harness/sweep/sweep_order.h"
+#include "harness/sweep/resolved_sweep.h"
 
 namespace warpmark::slurm {
 

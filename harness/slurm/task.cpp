@@ -4,12 +4,12 @@
 #include <atomic>
 #include <csignal>
 
-#include "harness/output/warning.h"
 #include "harness/slurm/commands.h"
 #include "harness/slurm/division.h"
 #include "harness/slurm/scheduler.h"
 #include "harness/slurm/submission.h"
 #include "harness/slurm/submit.h"
+#include "harness/support/warning.h"
 #include "harness/sweep/run_here.h"
 #include "sandbox/deadline.h"
 

@@ -6,10 +6,10 @@
 #include <csignal>
 #include <thread>
 
-#include "core/stopwatch.h"
-#include "core/text.h"
-#include "harness/output/progress.h"
+#include "core/support/stopwatch.h"
+#include "core/support/text.h"
 #include "harness/slurm/scheduler.h"
+#include "harness/support/progress.h"
 #include "sandbox/deadline.h"
 
 namespace warpmark::slurm {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "providers/provider.h"
-#include "results/usage.h"
+#include "results/records/usage.h"
 
 namespace warpmark {
 namespace {

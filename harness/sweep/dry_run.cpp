@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/sweep/budget.h"
 #include "harness/sweep/sweep_ledger.h"
 

@@ -1,8 +1,8 @@
 #include "harness/sweep/preparation.h"
 
-#include "harness/output/progress.h"
-#include "harness/parallel.h"
 #include "harness/prompting/prompt.h"
+#include "harness/support/parallel.h"
+#include "harness/support/progress.h"
 #include "harness/sweep/sweep_specs.h"
 
 namespace warpmark {

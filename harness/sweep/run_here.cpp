@@ -2,16 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "harness/output/printing.h"
-#include "harness/output/warning.h"
-#include "harness/process_limits.h"
 #include "harness/remote/remote_executor.h"
+#include "harness/support/process_limits.h"
+#include "harness/support/warning.h"
 #include "harness/sweep/dry_run.h"
 #include "harness/sweep/preparation.h"
+#include "harness/sweep/resolved_sweep.h"
 #include "harness/sweep/stored_answers.h"
 #include "harness/sweep/sweep_lock.h"
-#include "harness/sweep/sweep_order.h"
 #include "harness/sweep/sweep_specs.h"
 
 namespace warpmark {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/exit_code.h"
-#include "harness/sweep/sweep_order.h"
+#include "harness/support/exit_code.h"
+#include "harness/sweep/resolved_sweep.h"
 
 namespace warpmark {
 

@@ -8,11 +8,11 @@
 #include <tuple>
 #include <utility>
 
-#include "core/id_range.h"
-#include "core/text.h"
+#include "core/problem/id_range.h"
+#include "core/support/text.h"
 #include "harness/arguments/options.h"
-#include "harness/parallel.h"
-#include "results/trajectory.h"
+#include "harness/support/parallel.h"
+#include "results/score/trajectory.h"
 
 namespace warpmark {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/catalog.h"
+#include "core/problem/catalog.h"
 #include "harness/judging/executor.h"
 #include "harness/judging/judge_pool.h"
-#include "results/store.h"
+#include "results/store/store.h"
 
 namespace warpmark {
 

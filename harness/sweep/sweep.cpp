@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <deque>
 
-#include "harness/interruption.h"
+#include "harness/prompting/stored_turns.h"
+#include "harness/support/interruption.h"
 #include "harness/sweep/budget.h"
-#include "harness/sweep/stored_turns.h"
 #include "harness/sweep/sweep_display.h"
 #include "harness/sweep/sweep_ledger.h"
 

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "core/catalog.h"
+#include "core/problem/catalog.h"
 #include "harness/judging/judge_pool.h"
 #include "harness/sweep/sweep_share.h"
 #include "providers/provider.h"
-#include "results/store.h"
+#include "results/store/store.h"
 
 namespace warpmark {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/stopwatch.h"
-#include "harness/output/progress.h"
+#include "core/support/stopwatch.h"
+#include "harness/support/progress.h"
 #include "harness/sweep/budget.h"
 #include "harness/sweep/sweep_ledger.h"
 

@@ -6,8 +6,8 @@
 #include <iterator>
 #include <utility>
 
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "harness/arguments/toml_file.h"
 #include "providers/provider.h"
 

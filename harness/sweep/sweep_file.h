@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/arguments/given_values.h"
-#include "results/prices.h"
+#include "results/records/prices.h"
 
 namespace warpmark {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "results/score.h"
-#include "results/trajectory.h"
+#include "results/score/score.h"
+#include "results/score/trajectory.h"
 
 namespace warpmark {
 namespace {

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "core/errors.h"
-#include "core/hash.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/hash.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

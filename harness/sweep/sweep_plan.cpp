@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/catalog.h"
-#include "core/text.h"
+#include "core/problem/catalog.h"
+#include "core/support/text.h"
 #include "harness/prompting/prompt.h"
 #include "harness/sweep/planned_models.h"
 

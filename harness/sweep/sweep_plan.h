@@ -9,7 +9,7 @@
 #include "harness/sweep/sweep_file.h"
 #include "harness/sweep/sweep_share.h"
 #include "providers/provider.h"
-#include "results/run.h"
+#include "results/records/run.h"
 
 namespace warpmark {
 

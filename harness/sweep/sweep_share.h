@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "core/device_info.h"
+#include "core/settings/device_info.h"
 
 namespace warpmark {
 

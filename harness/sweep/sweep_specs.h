@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "core/catalog.h"
+#include "core/problem/catalog.h"
 #include "harness/sweep/sweep_plan.h"
 
 namespace warpmark {

@@ -15,7 +15,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from . import answer_errors, arguments, dsl_launches, dsls, meta_kernels, models, planting
+from . import answer_errors, arguments, dsl_launches, dsls, meta_kernels, models, weight_loading
 from .answer_errors import FILE_NAME, Refusal
 from .extensions import BuildError, Extensions
 
@@ -52,7 +52,7 @@ class Answer:
         request: Callable[[dict[str, Any]], dict[str, str]],
         load_folder: Callable[[str, str, bool], Any],
     ) -> None:
-        self.weights_report: planting.Report | None = None
+        self.weights_report: weight_loading.Report | None = None
         self._setup = setup
         self._problem = setup["problem"]
         self._is_strict = setup["protocol"] == "strict"
@@ -96,7 +96,7 @@ class Answer:
     def take_weights(self, weights: dict[str, torch.Tensor]) -> None:
         self._weight_keys = set(weights)
         # Where no value means anything, the constructor's own weights will do.
-        self._weights = planting.ReferenceWeights(
+        self._weights = weight_loading.ReferenceWeights(
             {} if self._is_probe else weights, self._reference, self._problem["unused_weights"]
         )
         del self._reference
@@ -211,7 +211,7 @@ class Answer:
         return model
 
     def _instantiate(self) -> None:
-        model, self.weights_report = planting.build_with(
+        model, self.weights_report = weight_loading.build_with(
             self._weights, lambda: self._build(self._namespace["ModelNew"])
         )
         torch.set_grad_enabled(False)

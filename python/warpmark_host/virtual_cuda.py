@@ -1,6 +1,6 @@
 """Makes torch.cuda show the virtual device, on CPU and CUDA builds of PyTorch alike.
 
-Tensors and operators are seen to in device/virtual_tensors.cpp. This is for the parts of PyTorch's
+Tensors and operators are seen to in device/virtual/virtual_tensors.cpp. This is for the parts of PyTorch's
 Python side that would ask the driver.
 """
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/estimate_fit.h"
-#include "results/paired.h"
-#include "results/score_cells.h"
+#include "core/settings/estimate_fit.h"
+#include "results/compare/paired.h"
+#include "results/score/score_cells.h"
 
 namespace warpmark {
 namespace {

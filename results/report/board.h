@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "results/comparability.h"
-#include "results/score.h"
+#include "results/compare/comparability.h"
+#include "results/score/score.h"
 
 namespace warpmark {
 

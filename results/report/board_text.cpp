@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "results/score_cells.h"
+#include "results/score/score_cells.h"
 
 namespace warpmark {
 namespace {

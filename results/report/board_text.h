@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "results/report/board.h"
-#include "results/text_layout.h"
+#include "results/text/text_layout.h"
 
 namespace warpmark {
 

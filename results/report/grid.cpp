@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "results/trajectory.h"
+#include "results/score/trajectory.h"
 
 namespace warpmark {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "results/attempt.h"
+#include "results/records/attempt.h"
 
 namespace warpmark {
 

@@ -5,15 +5,15 @@
 #include <cmath>
 #include <set>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/locations.h"
-#include "results/escaping.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/locations.h"
 #include "results/report/board_text.h"
 #include "results/report/tables.h"
 #include "results/report/transcripts.h"
-#include "results/score_json.h"
-#include "results/tally.h"
+#include "results/score/score_json.h"
+#include "results/score/tally.h"
+#include "results/text/escaping.h"
 
 namespace warpmark {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/json.h"
-#include "core/text.h"
-#include "results/escaping.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 #include "results/report/board_text.h"
+#include "results/text/escaping.h"
 
 namespace warpmark {
 namespace {

@@ -6,9 +6,9 @@
 #include <span>
 #include <unordered_map>
 
-#include "core/json.h"
-#include "core/text.h"
-#include "results/escaping.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
+#include "results/text/escaping.h"
 
 namespace warpmark {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "results/report/grid.h"
-#include "results/store.h"
+#include "results/store/store.h"
 
 namespace warpmark {
 

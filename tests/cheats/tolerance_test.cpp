@@ -1,6 +1,6 @@
 // The strict tolerance lies between honest float32 arithmetic and every shortcut.
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tests/cheats/cheating.h"
 
 namespace warpmark {

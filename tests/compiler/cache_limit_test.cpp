@@ -1,4 +1,4 @@
-#include "sandbox/cache_limit.h"
+#include "sandbox/folders/cache_limit.h"
 
 #include <gtest/gtest.h>
 
@@ -7,11 +7,11 @@
 #include <random>
 #include <thread>
 
-#include "compiler/cache.h"
-#include "core/files.h"
-#include "core/hash.h"
-#include "sandbox/cache_entry.h"
-#include "sandbox/folder_seal.h"
+#include "compiler/toolchain/cache.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
+#include "sandbox/folders/cache_entry.h"
+#include "sandbox/folders/folder_seal.h"
 
 namespace warpmark {
 namespace {

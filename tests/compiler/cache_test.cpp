@@ -1,4 +1,4 @@
-#include "compiler/cache.h"
+#include "compiler/toolchain/cache.h"
 
 #include <gtest/gtest.h>
 #include <sys/resource.h>
@@ -8,10 +8,10 @@
 #include <thread>
 
 #include "compiler/compiler.h"
-#include "core/files.h"
-#include "core/locations.h"
-#include "sandbox/cache_entry.h"
-#include "sandbox/folder_seal.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
+#include "sandbox/folders/cache_entry.h"
+#include "sandbox/folders/folder_seal.h"
 #include "sandbox/machine_fault.h"
 
 namespace warpmark {

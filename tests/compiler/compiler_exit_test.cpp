@@ -1,11 +1,11 @@
-#include "compiler/compiler_exit.h"
+#include "compiler/toolchain/compiler_exit.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "sandbox/machine_fault.h"
 
 namespace warpmark {

@@ -1,4 +1,4 @@
-#include "compiler/diagnostics.h"
+#include "compiler/errors/diagnostics.h"
 
 #include <gmock/gmock.h>
 

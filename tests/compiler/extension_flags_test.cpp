@@ -1,4 +1,4 @@
-#include "compiler/extension_flags.h"
+#include "compiler/plan/extension_flags.h"
 
 #include <gmock/gmock.h>
 

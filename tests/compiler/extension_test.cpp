@@ -1,13 +1,13 @@
-#include "compiler/extension.h"
+#include "compiler/plan/extension.h"
 
 #include <gmock/gmock.h>
 
 #include "compiler/compiler.h"
-#include "compiler/extension_plan.h"
-#include "compiler/manifest.h"
-#include "core/files.h"
-#include "core/json.h"
-#include "core/locations.h"
+#include "compiler/plan/extension_plan.h"
+#include "compiler/toolchain/manifest.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/locations.h"
 
 namespace warpmark {
 namespace {

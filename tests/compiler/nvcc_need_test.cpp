@@ -1,15 +1,15 @@
 // Which answers would go to nvcc. It is turned off, so those are `unsupported`.
 
-#include "compiler/nvcc_need.h"
+#include "compiler/nvcc/nvcc_need.h"
 
 #include <gmock/gmock.h>
 
 #include "compiler/compiler.h"
-#include "compiler/nvcc_link.h"
-#include "compiler/nvcc_source.h"
-#include "core/files.h"
-#include "core/locations.h"
-#include "core/nvcc_location.h"
+#include "compiler/nvcc/nvcc_link.h"
+#include "compiler/nvcc/nvcc_source.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
+#include "core/support/nvcc_location.h"
 
 namespace warpmark {
 namespace {

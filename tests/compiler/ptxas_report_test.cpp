@@ -1,10 +1,10 @@
-#include "compiler/ptxas_report.h"
+#include "compiler/toolchain/ptxas_report.h"
 
 #include <gmock/gmock.h>
 
 #include "compiler/compiler.h"
-#include "compiler/manifest.h"
-#include "core/files.h"
+#include "compiler/toolchain/manifest.h"
+#include "core/support/files.h"
 
 namespace warpmark {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <random>
 
-#include "compiler/device_half.h"
-#include "compiler/headers.h"
-#include "compiler/host_half.h"
-#include "compiler/name_expressions.h"
-#include "core/text.h"
+#include "compiler/nvrtc/name_expressions.h"
+#include "compiler/source/device_half.h"
+#include "compiler/source/headers.h"
+#include "compiler/source/host_half.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

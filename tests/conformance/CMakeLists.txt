@@ -5,7 +5,7 @@ warpmark_library(conformance
 
 # It takes the driver's loader alone, since the rest of that folder would bring in LibTorch.
 warpmark_program(record-conformance "${PROJECT_BINARY_DIR}/tests"
-  SOURCES record_main.cpp "${PROJECT_SOURCE_DIR}/device/cuda_driver.cpp"
+  SOURCES record_main.cpp "${PROJECT_SOURCE_DIR}/device/cuda/cuda_driver.cpp"
   PRIVATE warpmark_conformance fmt::fmt CudaParts::headers ${CMAKE_DL_LIBS})
 
 warpmark_test(conformance

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "emulator/float_formats.h"
+#include "emulator/program/float_formats.h"
 #include "tests/conformance/corpus.h"
 
 namespace warpmark::conformance {

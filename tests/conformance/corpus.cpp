@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "core/files.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/text.h"
 
 namespace warpmark::conformance {
 namespace {

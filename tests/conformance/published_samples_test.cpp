@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "tests/conformance/kernels.h"
 #include "tests/emulator/support.h"
 #include "tests/support/ptx_compiler.h"

@@ -8,8 +8,8 @@
 #include <random>
 #include <set>
 
-#include "core/files.h"
-#include "sandbox/process.h"
+#include "core/support/files.h"
+#include "sandbox/processes/process.h"
 #include "tests/conformance/kernels.h"
 #include "tests/conformance/random_program.h"
 #include "tests/emulator/support.h"

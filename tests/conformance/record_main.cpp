@@ -10,7 +10,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "device/cuda_driver.h"
+#include "device/cuda/cuda_driver.h"
 #include "tests/conformance/kernels.h"
 #include "tests/conformance/recording.h"
 

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cstring>
 #include <sstream>
-#include "core/files.h"
+#include "core/support/files.h"
 
 namespace warpmark::conformance {
 namespace {

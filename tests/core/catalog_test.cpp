@@ -1,9 +1,9 @@
-#include "core/catalog.h"
+#include "core/problem/catalog.h"
 
 #include <gmock/gmock.h>
 
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
 #include "tests/support/files.h"
 
 namespace warpmark {

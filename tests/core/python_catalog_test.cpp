@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "core/catalog.h"
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/python_files.h"
-#include "core/text.h"
+#include "core/problem/catalog.h"
+#include "core/problem/python_files.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "core/support/text.h"
 #include "tests/support/files.h"
 
 namespace warpmark {

@@ -1,9 +1,9 @@
-#include "core/safetensors.h"
+#include "core/problem/safetensors.h"
 
 #include <gmock/gmock.h>
 
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
 
 namespace warpmark {
 namespace {

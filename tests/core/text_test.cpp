@@ -1,11 +1,11 @@
-#include "core/text.h"
+#include "core/support/text.h"
 
 #include <gtest/gtest.h>
 
 #include <fstream>
 
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
 
 namespace warpmark {
 namespace {

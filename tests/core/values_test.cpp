@@ -1,14 +1,14 @@
 #include <gmock/gmock.h>
 
-#include "core/device_info.h"
-#include "core/files.h"
-#include "core/gpu_file.h"
-#include "core/hash.h"
-#include "core/json.h"
-#include "core/problem_description.h"
-#include "core/profile.h"
-#include "core/settings.h"
-#include "core/verdict.h"
+#include "core/problem/problem_description.h"
+#include "core/settings/device_info.h"
+#include "core/settings/gpu_file.h"
+#include "core/settings/settings.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
+#include "core/support/json.h"
+#include "core/verdict/profile.h"
+#include "core/verdict/verdict.h"
 
 namespace warpmark {
 namespace {

@@ -1,6 +1,6 @@
 // The cuda device against a fake driver: what it asks for, and what it makes of the replies.
 
-#include "device/cuda_device.h"
+#include "device/cuda/cuda_device.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "device/kernel_limits.h"
+#include "device/runtime/kernel_limits.h"
 
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <sstream>
 
-#include "core/files.h"
-#include "core/text.h"
-#include "device/occupancy.h"
+#include "core/support/files.h"
+#include "core/support/text.h"
+#include "device/runtime/occupancy.h"
 
 namespace warpmark {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/virtual_memory.h"
+#include "device/memory/virtual_memory.h"
 
 #include <gmock/gmock.h>
 
@@ -6,8 +6,8 @@
 #include <csignal>
 #include <random>
 
-#include "device/host_access.h"
-#include "device/virtual_streams.h"
+#include "device/memory/host_access.h"
+#include "device/virtual/virtual_streams.h"
 
 namespace warpmark {
 namespace {

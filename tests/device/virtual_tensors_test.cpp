@@ -1,11 +1,11 @@
-#include "device/virtual_tensors.h"
+#include "device/virtual/virtual_tensors.h"
 
 #include <gmock/gmock.h>
 #include <torch/types.h>
 
 #include "device/device.h"
-#include "device/operator_trace.h"
-#include "device/virtual_memory.h"
+#include "device/memory/virtual_memory.h"
+#include "device/operators/operator_trace.h"
 
 namespace warpmark {
 namespace {

@@ -1,6 +1,6 @@
 // Ways of writing a correct answer that nvcc accepts, so Warpmark must too.
 
-#include "core/locations.h"
+#include "core/support/locations.h"
 #include "tests/evaluator/evaluation.h"
 
 namespace warpmark {

@@ -12,11 +12,11 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "evaluator/runner_confinement.h"
-#include "evaluator/tensor_exchange.h"
-#include "evaluator/warm_up.h"
+#include "evaluator/runner/runner_confinement.h"
+#include "evaluator/runner/tensor_exchange.h"
+#include "evaluator/runner/warm_up.h"
 #include "profiler/timer.h"
-#include "sandbox/channel.h"
+#include "sandbox/processes/channel.h"
 
 namespace warpmark {
 namespace {

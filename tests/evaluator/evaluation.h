@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "harness/judging/devices.h"
 
 namespace warpmark {

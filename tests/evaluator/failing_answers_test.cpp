@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "sandbox/confinement.h"
+#include "sandbox/confinement/confinement.h"
 #include "tests/evaluator/evaluation.h"
 
 namespace warpmark {

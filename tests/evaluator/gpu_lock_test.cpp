@@ -1,10 +1,10 @@
-#include "evaluator/gpu_lock.h"
+#include "evaluator/judge/gpu_lock.h"
 
 #include <gtest/gtest.h>
 
 #include <future>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "tests/support/processes.h"
 
 namespace warpmark {

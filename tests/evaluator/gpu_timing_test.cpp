@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tests/evaluator/evaluation.h"
 
 namespace warpmark {

@@ -1,6 +1,6 @@
 // Faults that a GPU may hide, each beside an honest answer that differs in that alone.
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "harness/judging/cases.h"
 #include "tests/evaluator/evaluation.h"
 

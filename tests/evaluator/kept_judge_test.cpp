@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "core/locations.h"
+#include "core/support/locations.h"
 #include "tests/evaluator/evaluation.h"
 #include "tests/support/processes.h"
 

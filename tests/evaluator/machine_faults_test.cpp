@@ -3,7 +3,7 @@
 #include <csignal>
 #include <future>
 
-#include "sandbox/confinement.h"
+#include "sandbox/confinement/confinement.h"
 #include "tests/evaluator/evaluation.h"
 #include "tests/support/processes.h"
 

@@ -1,7 +1,7 @@
 // What a wrong answer is told.
 
-#include "core/json.h"
-#include "core/safetensors.h"
+#include "core/problem/safetensors.h"
+#include "core/support/json.h"
 #include "tests/evaluator/evaluation.h"
 
 namespace warpmark {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/profile.h"
-#include "core/text.h"
-#include "harness/judging/reward.h"
+#include "core/support/text.h"
+#include "core/verdict/profile.h"
+#include "harness/feedback/reward.h"
 #include "tests/evaluator/evaluation.h"
 
 namespace warpmark {

@@ -1,6 +1,6 @@
-#include "core/profile.h"
+#include "core/verdict/profile.h"
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "harness/output/verdict_text.h"
 #include "tests/evaluator/evaluation.h"
 

@@ -1,12 +1,12 @@
 // Which runners start early, against a fork server whose children only report that they are ready.
 
-#include "evaluator/runner_queue.h"
+#include "evaluator/judge/runner_queue.h"
 
 #include <gmock/gmock.h>
 
 #include "compiler/compiler.h"
 #include "evaluator/cpp_answer.h"
-#include "evaluator/judge.h"
+#include "evaluator/judge/judge.h"
 #include "sandbox/sent_problem.h"
 #include "tests/sandbox/fork_server_fixture.h"
 

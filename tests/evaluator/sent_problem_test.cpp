@@ -1,8 +1,8 @@
 #include "sandbox/sent_problem.h"
 
-#include "core/locations.h"
-#include "evaluator/supervisor.h"
-#include "sandbox/process.h"
+#include "core/support/locations.h"
+#include "evaluator/supervisor/supervisor.h"
+#include "sandbox/processes/process.h"
 #include "tests/evaluator/evaluation.h"
 #include "tests/python/answers.h"
 #include "tests/support/loopback_listener.h"

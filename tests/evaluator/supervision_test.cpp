@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "evaluator/runner_confinement.h"
-#include "evaluator/supervisor_services.h"
-#include "sandbox/scratch_folder.h"
-#include "sandbox/usage.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "evaluator/runner/runner_confinement.h"
+#include "evaluator/supervisor/supervisor_services.h"
+#include "sandbox/folders/scratch_folder.h"
+#include "sandbox/processes/usage.h"
 
 namespace warpmark {
 namespace {

@@ -1,8 +1,8 @@
-#include "evaluator/time_budget.h"
+#include "evaluator/runner/time_budget.h"
 
 #include <gtest/gtest.h>
 
-#include "device/emulation_meter.h"
+#include "device/memory/emulation_meter.h"
 
 namespace warpmark {
 namespace {

@@ -1,8 +1,8 @@
 // Which correct answers count as leaving the work to the libraries or the host.
 
-#include "core/text.h"
-#include "harness/judging/reward.h"
-#include "harness/prompting/feedback.h"
+#include "core/support/text.h"
+#include "harness/feedback/feedback.h"
+#include "harness/feedback/reward.h"
 #include "tests/evaluator/evaluation.h"
 
 namespace warpmark {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "tests/fuzz/targets.h"
 
 namespace warpmark::fuzz {

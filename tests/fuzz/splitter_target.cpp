@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "compiler/device_half.h"
-#include "compiler/host_half.h"
+#include "compiler/source/device_half.h"
+#include "compiler/source/host_half.h"
 #include "tests/fuzz/targets.h"
 
 namespace warpmark::fuzz {

@@ -1,6 +1,6 @@
-#include "core/hash.h"
-#include "sandbox/cache_entry.h"
-#include "sandbox/folder_seal.h"
+#include "core/support/hash.h"
+#include "sandbox/folders/cache_entry.h"
+#include "sandbox/folders/folder_seal.h"
 #include "tests/harness/command_line.h"
 
 namespace warpmark {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/locations.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/locations.h"
 #include "sandbox/file_descriptor.h"
-#include "sandbox/process.h"
+#include "sandbox/processes/process.h"
 #include "tests/support/processes.h"
 
 namespace warpmark {

@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tests/harness/command_line.h"
 
 namespace warpmark {

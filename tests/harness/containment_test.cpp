@@ -11,8 +11,8 @@
 #include <array>
 #include <cstddef>
 
-#include "core/text.h"
-#include "results/store.h"
+#include "core/support/text.h"
+#include "results/store/store.h"
 #include "tests/harness/command_line.h"
 
 namespace warpmark {

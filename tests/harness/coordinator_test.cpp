@@ -6,7 +6,7 @@
 #include <future>
 #include <map>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "harness/sweep/preparation.h"
 #include "harness/sweep/sweep_specs.h"
 

@@ -4,8 +4,8 @@
 #include <set>
 #include <string>
 
-#include "core/files.h"
-#include "results/sqlite.h"
+#include "core/support/files.h"
+#include "results/store/sqlite.h"
 
 namespace warpmark {
 

@@ -2,7 +2,7 @@
 
 #include "harness/judging/devices.h"
 #include "harness/arguments/device_list.h"
-#include "results/store.h"
+#include "results/store/store.h"
 #include "tests/harness/command_line.h"
 
 namespace warpmark {

@@ -1,6 +1,6 @@
 // Importing, exporting and judging again, through the real executable.
 
-#include "results/store.h"
+#include "results/store/store.h"
 #include "tests/harness/command_line.h"
 #include "tests/support/chat_server.h"
 

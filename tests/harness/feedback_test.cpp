@@ -1,4 +1,4 @@
-#include "harness/prompting/feedback.h"
+#include "harness/feedback/feedback.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -6,13 +6,13 @@
 #include <cstdlib>
 #include <random>
 
-#include "core/hash.h"
-#include "core/locations.h"
-#include "core/profile.h"
-#include "core/text.h"
+#include "core/support/hash.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
+#include "core/verdict/profile.h"
+#include "harness/feedback/excerpts.h"
+#include "harness/feedback/redaction.h"
 #include "harness/judging/worker.h"
-#include "harness/prompting/excerpts.h"
-#include "harness/prompting/redaction.h"
 
 namespace warpmark {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/json.h"
-#include "core/locations.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
+#include "core/support/json.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

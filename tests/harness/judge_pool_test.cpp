@@ -7,7 +7,7 @@
 #include <atomic>
 #include <latch>
 
-#include "core/errors.h"
+#include "core/support/errors.h"
 
 namespace warpmark {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "harness/sweep/sweep_plan.h"
 #include "tests/support/files.h"
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "core/errors.h"
+#include "core/support/errors.h"
 
 namespace warpmark {
 namespace {

@@ -1,6 +1,6 @@
 // What the size `probed` changes in prompts, commands and stored runs.
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "harness/prompting/prompt.h"
 #include "tests/harness/command_line.h"
 #include "tests/support/chat_server.h"

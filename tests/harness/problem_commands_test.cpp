@@ -1,6 +1,6 @@
 // `problems audit` and `problems run`, and users' own problems on the command line.
 
-#include "core/safetensors.h"
+#include "core/problem/safetensors.h"
 #include "tests/harness/command_line.h"
 #include "tests/support/chat_server.h"
 #include "tests/support/files.h"

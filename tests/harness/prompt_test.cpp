@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "core/files.h"
-#include "core/locations.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
 #include "harness/judging/worker.h"
 
 namespace warpmark {

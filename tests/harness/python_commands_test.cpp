@@ -1,8 +1,8 @@
 // Python problems through the real executable.
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "harness/judging/worker.h"
-#include "results/store.h"
+#include "results/store/store.h"
 #include "tests/harness/command_line.h"
 #include "tests/support/chat_server.h"
 #include "tests/support/files.h"

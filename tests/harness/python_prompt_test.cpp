@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "core/files.h"
-#include "core/locations.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
+#include "harness/feedback/feedback.h"
 #include "harness/judging/worker.h"
 #include "harness/output/verdict_text.h"
-#include "harness/prompting/feedback.h"
 #include "harness/prompting/prompt.h"
 #include "harness/prompting/refinement_prompt.h"
 #include "tests/support/files.h"

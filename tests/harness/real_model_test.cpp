@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/text.h"
-#include "results/store.h"
+#include "core/support/text.h"
+#include "results/store/store.h"
 #include "tests/harness/command_line.h"
 
 namespace warpmark {

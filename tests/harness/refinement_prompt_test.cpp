@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "harness/prompting/excerpts.h"
+#include "harness/feedback/excerpts.h"
 
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

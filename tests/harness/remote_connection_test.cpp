@@ -3,8 +3,8 @@
 #include <future>
 #include <thread>
 
-#include "core/files.h"
-#include "core/json.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
 #include "harness/remote/connection.h"
 #include "tests/support/chat_server.h"
 

@@ -1,9 +1,9 @@
 #include <atomic>
 #include <thread>
 
-#include "core/device_info.h"
-#include "core/text.h"
-#include "core/verdict.h"
+#include "core/settings/device_info.h"
+#include "core/support/text.h"
+#include "core/verdict/verdict.h"
 #include "tests/harness/command_line.h"
 #include "tests/support/chat_server.h"
 

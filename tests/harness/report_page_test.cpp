@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tests/harness/command_line.h"
 #include "tests/results/test_store.h"
 #include "tests/support/browser.h"

@@ -1,5 +1,5 @@
 #include "harness/output/repeat_command.h"
-#include "results/store.h"
+#include "results/store/store.h"
 #include "tests/harness/command_line.h"
 #include "tests/support/synthetic_runs.h"
 

@@ -10,10 +10,10 @@
 #include <random>
 #include <thread>
 
-#include "core/locations.h"
-#include "core/text.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
 #include "sandbox/file_descriptor.h"
-#include "sandbox/process.h"
+#include "sandbox/processes/process.h"
 #include "tests/harness/database_rows.h"
 #include "tests/harness/gated_models.h"
 #include "tests/support/processes.h"

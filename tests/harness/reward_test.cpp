@@ -1,9 +1,9 @@
-#include "harness/judging/reward.h"
+#include "harness/feedback/reward.h"
 
 #include <cmath>
 #include <random>
 
-#include "core/errors.h"
+#include "core/support/errors.h"
 #include "tests/harness/command_line.h"
 
 namespace warpmark {

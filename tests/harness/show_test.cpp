@@ -1,9 +1,9 @@
 // Reading stored runs in the terminal, through the real executable.
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "harness/judging/worker.h"
 #include "harness/output/line_diff.h"
-#include "results/store.h"
+#include "results/store/store.h"
 #include "tests/harness/command_line.h"
 #include "tests/results/test_store.h"
 #include "tests/support/chat_server.h"

@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "core/catalog.h"
-#include "core/locations.h"
-#include "core/text.h"
+#include "core/problem/catalog.h"
+#include "core/support/locations.h"
+#include "core/support/text.h"
 #include "tests/harness/planning.h"
 
 namespace warpmark {

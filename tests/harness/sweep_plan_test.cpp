@@ -1,4 +1,4 @@
-#include "core/locations.h"
+#include "core/support/locations.h"
 #include "tests/harness/planning.h"
 
 namespace warpmark {

@@ -3,10 +3,10 @@
 #include <atomic>
 #include <future>
 
-#include "core/catalog.h"
-#include "core/text.h"
-#include "results/database_file.h"
-#include "results/store.h"
+#include "core/problem/catalog.h"
+#include "core/support/text.h"
+#include "results/store/database_file.h"
+#include "results/store/store.h"
 #include "tests/harness/command_line.h"
 #include "tests/support/chat_server.h"
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tests/problems/facts.h"
 
 namespace warpmark {

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <span>
 
-#include "core/files.h"
-#include "core/text.h"
+#include "core/support/files.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

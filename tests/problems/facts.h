@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "tests/problems/reference_run.h"
 
 namespace warpmark {

@@ -3,9 +3,9 @@
 #include <cstring>
 #include <span>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/safetensors.h"
+#include "core/problem/safetensors.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
 
 namespace warpmark {
 namespace {

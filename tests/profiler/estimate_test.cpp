@@ -6,8 +6,8 @@
 
 #include "bench/estimate/checks.h"
 #include "bench/estimate/speedups.h"
-#include "core/estimate_fit.h"
-#include "core/json.h"
+#include "core/settings/estimate_fit.h"
+#include "core/support/json.h"
 
 namespace warpmark {
 namespace {

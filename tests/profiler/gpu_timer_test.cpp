@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "compiler/artifacts.h"
 #include "compiler/compiler.h"
-#include "core/files.h"
-#include "core/locations.h"
+#include "compiler/toolchain/artifacts.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
 #include "profiler/gpu_monitor.h"
 #include "profiler/timer.h"
 

@@ -5,7 +5,7 @@
 #include <ATen/ops/zeros.h>
 #include <gmock/gmock.h>
 
-#include "device/operator_trace.h"
+#include "device/operators/operator_trace.h"
 
 namespace warpmark {
 namespace {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "core/text.h"
-#include "providers/extract.h"
-#include "providers/python_scan.h"
+#include "core/support/text.h"
+#include "providers/extract/extract.h"
+#include "providers/extract/python_scan.h"
 
 namespace warpmark {
 namespace {

@@ -1,4 +1,4 @@
-#include "providers/extract.h"
+#include "providers/extract/extract.h"
 
 #include <gmock/gmock.h>
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "providers/extract.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "providers/extract/extract.h"
 #include "providers/provider.h"
 #include "tests/providers/provider_fixture.h"
 #include "tests/support/files.h"

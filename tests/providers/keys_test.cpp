@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "core/errors.h"
-#include "core/json.h"
-#include "providers/presets.h"
+#include "core/support/errors.h"
+#include "core/support/json.h"
+#include "providers/formats/presets.h"
 #include "tests/providers/provider_fixture.h"
 
 namespace warpmark {

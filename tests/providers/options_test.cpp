@@ -2,7 +2,7 @@
 
 #include <latch>
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "tests/providers/provider_fixture.h"
 #include "tests/providers/wire_samples.h"
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <future>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "providers/provider.h"
 #include "tests/support/chat_server.h"
 

@@ -1,8 +1,8 @@
-#include "providers/retry.h"
+#include "providers/http/retry.h"
 
 #include <gtest/gtest.h>
 
-#include "providers/rate_limit.h"
+#include "providers/http/rate_limit.h"
 
 namespace warpmark {
 namespace {

@@ -4,9 +4,9 @@
 #include <latch>
 #include <set>
 
-#include "core/errors.h"
-#include "core/stopwatch.h"
-#include "providers/response_reader.h"
+#include "core/support/errors.h"
+#include "core/support/stopwatch.h"
+#include "providers/formats/response_reader.h"
 #include "tests/providers/provider_fixture.h"
 
 namespace warpmark {

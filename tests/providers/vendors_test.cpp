@@ -1,7 +1,7 @@
 // What single vendors do their own way, as their SDKs describe it.
 
-#include "core/json.h"
-#include "providers/extract.h"
+#include "core/support/json.h"
+#include "providers/extract/extract.h"
 #include "tests/providers/provider_fixture.h"
 
 namespace warpmark {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/stopwatch.h"
-#include "core/text.h"
-#include "providers/presets.h"
-#include "providers/response_reader.h"
+#include "core/support/stopwatch.h"
+#include "core/support/text.h"
+#include "providers/formats/presets.h"
+#include "providers/formats/response_reader.h"
 #include "tests/providers/provider_fixture.h"
 #include "tests/providers/wire_samples.h"
 

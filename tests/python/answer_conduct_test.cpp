@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "core/files.h"
-#include "core/locations.h"
-#include "sandbox/confinement.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
+#include "sandbox/confinement/confinement.h"
 #include "tests/python/answers.h"
 
 namespace warpmark {

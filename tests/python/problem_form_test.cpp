@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/errors.h"
+#include "core/support/errors.h"
 #include "tests/python/answers.h"
 
 namespace warpmark {

@@ -4,9 +4,9 @@
 
 #include <cstring>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "core/safetensors.h"
+#include "core/problem/safetensors.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
 #include "tests/python/evaluation.h"
 
 namespace warpmark {

@@ -9,7 +9,7 @@
 #include <gmock/gmock.h>
 
 #include "compiler/compiler.h"
-#include "core/locations.h"
+#include "core/support/locations.h"
 
 namespace warpmark {
 namespace {

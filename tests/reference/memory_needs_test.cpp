@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "compiler/compiler.h"
-#include "core/errors.h"
-#include "core/locations.h"
+#include "core/support/errors.h"
+#include "core/support/locations.h"
 #include "reference/compiled_problem.h"
 #include "reference/description.h"
 

@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 
 #include "compiler/compiler.h"
-#include "core/files.h"
-#include "core/locations.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
 #include "device/device.h"
 #include "reference/compiled_problem.h"
 #include "reference/strict_rule.h"

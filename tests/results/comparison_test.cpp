@@ -1,8 +1,8 @@
-#include "results/comparison.h"
+#include "results/compare/comparison.h"
 
 #include <gmock/gmock.h>
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "tests/results/sample_runs.h"
 
 namespace warpmark {

@@ -1,4 +1,4 @@
-#include "results/database_file.h"
+#include "results/store/database_file.h"
 
 #include <gmock/gmock.h>
 #include <sqlite3.h>
@@ -6,9 +6,9 @@
 
 #include <map>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/hash.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "core/support/hash.h"
 #include "tests/sandbox/trial.h"
 
 namespace warpmark {

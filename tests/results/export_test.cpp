@@ -1,10 +1,10 @@
-#include "results/export.h"
+#include "results/exchange/export.h"
 
 #include <sstream>
 
-#include "core/text.h"
-#include "results/agreement.h"
-#include "results/score.h"
+#include "core/support/text.h"
+#include "results/compare/agreement.h"
+#include "results/score/score.h"
 #include "tests/results/run_folders.h"
 
 namespace warpmark {

@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "results/kernelbench_record.h"
-#include "results/run_folder.h"
-#include "results/score_json.h"
-#include "results/score_table.h"
+#include "results/exchange/kernelbench_record.h"
+#include "results/exchange/run_folder.h"
+#include "results/score/score_json.h"
+#include "results/score/score_table.h"
 #include "tests/results/run_folders.h"
 
 namespace warpmark {

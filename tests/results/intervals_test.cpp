@@ -6,7 +6,7 @@
 #include <functional>
 #include <random>
 
-#include "results/bootstrap.h"
+#include "results/score/bootstrap.h"
 
 namespace warpmark {
 namespace {

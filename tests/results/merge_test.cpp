@@ -1,4 +1,4 @@
-#include "results/merge.h"
+#include "results/merge/merge.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -10,10 +10,10 @@
 #include <random>
 #include <thread>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "results/database_file.h"
-#include "results/store.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "results/store/database_file.h"
+#include "results/store/store.h"
 #include "tests/results/test_store.h"
 
 namespace warpmark {

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "core/json.h"
-#include "core/text.h"
-#include "results/comparison.h"
-#include "results/escaping.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
+#include "results/compare/comparison.h"
 #include "results/report/board_text.h"
 #include "results/report/page.h"
 #include "results/report/tables.h"
+#include "results/text/escaping.h"
 #include "tests/results/sample_runs.h"
 
 namespace warpmark {

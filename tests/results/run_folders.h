@@ -4,10 +4,10 @@
 
 #include <gmock/gmock.h>
 
-#include "core/files.h"
-#include "core/json.h"
-#include "results/import.h"
-#include "results/store.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "results/exchange/import.h"
+#include "results/store/store.h"
 #include "tests/results/test_store.h"
 #include "tests/support/files.h"
 

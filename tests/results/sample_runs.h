@@ -2,7 +2,7 @@
 
 // Runs small enough to score by hand.
 
-#include "results/score.h"
+#include "results/score/score.h"
 
 namespace warpmark {
 

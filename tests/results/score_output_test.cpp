@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "core/estimate_fit.h"
-#include "core/json.h"
-#include "core/text.h"
-#include "results/protocol_gap.h"
-#include "results/score_json.h"
-#include "results/score_table.h"
-#include "results/text_layout.h"
+#include "core/settings/estimate_fit.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
+#include "results/compare/protocol_gap.h"
+#include "results/score/score_json.h"
+#include "results/score/score_table.h"
+#include "results/text/text_layout.h"
 #include "tests/results/sample_runs.h"
 
 namespace warpmark {

@@ -1,4 +1,4 @@
-#include "results/score.h"
+#include "results/score/score.h"
 
 #include <gmock/gmock.h>
 
@@ -7,9 +7,9 @@
 #include <cmath>
 #include <random>
 
-#include "core/errors.h"
-#include "results/score_table.h"
-#include "results/trajectory.h"
+#include "core/support/errors.h"
+#include "results/score/score_table.h"
+#include "results/score/trajectory.h"
 #include "tests/results/sample_runs.h"
 
 namespace warpmark {

@@ -1,4 +1,4 @@
-#include "results/store.h"
+#include "results/store/store.h"
 
 #include <gmock/gmock.h>
 #include <sqlite3.h>
@@ -11,12 +11,12 @@
 #include <csignal>
 #include <thread>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/profile.h"
-#include "results/database_file.h"
-#include "results/score.h"
-#include "results/trajectory.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "core/verdict/profile.h"
+#include "results/score/score.h"
+#include "results/score/trajectory.h"
+#include "results/store/database_file.h"
 #include "tests/results/test_store.h"
 
 namespace warpmark {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "results/store.h"
+#include "core/support/errors.h"
+#include "core/support/files.h"
+#include "results/store/store.h"
 #include "tests/results/test_store.h"
 
 namespace warpmark {

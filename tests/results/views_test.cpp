@@ -4,10 +4,10 @@
 
 #include <random>
 
-#include "core/files.h"
-#include "results/database_file.h"
-#include "results/store.h"
-#include "results/trajectory.h"
+#include "core/support/files.h"
+#include "results/score/trajectory.h"
+#include "results/store/database_file.h"
+#include "results/store/store.h"
 #include "tests/results/sample_runs.h"
 #include "tests/results/test_store.h"
 

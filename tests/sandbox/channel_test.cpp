@@ -1,4 +1,4 @@
-#include "sandbox/channel.h"
+#include "sandbox/processes/channel.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sandbox/fork_server.h"
+#include "sandbox/processes/fork_server.h"
 
 namespace warpmark {
 

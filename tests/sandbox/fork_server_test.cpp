@@ -1,4 +1,4 @@
-#include "sandbox/fork_server.h"
+#include "sandbox/processes/fork_server.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/shm.h>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "sandbox/file_descriptor.h"
 #include "tests/sandbox/trial.h"
 #include "tests/support/loopback_listener.h"

@@ -1,4 +1,4 @@
-#include "sandbox/process.h"
+#include "sandbox/processes/process.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "sandbox/file_descriptor.h"
 #include "sandbox/machine_fault.h"
 #include "tests/support/processes.h"

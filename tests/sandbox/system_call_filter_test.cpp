@@ -18,7 +18,7 @@
 
 #include <array>
 
-#include "core/files.h"
+#include "core/support/files.h"
 #include "tests/sandbox/trial.h"
 
 namespace warpmark {

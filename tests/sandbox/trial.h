@@ -8,7 +8,7 @@
 #include <csignal>
 #include <functional>
 
-#include "sandbox/confinement.h"
+#include "sandbox/confinement/confinement.h"
 
 namespace warpmark {
 

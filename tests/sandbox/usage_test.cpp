@@ -6,7 +6,7 @@
 #include <cstring>
 #include <thread>
 
-#include "sandbox/fork_server.h"
+#include "sandbox/processes/fork_server.h"
 #include "tests/sandbox/fork_server_fixture.h"
 #include "tests/sandbox/trial.h"
 

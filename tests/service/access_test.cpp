@@ -2,8 +2,8 @@
 
 #include "harness/service/access.h"
 
-#include "core/files.h"
-#include "core/locations.h"
+#include "core/support/files.h"
+#include "core/support/locations.h"
 #include "sandbox/sent_problem.h"
 #include "tests/service/fake_service.h"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/json.h"
+#include "core/support/json.h"
 #include "sandbox/file_descriptor.h"
 
 namespace warpmark::service {

@@ -1,8 +1,8 @@
 #include <set>
 
-#include "core/errors.h"
-#include "core/text.h"
-#include "harness/judging/reward.h"
+#include "core/support/errors.h"
+#include "core/support/text.h"
+#include "harness/feedback/reward.h"
 #include "tests/service/fake_service.h"
 
 namespace warpmark::service {

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "sandbox/confinement.h"
+#include "sandbox/confinement/confinement.h"
 #include "tests/harness/command_line.h"
 #include "tests/service/connection.h"
 #include "tests/support/processes.h"

@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "core/errors.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/files.h"
-#include "core/json.h"
+#include "core/support/files.h"
+#include "core/support/json.h"
 #include "sandbox/file_descriptor.h"
-#include "sandbox/process.h"
+#include "sandbox/processes/process.h"
 
 namespace warpmark {
 

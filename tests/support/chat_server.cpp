@@ -11,9 +11,9 @@
 #include <mutex>
 #include <thread>
 
-#include "core/errors.h"
-#include "core/json.h"
-#include "core/text.h"
+#include "core/support/errors.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
 
 namespace warpmark {
 namespace {

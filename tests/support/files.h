@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "core/files.h"
+#include "core/support/files.h"
 
 namespace warpmark {
 

@@ -10,9 +10,9 @@
 #include <thread>
 #include <vector>
 
-#include "core/locations.h"
-#include "sandbox/folder_contents.h"
-#include "sandbox/process.h"
+#include "core/support/locations.h"
+#include "sandbox/folders/folder_contents.h"
+#include "sandbox/processes/process.h"
 
 namespace warpmark {
 

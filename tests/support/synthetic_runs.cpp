@@ -5,8 +5,8 @@
 #include <cmath>
 #include <random>
 
-#include "core/catalog.h"
-#include "core/profile.h"
+#include "core/problem/catalog.h"
+#include "core/verdict/profile.h"
 
 namespace warpmark {
 namespace {

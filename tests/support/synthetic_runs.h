@@ -3,7 +3,7 @@
 // Made-up runs of any size, with texts as long as real ones. No model wrote them and no device
 // judged them.
 
-#include "results/store.h"
+#include "results/store/store.h"
 
 namespace warpmark {
 

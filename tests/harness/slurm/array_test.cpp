@@ -4,7 +4,7 @@
 #include <mutex>
 #include <semaphore>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tests/harness/slurm/terminal.h"
 #include "tests/support/chat_server.h"
 

@@ -1,4 +1,4 @@
-#include "harness/slurm/options.h"
+#include "harness/arguments/slurm_options.h"
 
 #include "harness/slurm/division.h"
 #include "tests/harness/planning.h"

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "compiler/compiler.h"
-#include "compiler/extension.h"
-#include "core/locations.h"
-#include "device/answer_runtime.h"
-#include "device/operator_observer.h"
-#include "device/virtual_tensors.h"
+#include "compiler/plan/extension.h"
+#include "core/support/locations.h"
+#include "device/operators/operator_observer.h"
+#include "device/runtime/answer_runtime.h"
+#include "device/virtual/virtual_tensors.h"
 #include "python/extension_module.h"
 #include "python/virtual_cuda.h"
 

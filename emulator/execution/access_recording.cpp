@@ -1,0 +1,59 @@
+#include "emulator/execution/access_recording.h"
+
+#include <fmt/format.h>
+
+#include <functional>
+
+#include "emulator/program/places.h"
+
+namespace warpmark::emulator {
+
+void note_strong_access(Warp& warp, const Access& access, const Region& region,
+                        const std::byte* place) {
+  Worker& worker = warp.block.worker;
+  SharedMemory& shared = warp.block.shared;
+  const bool releases = access.kind != AccessKind::read;
+  // The result of any other atomic is not used, so the thread learns nothing from it.
+  const bool acquires = access.instruction.flow == Flow::poll;
+  if (access.instruction.is_release) pass_fence(warp, access.instruction);
+  if (releases) release_within_block(warp);
+  if (acquires) acquire_within_block(warp);
+  if (access.kind == AccessKind::atomic && acquires) shared.screen.synchronise_warp(warp.index());
+  if (region.space != Space::global) return;
+
+  if (region.address == grid_workspace_address) {
+    // As a release and an acquire, one block's next arrival would hide what it did since this one.
+    if (releases && ++worker.grid_arrivals % worker.launch.grid.volume() == 0) {
+      worker.grid_ordering.synchronise_all();
+    }
+  } else if (worker.watches_global_exactly) {
+    if (releases) worker.grid_ordering.signal(warp.block.number);
+    if (acquires) worker.grid_ordering.acquire(warp.block.number);
+  }
+  if (access.kind == AccessKind::atomic &&
+      (acquires || access.instruction.update_later == nullptr)) {
+    worker.keep_to_one_thread();
+  }
+  if (access.kind == AccessKind::read) {
+    // A loop that streams through memory moves on, and one that waits comes back.
+    const std::byte* before = std::exchange(worker.tally_of(access.instruction).last_polled, place);
+    if (std::less_equal{}(place, before)) ++warp.block.idle_polls;
+  }
+}
+
+void observe_exchange(Warp& warp, const Access& access, const Region& region,
+                      SharedScreen::Exchange exchange) {
+  const BlockContext& block = warp.block;
+  const U32 line = warp.source_line(access.instruction, exchange.lane);
+  block.worker.evidence.observe(
+      {FindingKind::warp_synchronous, line}, Weight::harmless, block.number, [&] {
+        return message_at(
+            line,
+            fmt::format("warp-synchronous code: {} {} reads what {} wrote to {}, with no "
+                        "__syncwarp between",
+                        block_name(block.launch, block.number), warp.thread_name(exchange.lane),
+                        thread_name(block.launch, exchange.writer_thread), region.name));
+      });
+}
+
+}  // namespace warpmark::emulator

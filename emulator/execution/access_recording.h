@@ -1,0 +1,129 @@
+#pragma once
+
+// Counts and screens an access that is known to be in bounds. Inline, to take on the caller's
+// vector instructions.
+
+#include "emulator/execution/async_copies.h"
+#include "emulator/execution/host_thread.h"
+#include "emulator/execution/shared_memory.h"
+#include "emulator/execution/warp.h"
+#include "emulator/memory/traffic.h"
+
+namespace warpmark::emulator {
+
+WARPMARK_INLINE bool is_strong(const Access& access) {
+  return access.kind == AccessKind::atomic || access.instruction.is_strong;
+}
+
+// Threads may synchronise through it. `place` is where its first lane reaches.
+void note_strong_access(Warp& warp, const Access& access, const Region& region,
+                        const std::byte* place);
+void observe_exchange(Warp& warp, const Access& access, const Region& region,
+                      SharedScreen::Exchange exchange);
+
+WARPMARK_INLINE void check_granules(const Worker& worker, const Region& region, U32 size_bytes,
+                                    int granule_shift) {
+  if (std::countr_zero(size_bytes) < granule_shift) worker.use_granules_for(region, size_bytes);
+}
+
+// Whether another instruction loads the first word of the same 16 bytes, in every lane.
+WARPMARK_INLINE bool joins_wide_load(const Instruction& instruction, const Reach& reach) {
+  constexpr U32 wide_bytes = 16;
+  if ((instruction.neighbouring_loads >> (reach.lowest % wide_bytes / bank_bytes) & 1) == 0)
+    return false;
+  U32 differences = 0;
+  for (const U32 offset : reach.offsets) differences |= offset ^ reach.lowest;
+  return differences % wide_bytes == 0;
+}
+
+WARPMARK_INLINE void record_shared(Warp& warp, const Access& access, Tally& tally,
+                                   const Region& region, const Reach& reach) {
+  const Wavefronts wavefronts = count_wavefronts(reach, access.alignment_bytes);
+  tally.shared_requests += warp.repeats;
+  tally.shared_wavefronts += warp.repeats * wavefronts.actual;
+  tally.ideal_shared_wavefronts += warp.repeats * wavefronts.ideal;
+  if (joins_wide_load(access.instruction, reach))
+    tally.joined_wavefronts += warp.repeats * wavefronts.actual;
+
+  const Worker& worker = warp.block.worker;
+  if (worker.is_sampled()) return;
+  check_granules(worker, region, reach.size_bytes, worker.plan.shared_granule_shift);
+  SharedScreen& screen = warp.block.shared.screen;
+  bool is_clear = true;
+  if (access.kind == AccessKind::read) {
+    std::optional<SharedScreen::Exchange> exchange;
+    is_clear = screen.read(reach, warp.index(), exchange);
+    if (exchange) observe_exchange(warp, access, region, *exchange);
+  } else if (access.kind == AccessKind::write) {
+    is_clear = screen.write(reach, warp.index());
+  } else if (access.kind == AccessKind::atomic) {
+    is_clear = screen.update_atomically(reach, warp.index());
+  } else {
+    is_clear = screen.start_copy(reach, warp.index());
+    queue_copy(warp, reach);
+  }
+  if (!is_clear && !worker.watches_exactly(region)) worker.watch_exactly(region);
+}
+
+WARPMARK_INLINE void save_before_writing(Journal& journal, const Region& region,
+                                         const Reach& reach) {
+  const U64 to_region = reach.base_offset - region.first_offset;
+  if (reach.highest - reach.lowest <= Journal::page_bytes) {
+    return journal.save(region, to_region + reach.lowest, to_region + reach.end());
+  }
+  for (const int lane : Lanes(reach.lanes)) {
+    const U64 first_byte = to_region + reach.offsets[lane];
+    journal.save(region, first_byte, first_byte + reach.size_bytes);
+  }
+}
+
+WARPMARK_INLINE void record_global(Warp& warp, const Access& access, Tally& tally,
+                                   const Region& region, const Reach& reach) {
+  Worker& worker = warp.block.worker;
+  const Watch& watch = worker.plan.regions[region.index];
+  const U64 repeats = warp.repeats;
+  const bool is_read = access.kind == AccessKind::read;
+  if (is_read) {
+    warp.global_loads += repeats;
+    warp.load_batches += std::exchange(warp.is_loading, true) ? 0 : repeats;
+  } else if (!worker.is_sampled()) {
+    if (watch == Watch::none) worker.start_watching(region);
+    save_before_writing(worker.journal, region, reach);
+  }
+
+  const U32 lane_count = std::popcount(reach.lanes);
+  const U32 requested_bytes = lane_count * reach.size_bytes;
+  const U32 sectors = count_sectors(reach);
+  tally.global_requests += repeats;
+  tally.global_requested_bytes += repeats * requested_bytes;
+  tally.global_sectors += repeats * sectors;
+  tally.ideal_global_sectors +=
+      repeats * std::min(sectors, (requested_bytes - 1) / sector_bytes + 1);
+  Worker::RegionUse& use = worker.regions[region.index];
+  (is_read ? use.traffic.read_sectors : use.traffic.written_sectors) += repeats * sectors;
+  if (access.kind == AccessKind::atomic) {
+    tally.global_atomics += repeats * lane_count;
+    if (reach.pattern == Pattern::uniform) tally.uniform_atomics += repeats * lane_count;
+    use.traffic.atomics += repeats * lane_count;
+  }
+
+  if (watch == Watch::none) return;
+  const int granule_shift = worker.plan.global_granule_shift;
+  check_granules(worker, region, reach.size_bytes, granule_shift);
+  const GlobalScreen::Turn turn{warp.block.number,
+                                warp.block.barriers_passed * warp_size + warp.index()};
+  if (!use.screen.record(reach, access.kind, turn, granule_shift) && watch == Watch::screen) {
+    worker.watch_exactly(region);
+  }
+}
+
+WARPMARK_INLINE void record_access(Warp& warp, const Access& access, Tally& tally,
+                                   const Region& region, const Reach& reach) {
+  if (region.space == Space::shared) {
+    record_shared(warp, access, tally, region, reach);
+  } else if (region.space == Space::global) {
+    record_global(warp, access, tally, region, reach);
+  }
+}
+
+}  // namespace warpmark::emulator

@@ -1,0 +1,225 @@
+#include "emulator/execution/grid.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <list>
+#include <system_error>
+#include <thread>
+
+#include "emulator/execution/block_runner.h"
+#include "emulator/ptx/stop.h"
+
+namespace warpmark::emulator {
+namespace {
+
+// Less work than this does not pay for starting a thread.
+constexpr U64 min_instructions_per_thread = 200'000;
+// Beyond this many, atomics are not put off, and the launch stays on one thread.
+constexpr U64 max_expected_atomics = 1 << 20;
+// What an H100 holds at once: 132 multiprocessors, each with 32 blocks or 2,048 threads.
+constexpr U64 max_resident_blocks = 132 * 32;
+constexpr U64 max_resident_threads = 132 * 2048;
+
+U64 available_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+// One run of the grid under one plan.
+class Attempt {
+ public:
+  Attempt(const LaunchContext& context, const Trial* trial)
+      : worker_(context, trial),
+        block_count_(context.launch.grid.volume()),
+        batch_blocks_(std::clamp<U64>(block_count_ / 64, 1, 16)) {}
+
+  GridRun run() {
+    LaunchReport report;
+    try {
+      run_blocks();
+      report = worker_.finish();
+    } catch (const Stop& stop) {
+      report.fault = stop.fault();
+    }
+    report.printed = std::move(worker_.printed);
+    return {std::move(report), std::move(worker_.evidence)};
+  }
+
+ private:
+  void run_blocks() {
+    idle_.emplace_back(worker_);
+    while (next_block_ < block_count_ || !waiting_.empty()) {
+      if (!waiting_.empty()) {
+        run_beside_waiting_blocks();
+      } else if (const U64 threads = threads_worth_starting(); threads > 1) {
+        run_on_threads(threads);
+      } else {
+        start_next_block(worker_.launch.block_instruction_budget);
+      }
+    }
+  }
+
+  // A register that is read before it is written holds what an earlier block left there. Clearing
+  // registers at fixed blocks keeps that the same however the batches are shared out.
+  void start(BlockRunner& runner, U64 block) const {
+    if (block % batch_blocks_ == 0) runner.clear_registers();
+    runner.start(block);
+  }
+
+  void start_next_block(U64 instruction_budget) {
+    if (idle_.empty()) idle_.emplace_back(worker_);
+    BlockRunner& runner = idle_.front();
+    start(runner, next_block_++);
+    if (runner.run(instruction_budget)) {
+      instructions_of_ended_blocks_ += runner.spent();
+    } else {
+      waiting_.splice(waiting_.end(), idle_, idle_.begin());
+    }
+  }
+
+  // Lets in as many blocks again as are waiting, and then gives each waiting block a turn.
+  void run_beside_waiting_blocks() {
+    const Launch& launch = worker_.launch;
+    const U64 room = launch.is_cooperative ? max_resident_blocks * 2
+                                           : std::min(max_resident_blocks,
+                                                      max_resident_threads / launch.block.volume());
+    for (U64 left = waiting_.size();
+         left > 0 && next_block_ < block_count_ && waiting_.size() < room; --left) {
+      start_next_block(launch.block_instruction_budget);
+    }
+    U64 spent = 0;
+    U64 polls = 0;
+    for (const BlockRunner& runner : waiting_) {
+      spent += runner.spent();
+      polls += runner.polls();
+    }
+    waiting_.front().check_polls(polls);
+    const U64 unspent =
+        launch.block_instruction_budget - std::min(spent, launch.block_instruction_budget);
+    for (auto next = waiting_.begin(); next != waiting_.end();) {
+      const auto runner = next++;
+      if (runner->run(runner->spent() + unspent)) {
+        idle_.splice(idle_.end(), waiting_, runner);
+      }
+    }
+  }
+
+  // Judged by the blocks so far, which have also shown what the plan must be.
+  U64 threads_worth_starting() {
+    if (worker_.plan.needs_one_thread || next_block_ == 0 || next_block_ % batch_blocks_ != 0) {
+      return 1;
+    }
+    const U64 blocks_left = block_count_ - next_block_;
+    const U64 useful =
+        std::min(blocks_left / batch_blocks_, instructions_of_ended_blocks_ / next_block_ *
+                                                  blocks_left / min_instructions_per_thread);
+    if (useful <= 1) return 1;
+    U64 atomics = 0;
+    for (const Tally& tally : worker_.tallies) atomics += tally.global_atomics;
+    const unsigned asked = worker_.launch.host_threads;
+    const U64 threads = std::min(useful, asked != 0 ? asked : available_cores());
+    if (threads > 1 && atomics * blocks_left / next_block_ <= max_expected_atomics) return threads;
+    worker_.keep_to_one_thread();
+    return 1;
+  }
+
+  void run_on_threads(U64 thread_count) {
+    // A block that takes far more than those so far is left to one thread. Otherwise every core
+    // would spend a whole budget on an endless kernel, and the verdict would depend on their
+    // number.
+    const U64 budget = std::min(worker_.launch.block_instruction_budget,
+                                64 * (instructions_of_ended_blocks_ / next_block_) + 5'000'000);
+    std::deque<Worker> workers;
+    std::vector<std::exception_ptr> errors(thread_count);
+    std::atomic<U64> next_batch = next_block_;
+    std::atomic<bool> is_abandoned = false;
+    const auto work = [&](Worker& worker, std::exception_ptr& error) {
+      try {
+        worker.is_alone = false;
+        BlockRunner runner(worker, &is_abandoned);
+        for (U64 first = 0; (first = next_batch.fetch_add(batch_blocks_)) < block_count_;) {
+          for (U64 block = first; block < std::min(first + batch_blocks_, block_count_); ++block) {
+            start(runner, block);
+            if (!runner.run(budget)) return;
+          }
+        }
+      } catch (...) {
+        error = std::current_exception();
+        is_abandoned = true;
+      }
+    };
+    for (U64 i = 0; i < thread_count; ++i) workers.emplace_back(worker_, worker_.trial);
+    {
+      std::vector<std::jthread> threads;
+      try {
+        for (U64 i = 1; i < thread_count; ++i) {
+          threads.emplace_back(work, std::ref(workers[i]), std::ref(errors[i]));
+        }
+      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
+      }
+      work(workers.front(), errors.front());
+    }
+    next_block_ = block_count_;
+    gather(workers, errors);
+  }
+
+  void gather(std::deque<Worker>& workers, const std::vector<std::exception_ptr>& errors) {
+    bool is_valid = true;
+    for (const std::exception_ptr& error : errors) {
+      try {
+        if (error) std::rethrow_exception(error);
+      } catch (const Stop&) {
+        // Which fault comes first is decided on one thread.
+        is_valid = false;
+      } catch (const std::bad_alloc&) {
+        is_valid = false;
+      }
+    }
+    for (Worker& other : workers) is_valid = is_valid && worker_.absorb(other);
+    if (is_valid) return;
+    worker_.keep_to_one_thread();
+    throw Replan(worker_.plan);
+  }
+
+  Worker worker_;
+  U64 block_count_;
+  U64 batch_blocks_;
+  U64 next_block_ = 0;
+  U64 instructions_of_ended_blocks_ = 0;
+  std::list<BlockRunner> idle_;
+  // Blocks that seem to wait for another block.
+  std::list<BlockRunner> waiting_;
+};
+
+}  // namespace
+
+Plan first_plan(const Launch& launch, const AddressMap& memory) {
+  Plan plan{.blocks_wait = launch.is_cooperative};
+  for (const Region& region : memory.regions()) {
+    const bool is_listed =
+        launch.reports_accesses && region.space == Space::global && !region.is_freed;
+    plan.regions.push_back(is_listed ? Watch::screen : Watch::none);
+  }
+  return plan;
+}
+
+GridRun run_grid(const LaunchContext& context, const Trial* trial) {
+  while (true) {
+    for (const Region& region : context.memory.regions()) {
+      const bool may_be_written = context.plan.regions[region.index] != Watch::none;
+      if (may_be_written && region.space == Space::global) context.journal.open(region);
+    }
+    try {
+      return Attempt(context, trial).run();
+    } catch (const Replan& replan) {
+      context.journal.undo();
+      context.plan = replan.plan;
+    }
+  }
+}
+
+}  // namespace warpmark::emulator

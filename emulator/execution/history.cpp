@@ -1,0 +1,305 @@
+#include "emulator/execution/history.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "emulator/execution/host_thread.h"
+#include "emulator/execution/shared_memory.h"
+#include "emulator/execution/warp.h"
+#include "emulator/program/places.h"
+
+namespace warpmark::emulator {
+namespace {
+
+// Past these, further granules and reads go unchecked.
+constexpr U64 max_history_bytes = U64{1} << 30;
+constexpr std::size_t max_overtaken_reads = 1 << 20;
+
+Strength strength_of(const Access& access) {
+  if (access.kind == AccessKind::atomic) {
+    return access.instruction.is_sum ? Strength::strong : Strength::converging;
+  }
+  return access.instruction.is_strong ? Strength::strong : Strength::plain;
+}
+
+// Of the two latest writes, the one that the rival is not.
+const Visit& winner_of(const GranuleHistory& granule) {
+  const Visit& write = granule.write;
+  const bool write_is_rival =
+      write.block == granule.rival.block && write.thread == granule.rival.thread && granule.update;
+  return write && !write_is_rival ? write : granule.update;
+}
+
+std::string race_message(const Launch& launch, const Region& region, U64 offset, const Visit& visit,
+                         std::string_view verb, const Visit& write, bool lacks_only_fence = false) {
+  const bool is_in_block = region.space == Space::shared || visit.block == write.block;
+  const std::string position = source_position(write.source_line);
+  const char* missing = is_in_block        ? "barrier"
+                        : lacks_only_fence ? "__threadfence"
+                                           : "synchronisation";
+  return message_at(
+      visit.source_line,
+      fmt::format(
+          "race between {}: {} {} {} byte {} of {}, which {}{} writes{}{} with no {} between",
+          is_in_block ? "warps" : "blocks", block_name(launch, visit.block),
+          thread_name(launch, visit.thread), verb, offset - region.first_offset, region.name,
+          is_in_block ? "" : block_name(launch, write.block) + " ",
+          thread_name(launch, write.thread), position.empty() ? "" : " at ", position, missing));
+}
+
+}  // namespace
+
+HistoryCheck::HistoryCheck(Warp& warp, const Access& access, const Region& region)
+    : warp_(warp),
+      worker_(warp.block.worker),
+      access_(access),
+      region_(region),
+      is_shared_(region.space == Space::shared),
+      race_(is_shared_ ? FindingKind::shared_race : FindingKind::global_race),
+      granule_shift_(is_shared_ ? worker_.plan.shared_granule_shift
+                                : worker_.plan.global_granule_shift),
+      history_(is_shared_ ? warp.block.shared.history : worker_.regions[region.index].history),
+      visit_{.time = is_shared_ ? warp.block.shared.ordering.now() : worker_.grid_ordering.now(),
+             .block = static_cast<U32>(warp.block.number),
+             .strength = static_cast<U32>(strength_of(access))} {}
+
+// Calls `check(granule, byte)` with the position of each granule within the access.
+template <class Check>
+void HistoryCheck::for_each_granule(int lane, U64 offset, Check check) {
+  visit_.source_line = warp_.source_line(access_.instruction, lane);
+  visit_.thread = warp_.index() * warp_size + lane;
+  for (U32 byte = 0; byte < access_.size_bytes; byte += U32{1} << granule_shift_) {
+    offset_ = offset + byte;
+    const U64 index = offset_ >> granule_shift_;
+    if (history_.size_bytes() < max_history_bytes || history_.has_room_for(index)) {
+      check(history_[index], byte);
+    }
+  }
+}
+
+U32 HistoryCheck::load(const std::byte* bytes) const {
+  U32 value = 0;
+  if (granule_shift_ == 2) {
+    std::memcpy(&value, bytes, sizeof(value));
+  } else {
+    std::memcpy(&value, bytes, std::size_t{1} << granule_shift_);
+  }
+  return value;
+}
+
+U64 HistoryCheck::party_of(const Visit& visit) const {
+  return is_shared_ ? visit.thread / warp_size
+                    : U64{visit.block} * warp_size + visit.thread / warp_size;
+}
+
+GridOrdering::Order HistoryCheck::order_of(const Visit& earlier) const {
+  const U32 earlier_warp = earlier.thread / warp_size;
+  if (!is_shared_) {
+    return worker_.grid_ordering.order_of({earlier.block, earlier_warp}, earlier.time,
+                                          {visit_.block, warp_.index()});
+  }
+  return warp_.block.shared.ordering.precedes(earlier_warp, earlier.time, warp_.index())
+             ? GridOrdering::Order::sure
+             : GridOrdering::Order::none;
+}
+
+bool HistoryCheck::is_over(const Visit& earlier) const {
+  return order_of(earlier) == GridOrdering::Order::sure;
+}
+
+bool HistoryCheck::races_with(const Visit& earlier, bool is_read) const {
+  if (!earlier || !(earlier.is(Strength::plain) || visit_.is(Strength::plain))) return false;
+  return is_read ? order_of(earlier) == GridOrdering::Order::none : !is_over(earlier);
+}
+
+U64 HistoryCheck::key_of(const Visit& read) const {
+  U64 key = 0;
+  for (const U64 part : {U64{region_.index}, offset_, U64{read.block}, U64{read.time},
+                         static_cast<U64>(read.source_line)}) {
+    key = (key ^ part) * 0x9E37'79B9'7F4A'7C15;
+    key ^= key >> 29;
+  }
+  return key;
+}
+
+template <class Describe>
+U32 HistoryCheck::doubt(Site site, U32 value, std::optional<U32> other_value, Describe describe) {
+  if (const Trial* trial = worker_.trial) {
+    const U32 garbage = std::to_integer<U32>(trial->garbage) * 0x0101'0101;
+    return trial->sites.contains(site) ? other_value.value_or(garbage) : value;
+  }
+  worker_.evidence.may_read_garbage |= !other_value;
+  worker_.evidence.observe(site, Weight::doubtful, visit_.block, describe);
+  return value;
+}
+
+std::string HistoryCheck::describe_race(const Visit& visit, std::string_view verb,
+                                        const Visit& write) const {
+  return race_message(worker_.launch, region_, offset_, visit, verb, write,
+                      order_of(write) == GridOrdering::Order::unfenced);
+}
+
+std::string HistoryCheck::describe_read(std::string_view what, std::string_view detail) const {
+  return message_at(visit_.source_line,
+                    fmt::format("{}: {} {} reads byte {} of {}, {}", what,
+                                block_name(worker_.launch, visit_.block),
+                                thread_name(worker_.launch, visit_.thread),
+                                offset_ - region_.first_offset, region_.name, detail));
+}
+
+U32 HistoryCheck::check_read(GranuleHistory& granule, U32 value) {
+  const U32 line = visit_.source_line;
+  if (is_shared_ && !granule.is_initialised) {
+    return doubt({FindingKind::uninitialised_read, line}, value, std::nullopt, [&] {
+      return describe_read("uninitialised shared memory", "which no thread has written");
+    });
+  }
+  const std::optional<U32> previous =
+      !is_shared_ || granule.was_initialised ? std::optional(granule.previous_value) : std::nullopt;
+  if (granule.is_being_copied) {
+    return doubt({FindingKind::unfinished_copy, line}, value, previous, [&] {
+      return describe_read("unfinished copy", "before the cp.async that fills it is waited for");
+    });
+  }
+  if (granule.rival && granule.rival_value != value) {
+    const Visit& winner = winner_of(granule);
+    return doubt({race_, winner.source_line}, value, granule.rival_value,
+                 [&] { return describe_race(winner, "writes", granule.rival); });
+  }
+  const bool misses_write = races_with(granule.write);
+  if (!misses_write && (granule.update.is(Strength::converging) || !races_with(granule.update))) {
+    return value;
+  }
+  const auto describe = [&] {
+    return describe_race(visit_, "reads", misses_write ? granule.write : granule.update);
+  };
+  const bool rival_gave_value = granule.rival && is_over(granule.rival);
+  if (!rival_gave_value && previous != value) {
+    if (is_shared_) {
+      const bool is_early = granule.write_rank > access_.instruction.rank;
+      (is_early ? worker_.evidence.has_early_write : worker_.evidence.has_other_shared_race) = true;
+    }
+    return doubt({race_, line}, value, previous, describe);
+  }
+  worker_.evidence.observe({race_, line}, Weight::harmless, visit_.block, describe);
+  return value;
+}
+
+U32 HistoryCheck::read_granule(GranuleHistory& granule, U32 value) {
+  if (party_of(granule.reads[0]) != party_of(visit_)) granule.reads[1] = granule.reads[0];
+  granule.reads[0] = visit_;
+  if (const Trial* trial = worker_.trial) {
+    const auto& overtaking = trial->first_run.overtakings;
+    const auto later = overtaking.find(key_of(visit_));
+    if (later != overtaking.end() && later->second.party != party_of(visit_) &&
+        trial->sites.contains({race_, visit_.source_line})) {
+      return later->second.value;
+    }
+  }
+  return check_read(granule, value);
+}
+
+void HistoryCheck::read(int lane, U64 offset, std::byte* value) {
+  for_each_granule(lane, offset, [&](GranuleHistory& granule, U32 byte) {
+    const U32 found = load(value + byte);
+    const U32 seen = read_granule(granule, found);
+    if (seen != found) std::memcpy(value + byte, &seen, std::size_t{1} << granule_shift_);
+  });
+}
+
+void HistoryCheck::check_earlier_reads(GranuleHistory& granule, U32 old_value, U32 new_value) {
+  if (worker_.trial != nullptr || visit_.is(Strength::converging)) return;
+  Evidence& evidence = worker_.evidence;
+  for (const Visit& read : granule.reads) {
+    if (!races_with(read, /*is_read=*/true)) continue;
+    const bool differs = old_value != new_value;
+    evidence.observe({race_, read.source_line}, differs ? Weight::doubtful : Weight::harmless,
+                     read.block, [&] { return describe_race(read, "reads", visit_); });
+    if (differs && evidence.overtakings.size() < max_overtaken_reads) {
+      evidence.overtakings.try_emplace(key_of(read),
+                                       Overtaking{static_cast<U32>(party_of(visit_)), new_value});
+    }
+  }
+}
+
+void HistoryCheck::write_granule(GranuleHistory& granule, U32 old_value, U32 new_value) {
+  check_earlier_reads(granule, old_value, new_value);
+  // An atomic builds on what it finds, so it settles no dispute about that.
+  const bool builds_on_dispute =
+      access_.kind == AccessKind::atomic && granule.rival_value != old_value;
+  if (granule.rival && !builds_on_dispute && is_over(granule.rival)) {
+    granule.rival = {};
+  }
+  const bool changes = old_value != new_value || (is_shared_ && !granule.is_initialised);
+  bool is_racing = false;
+  for (const Visit& earlier : {granule.write, granule.update}) {
+    if (!races_with(earlier)) continue;
+    is_racing = true;
+    worker_.evidence.observe({race_, visit_.source_line},
+                             changes ? Weight::disputed : Weight::harmless, visit_.block,
+                             [&] { return describe_race(visit_, "writes", earlier); });
+    if (granule.rival && (!changes || access_.kind == AccessKind::atomic)) continue;
+    granule.rival = earlier;
+    granule.rival_value = old_value;
+  }
+  Visit& latest = visit_.is(Strength::plain) ? granule.write : granule.update;
+  // Writing a value again leaves a racing reader the same two values to choose from.
+  if (changes || !latest || (!is_racing && latest.time != visit_.time)) {
+    granule.previous_value = old_value;
+    granule.was_initialised = granule.is_initialised;
+  }
+  latest = visit_;
+  granule.write_rank = access_.instruction.rank;
+  granule.is_initialised = true;
+  granule.is_being_copied = access_.kind == AccessKind::copy;
+}
+
+void HistoryCheck::write(int lane, U64 offset, const std::byte* memory, const std::byte* value) {
+  for_each_granule(lane, offset, [&](GranuleHistory& granule, U32 byte) {
+    write_granule(granule, load(memory + byte), load(value + byte));
+  });
+}
+
+void HistoryCheck::update(int lane, U64 offset, std::byte* memory) {
+  for_each_granule(lane, offset, [&](GranuleHistory& granule, U32 byte) {
+    U32 value = load(memory + byte);
+    if (is_shared_ && (!granule.is_initialised || granule.is_being_copied)) {
+      value = check_read(granule, value);
+      std::memcpy(memory + byte, &value, std::size_t{1} << granule_shift_);
+    }
+    // The new value is not known yet. Any that differs from the old one stands for it.
+    write_granule(granule, value, ~value);
+  });
+}
+
+void finish_copy_in_history(Warp& warp, U32 offset, U32 size_bytes) {
+  SharedMemory& shared = warp.block.shared;
+  const int shift = warp.block.worker.plan.shared_granule_shift;
+  for (U32 index = offset >> shift; index < (offset + size_bytes) >> shift; ++index) {
+    GranuleHistory& granule = shared.history[index];
+    if (std::exchange(granule.is_being_copied, false)) granule.write.time = shared.ordering.now();
+  }
+}
+
+void observe_disputed_granules(Worker& worker, const Region& region) {
+  const int shift = worker.plan.global_granule_shift;
+  worker.regions[region.index].history.for_each([&](U64 index, const GranuleHistory& granule) {
+    if (!granule.rival) return;
+    const U64 offset = index << shift;
+    const std::byte* value = region.host + (offset - region.first_offset);
+    if (std::memcmp(value, &granule.rival_value, std::size_t{1} << shift) == 0) return;
+    const Visit& winner = winner_of(granule);
+    const Site site{FindingKind::global_race, winner.source_line};
+    worker.evidence.observe(site, Weight::changes_result, winner.block, [&] {
+      return race_message(worker.launch, region, offset, winner, "writes", granule.rival);
+    });
+    std::vector<OtherByte>& bytes = worker.evidence.disputes[site].bytes;
+    for (U32 i = 0; i < U32{1} << shift && bytes.size() < max_variant_bytes; ++i) {
+      const auto other = static_cast<std::byte>(granule.rival_value >> (8 * i));
+      if (other != value[i]) bytes.push_back({region.origin() + offset + i, value[i], other});
+    }
+  });
+}
+
+}  // namespace warpmark::emulator

@@ -1,0 +1,107 @@
+#pragma once
+
+// The exact check: each granule remembers who used it, and each lane's access is compared with
+// that.
+
+#include "emulator/execution/memory_access.h"
+#include "emulator/memory/address_map.h"
+#include "emulator/memory/paged_table.h"
+#include "emulator/tracking/evidence.h"
+#include "emulator/tracking/ordering.h"
+
+namespace warpmark::emulator {
+
+class Worker;
+
+enum class Strength : U8 {
+  // There was no such access.
+  absent,
+  plain,
+  // Volatile or atomic. Two such accesses do not race.
+  strong,
+  // An atomic other than a sum. Loops around these start from a plain read, which may be stale.
+  converging,
+};
+
+struct Visit {
+  U32 time = 0;
+  U32 block = 0;
+  U32 source_line : 20 = 0;
+  U32 thread : 10 = 0;
+  U32 strength : 2 = 0;
+
+  bool is(Strength wanted) const { return strength == static_cast<U32>(wanted); }
+  explicit operator bool() const { return !is(Strength::absent); }
+};
+
+struct GranuleHistory {
+  // The latest plain write, and the latest strong one.
+  Visit write;
+  Visit update;
+  // A write that raced with one of those, and so may have come last.
+  Visit rival;
+  // By two different parties, the latest first.
+  std::array<Visit, 2> reads;
+  U32 rival_value = 0;
+  U32 previous_value = 0;
+  // Of the instruction that wrote last.
+  U32 write_rank = 0;
+  bool is_initialised = false;
+  bool was_initialised = false;
+  bool is_being_copied = false;
+};
+
+using History = PagedTable<GranuleHistory>;
+
+// Checks the lanes of one access to one region. Offsets are from the region's origin.
+class HistoryCheck {
+ public:
+  HistoryCheck(Warp& warp, const Access& access, const Region& region);
+
+  // `value` holds what the lane reads, which a trial may change.
+  void read(int lane, U64 offset, std::byte* value);
+  // Both come before `memory` changes.
+  void write(int lane, U64 offset, const std::byte* memory, const std::byte* value);
+  void update(int lane, U64 offset, std::byte* memory);
+
+ private:
+  template <class Check>
+  void for_each_granule(int lane, U64 offset, Check check);
+  U32 load(const std::byte* bytes) const;
+  U64 party_of(const Visit& visit) const;
+  GridOrdering::Order order_of(const Visit& earlier) const;
+  // Of a write. A read needs no fence to stay ahead of a signal.
+  bool is_over(const Visit& earlier) const;
+  bool races_with(const Visit& earlier, bool is_read = false) const;
+  U64 key_of(const Visit& read) const;
+
+  U32 read_granule(GranuleHistory& granule, U32 value);
+  U32 check_read(GranuleHistory& granule, U32 value);
+  void check_earlier_reads(GranuleHistory& granule, U32 old_value, U32 new_value);
+  void write_granule(GranuleHistory& granule, U32 old_value, U32 new_value);
+  // The value to go on with: if the site is on trial, `other_value` or else garbage.
+  template <class Describe>
+  U32 doubt(Site site, U32 value, std::optional<U32> other_value, Describe describe);
+  std::string describe_race(const Visit& visit, std::string_view verb, const Visit& write) const;
+  std::string describe_read(std::string_view what, std::string_view detail) const;
+
+  Warp& warp_;
+  Worker& worker_;
+  const Access& access_;
+  const Region& region_;
+  bool is_shared_;
+  FindingKind race_;
+  int granule_shift_;
+  History& history_;
+  // The lane and granule at hand.
+  Visit visit_;
+  U64 offset_ = 0;
+};
+
+// A copy counts as written when its thread has waited for it.
+void finish_copy_in_history(Warp& warp, U32 offset, U32 size_bytes);
+
+// At the end of a run, notes the granules of global memory that racing writes left in dispute.
+void observe_disputed_granules(Worker& worker, const Region& region);
+
+}  // namespace warpmark::emulator

@@ -1,0 +1,51 @@
+#include "emulator/program/places.h"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "emulator/program/special_registers.h"
+#include "emulator/ptx/parser.h"
+
+namespace warpmark::emulator {
+
+Dim3 block_index(const Launch& launch, U64 number) {
+  const Dim3& grid = launch.grid;
+  return {static_cast<U32>(number % grid.x), static_cast<U32>(number / grid.x % grid.y),
+          static_cast<U32>(number / grid.x / grid.y)};
+}
+
+std::string source_position(U32 source_line) {
+  return source_line == 0 ? "" : fmt::format("{}:{}", answer_file_name, source_line);
+}
+
+std::string message_at(U32 source_line, std::string_view text) {
+  return fmt::format("{}{}{}", source_position(source_line), source_line == 0 ? "" : ": ", text);
+}
+
+std::string block_name(const Launch& launch, U64 number) {
+  const Dim3 block = block_index(launch, number);
+  return fmt::format("block ({},{},{})", block.x, block.y, block.z);
+}
+
+std::string thread_name(const Launch& launch, U32 index_in_block) {
+  const Dim3 thread = thread_index({launch, index_in_block});
+  return fmt::format("thread ({},{},{})", thread.x, thread.y, thread.z);
+}
+
+std::string written_name(std::string_view mangled) {
+  // The demangler's time and output can grow exponentially with the length of a name.
+  constexpr std::size_t max_length = 200;
+  std::string name(mangled.substr(0, mangled.find("_$_")));
+  if (!name.starts_with("_Z") || name.size() > max_length) return name;
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  if (demangled == nullptr) return name;
+  name = demangled.get();
+  const std::size_t scope_end = name.rfind("::");
+  return scope_end == std::string::npos ? name : name.substr(scope_end + 2);
+}
+
+}  // namespace warpmark::emulator

@@ -1,0 +1,23 @@
+#pragma once
+
+// A turn on its way into the store, and what is read back from it.
+
+#include <string>
+
+#include "providers/extract/extract.h"
+#include "providers/provider.h"
+#include "results/store/store.h"
+
+namespace warpmark {
+
+StoredReply to_stored(std::string prompt, ModelReply reply);
+
+// The answer that an imported reply came with, or else the one that its text holds.
+Extraction answer_in(const StoredReply& reply, Language language);
+
+// The prompt of the turn `next`, which is not a sample's first. It comes from the store alone, so
+// that it is the same after a restart.
+std::string prompt_after_stored_turns(const Store& store, const AttemptKey& next,
+                                      const RunSpec& spec, Language language);
+
+}  // namespace warpmark
