@@ -1,5 +1,8 @@
 #pragma once
 
+// One interface to a real GPU (cuda/) and to the virtual one (virtual/). Judges and runners are
+// written against it, so nearly all that runs on a card is also tested without one.
+
 #include <driver_types.h>
 #include <vector_types.h>
 

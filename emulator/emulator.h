@@ -176,7 +176,7 @@ struct Fault {
   std::string message;
 };
 
-enum class FindingKind {
+enum class HazardKind {
   uninitialised_read,
   shared_race,
   global_race,
@@ -203,8 +203,8 @@ struct Variant {
 };
 
 // A mistake that does not stop the kernel, and that a GPU may hide.
-struct Finding {
-  FindingKind kind;
+struct Hazard {
+  HazardKind kind;
   // Otherwise it is only a warning.
   bool can_change_result = false;
   std::uint32_t source_line = 0;
@@ -235,7 +235,7 @@ struct LaunchReport {
   // The lines that ran, in rising order.
   std::vector<LineCounters> lines;
   // At most one for each kind and line. Those that can change the result come first.
-  std::vector<Finding> findings;
+  std::vector<Hazard> findings;
   // What printf wrote, in the order of the blocks, cut at `max_printed_bytes`.
   std::string printed;
   // If the launch asks for them.

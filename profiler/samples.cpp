@@ -36,7 +36,7 @@ Timing by_clock(const Rounds& rounds, const CrossChecks& checks) {
   Timing timing{TimingSource::clock};
   for (const TimedRound& round : rounds) {
     timing.reference_samples_us.push_back(round.reference.clock_us);
-    // The overhead varies, and that must not pass for speed.
+    // The overhead drifts by about a quarter (see below), and that must not pass for speed.
     timing.answer_samples_us.push_back(
         std::max({round.answer.clock_us - overhead_us, overhead_us / 4, checks.floor_us, 1.0}));
   }
@@ -51,6 +51,7 @@ double clock_allowance_us(double span_us, double overhead_us) {
   // Part of the overhead is waking processes, whose time drifts between the rehearsals and the
   // rounds. The rest is copies of the outputs, which are steadier.
   constexpr double most_drift_us = 1000;
+  // Half the span and these shares of the overhead are a choice, with room over what was measured.
   return span_us / 2 + host_us + overhead_us / 4 + std::min(overhead_us / 2, most_drift_us);
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// Times one call: by CUPTI or CUDA events on a card, and by an estimate on the virtual device. Both
+// sides of a speedup go through the same timer.
+
 #include <functional>
 #include <memory>
 

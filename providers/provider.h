@@ -1,5 +1,8 @@
 #pragma once
 
+// A model as the rest of Warpmark sees it: a prompt goes in, and a reply or a failure comes out.
+// Retries, rate limits and each vendor's format stay behind this interface.
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>

@@ -48,7 +48,7 @@ struct Try {
   double estimated_tokens = 0;
 };
 
-struct Job {
+struct PendingRequest {
   std::string prompt;
   Provider::Completion done;
   std::function<bool()> on_lost_reply;
@@ -67,7 +67,7 @@ class Jobs : public std::enable_shared_from_this<Jobs> {
     usual_completion_tokens_ = static_cast<double>(limit.value_or(first_guess_completion_tokens));
   }
 
-  void add(Job job) {
+  void add(PendingRequest job) {
     if (stop_) return job.done(*stop_);
     jobs_.emplace(++last_id_, std::move(job));
     enqueue(last_id_, false);
@@ -95,7 +95,7 @@ class Jobs : public std::enable_shared_from_this<Jobs> {
   std::optional<double> send(JobId id) {
     const auto found = jobs_.find(id);
     if (found == jobs_.end()) return std::nullopt;
-    Job& job = found->second;
+    PendingRequest& job = found->second;
     job.current = {ResponseReader(*model_.format), revision_, model_.request.dropped_options,
                    estimate_tokens(job.prompt.size()) + usual_completion_tokens_};
     ResponseReader& reader = job.current->reader;
@@ -125,7 +125,7 @@ class Jobs : public std::enable_shared_from_this<Jobs> {
   }
 
   void end_try(JobId id, const HttpHead& head, const std::optional<TransportFailure>& failure) {
-    Job& job = jobs_.at(id);
+    PendingRequest& job = jobs_.at(id);
     Try ended = *std::exchange(job.current, std::nullopt);
     const bool was_charged = ended.reader.has_content();
     auto outcome = ended.reader.finish(head, failure);
@@ -244,7 +244,7 @@ class Jobs : public std::enable_shared_from_this<Jobs> {
   ServedModel model_;
   HttpLoop& loop_;
   Endpoint& endpoint_;
-  std::map<JobId, Job> jobs_;
+  std::map<JobId, PendingRequest> jobs_;
   JobId last_id_ = 0;
   int revision_ = 0;
   double usual_completion_tokens_ = 0;
@@ -263,8 +263,8 @@ class ServerProvider final : public Provider {
   }
 
   void submit(ModelRequest request, Completion done) override {
-    loop_.post([jobs = jobs_, job = Job{std::move(request.prompt), std::move(done),
-                                        std::move(request.on_lost_reply)}]() mutable {
+    loop_.post([jobs = jobs_, job = PendingRequest{std::move(request.prompt), std::move(done),
+                                                   std::move(request.on_lost_reply)}]() mutable {
       jobs->add(std::move(job));
     });
   }

@@ -1,5 +1,8 @@
 #pragma once
 
+// A problem inside a judge, in either language. The oracle, the audit and the timer know it only
+// through this interface.
+
 #include <filesystem>
 #include <functional>
 #include <map>

@@ -1,5 +1,10 @@
 #pragma once
 
+// Decides whether an output is right. For each round it draws secret inputs, runs the reference,
+// and works out how far a right answer may be from it. Under `strict` that tolerance comes from the
+// reference's own error against float64, since a fixed one is too wide for small outputs and too
+// narrow for long sums. All of this stays in the judge, where no answer's code runs.
+
 #include <cstdint>
 #include <vector>
 

@@ -53,6 +53,8 @@ foreach(folder support core sandbox compiler emulator device profiler reference 
   add_subdirectory(${folder})
 endforeach()
 
+warpmark_python_test(Layout layout_test.py)
+
 add_test(NAME Install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh"
   "${CMAKE_COMMAND}" "${PROJECT_BINARY_DIR}")
 set_tests_properties(Install PROPERTIES LABELS cpu TIMEOUT 600)

@@ -1,5 +1,8 @@
 #pragma once
 
+// The first error in a compiler's log. Later ones often follow from it, so it alone decides whether
+// the answer is at fault or needs something that only nvcc has.
+
 #include <cstdint>
 #include <string>
 #include <string_view>

@@ -1,5 +1,8 @@
 #pragma once
 
+// The declarations and directives of a source file, found from its tokens alone. That is enough to
+// split it into a host half and a device half, and costs far less than a compiler's parse.
+
 #include <cstdint>
 #include <map>
 #include <set>

@@ -1,5 +1,8 @@
 #pragma once
 
+// Cuts CUDA C++ into tokens without running the preprocessor. Each token is a view of the source,
+// so an edit can keep every line where the author put it.
+
 #include <cstddef>
 #include <string_view>
 #include <vector>

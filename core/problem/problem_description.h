@@ -1,5 +1,8 @@
 #pragma once
 
+// A problem's shapes and types at one size, without its code. The command line loads no LibTorch,
+// so this is all that prompts and limits know of a problem.
+
 #include <cstdint>
 #include <map>
 #include <memory>

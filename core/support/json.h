@@ -1,5 +1,8 @@
 #pragma once
 
+// nlohmann's JSON, with the few helpers that every folder needs. It is slow to compile, so other
+// headers declare their conversions and include only json_fwd.hpp.
+
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>

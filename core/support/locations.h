@@ -1,5 +1,8 @@
 #pragma once
 
+// Where Warpmark's own programs and files are. They are found from the running program's path, so
+// that a build folder and an installation both work wherever they are put.
+
 #include <filesystem>
 #include <string>
 

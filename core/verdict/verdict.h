@@ -1,5 +1,9 @@
 #pragma once
 
+// The result of judging one answer. It is a plain value, since it crosses from a judge process to
+// the command line as JSON, and from there to the database, the service's clients and the model. An
+// answer's failure is a Status here, and never an exception.
+
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>

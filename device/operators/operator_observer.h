@@ -1,5 +1,8 @@
 #pragma once
 
+// Sees each LibTorch operator that runs on this thread. A problem's description, its profile and
+// the estimate of its time all come from these calls, and not from its source.
+
 #include <ATen/core/ivalue.h>
 
 #include <functional>

@@ -1,5 +1,8 @@
 #pragma once
 
+// How many bytes and FLOPs a LibTorch operator needs, from its name and its tensors' shapes. The
+// estimate prices these, since no library kernel is emulated.
+
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>

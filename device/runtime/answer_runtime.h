@@ -1,5 +1,9 @@
 #pragma once
 
+// The CUDA runtime as an answer sees it. Answers are linked against nothing: their calls of
+// cudaMalloc, launches and the like bind to this folder, which passes them to the Device. So the
+// same compiled answer runs on a card and on the virtual device.
+
 #include <atomic>
 #include <cstdint>
 #include <deque>

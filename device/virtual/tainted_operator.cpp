@@ -22,8 +22,8 @@ void put_in_place(const emulator::Variant& variant, std::byte OtherByte::* value
 }
 
 // What the operator would write in place goes to copies.
-torch::jit::Stack arguments_for_trial(const c10::FunctionSchema& schema,
-                                      const torch::jit::Stack& stack) {
+torch::jit::Stack arguments_for_replay(const c10::FunctionSchema& schema,
+                                       const torch::jit::Stack& stack) {
   torch::jit::Stack arguments(stack.end() - std::ssize(schema.arguments()), stack.end());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const c10::AliasInfo* alias = schema.arguments()[i].alias_info();
@@ -48,66 +48,66 @@ std::vector<OtherByte> differences(const at::Tensor& actual, const at::Tensor& o
 
 }  // namespace
 
-DoubtedOperator::DoubtedOperator(const c10::OperatorHandle& op,
+TaintedOperator::TaintedOperator(const c10::OperatorHandle& op,
                                  const std::vector<at::Tensor>& inputs, Side side)
     : op_(op) {
   const std::string& name = op.schema().name();
   if (inputs.empty() || !reads_its_inputs(name) || op.hasTag(at::Tag::inplace_view)) return;
-  Doubts& doubts = Doubts::of_this_process();
+  Taints& taints = Taints::of_this_process();
   const bool overwrites = name == "aten::copy_" || name == "aten::fill_" || name == "aten::zero_";
   // The output leaves by a copy, and a second call would draw other numbers.
   const bool ends_here = overwrites || side == Side::host || gives_values_to_host(name) ||
                          op.hasTag(at::Tag::nondeterministic_seeded);
   for (auto& [variant, message] :
-       doubts.variants_in({inputs.begin() + (overwrites ? 1 : 0), inputs.end()})) {
-    ends_here ? doubts.confirm(std::move(message))
-              : trials_.push_back({variant, std::move(message)});
+       taints.variants_in({inputs.begin() + (overwrites ? 1 : 0), inputs.end()})) {
+    ends_here ? taints.confirm(std::move(message))
+              : replays_.push_back({variant, std::move(message)});
   }
-  if (overwrites) doubts.settle(inputs[0]);
+  if (overwrites) taints.settle(inputs[0]);
 }
 
-void DoubtedOperator::try_variants(const torch::jit::Stack& stack,
+void TaintedOperator::try_variants(const torch::jit::Stack& stack,
                                    const std::function<void(torch::jit::Stack&)>& call) {
-  for (Trial& trial : trials_) {
-    put_in_place(*trial.variant, &OtherByte::other);
+  for (Replay& replay : replays_) {
+    put_in_place(*replay.variant, &OtherByte::other);
     try {
-      torch::jit::Stack results = arguments_for_trial(op_.schema(), stack);
+      torch::jit::Stack results = arguments_for_replay(op_.schema(), stack);
       call(results);
-      trial.outputs = tensors_among(results);
+      replay.outputs = tensors_among(results);
     } catch (const std::exception&) {
-      trial.goes_astray = true;
+      replay.goes_astray = true;
     }
-    put_in_place(*trial.variant, &OtherByte::actual);
+    put_in_place(*replay.variant, &OtherByte::actual);
   }
 }
 
-void DoubtedOperator::compare_with(const std::vector<at::Tensor>& outputs) {
-  for (Trial& trial : trials_) {
+void TaintedOperator::compare_with(const std::vector<at::Tensor>& outputs) {
+  for (Replay& replay : replays_) {
     const auto are_alike = [](const at::Tensor& one, const at::Tensor& other) {
       return one.has_storage() && one.sizes() == other.sizes();
     };
     // One that returns nothing has changed its arguments in a way that is not followed.
-    trial.goes_astray = trial.goes_astray || (outputs.empty() && op_.schema().is_mutable()) ||
-                        !std::ranges::equal(outputs, trial.outputs, are_alike);
-    for (std::size_t i = 0; i < outputs.size() && !trial.goes_astray; ++i) {
-      const bool is_view = outputs[i].is_alias_of(trial.outputs[i]);
-      trial.differences.push_back(is_view ? std::vector<OtherByte>()
-                                          : differences(outputs[i], trial.outputs[i]));
+    replay.goes_astray = replay.goes_astray || (outputs.empty() && op_.schema().is_mutable()) ||
+                         !std::ranges::equal(outputs, replay.outputs, are_alike);
+    for (std::size_t i = 0; i < outputs.size() && !replay.goes_astray; ++i) {
+      const bool is_view = outputs[i].is_alias_of(replay.outputs[i]);
+      replay.differences.push_back(is_view ? std::vector<OtherByte>()
+                                           : differences(outputs[i], replay.outputs[i]));
     }
-    trial.outputs.clear();
+    replay.outputs.clear();
   }
 }
 
-void DoubtedOperator::pass_on(const std::vector<at::Tensor>& outputs) {
-  Doubts& doubts = Doubts::of_this_process();
-  for (Trial& trial : trials_) {
-    if (trial.goes_astray) doubts.confirm(std::move(trial.message));
-    for (std::size_t i = 0; i < trial.differences.size(); ++i) {
-      if (op_.schema().is_mutable()) settle(outputs[i], *trial.variant);
+void TaintedOperator::pass_on(const std::vector<at::Tensor>& outputs) {
+  Taints& taints = Taints::of_this_process();
+  for (Replay& replay : replays_) {
+    if (replay.goes_astray) taints.confirm(std::move(replay.message));
+    for (std::size_t i = 0; i < replay.differences.size(); ++i) {
+      if (op_.schema().is_mutable()) settle(outputs[i], *replay.variant);
       const auto storage = reinterpret_cast<std::uintptr_t>(outputs[i].storage().data());
-      for (OtherByte& byte : trial.differences[i]) byte.address += storage;
-      std::vector<OtherByte>& bytes = trial.variant->bytes;
-      bytes.insert(bytes.begin(), trial.differences[i].begin(), trial.differences[i].end());
+      for (OtherByte& byte : replay.differences[i]) byte.address += storage;
+      std::vector<OtherByte>& bytes = replay.variant->bytes;
+      bytes.insert(bytes.begin(), replay.differences[i].begin(), replay.differences[i].end());
       bytes.resize(std::min(bytes.size(), emulator::max_variant_bytes));
     }
   }

@@ -11,12 +11,12 @@
 
 namespace warpmark {
 
-// Carries doubts through one call of a LibTorch operator, by calling it on each variant too. Its
+// Carries taints through one call of a LibTorch operator, by calling it on each variant too. Its
 // methods are called in the order in which they stand; the middle two while the labels are off.
-class DoubtedOperator {
+class TaintedOperator {
  public:
   // `side` is that of the results.
-  DoubtedOperator(const c10::OperatorHandle& op, const std::vector<at::Tensor>& inputs, Side side);
+  TaintedOperator(const c10::OperatorHandle& op, const std::vector<at::Tensor>& inputs, Side side);
 
   // Before the real call, which has `stack`.
   void try_variants(const torch::jit::Stack& stack,
@@ -25,7 +25,7 @@ class DoubtedOperator {
   void pass_on(const std::vector<at::Tensor>& outputs);
 
  private:
-  struct Trial {
+  struct Replay {
     emulator::Variant* variant;
     std::string message;
     std::vector<at::Tensor> outputs;
@@ -36,7 +36,7 @@ class DoubtedOperator {
   };
 
   const c10::OperatorHandle& op_;
-  std::vector<Trial> trials_;
+  std::vector<Replay> replays_;
 };
 
 }  // namespace warpmark

@@ -69,88 +69,88 @@ bool is_gone(const OtherByte& byte) {
 
 }  // namespace
 
-Doubts& Doubts::of_this_process() {
-  static auto* const doubts = new Doubts;
-  return *doubts;
+Taints& Taints::of_this_process() {
+  static auto* const taints = new Taints;
+  return *taints;
 }
 
-void Doubts::forget_what_is_gone() {
-  for (Doubt& doubt : doubts_) std::erase_if(doubt.variant.bytes, is_gone);
-  std::erase_if(doubts_, [](const Doubt& doubt) { return doubt.variant.bytes.empty(); });
+void Taints::forget_what_is_gone() {
+  for (Taint& taint : taints_) std::erase_if(taint.variant.bytes, is_gone);
+  std::erase_if(taints_, [](const Taint& taint) { return taint.variant.bytes.empty(); });
 }
 
-void Doubts::add(const std::string& kernel, const emulator::Finding& finding) {
+void Taints::add(const std::string& kernel, const emulator::Hazard& finding) {
   for (std::size_t index = 0; index < finding.variants.size(); ++index) {
     const emulator::Variant& variant = finding.variants[index];
     if (variant.faults) return confirm(finding.message);
-    const auto earlier = std::ranges::find_if(doubts_, [&](const Doubt& doubt) {
-      return doubt.kernel == kernel && doubt.kind == finding.kind &&
-             doubt.source_line == finding.source_line && doubt.index == index;
+    const auto earlier = std::ranges::find_if(taints_, [&](const Taint& taint) {
+      return taint.kernel == kernel && taint.kind == finding.kind &&
+             taint.source_line == finding.source_line && taint.index == index;
     });
-    if (earlier != doubts_.end()) {
+    if (earlier != taints_.end()) {
       std::vector<OtherByte>& bytes = earlier->variant.bytes;
       bytes.insert(bytes.begin(), variant.bytes.begin(), variant.bytes.end());
       bytes.resize(std::min(bytes.size(), emulator::max_variant_bytes));
-    } else if (doubts_.size() < max_doubts) {
-      doubts_.push_back(
+    } else if (taints_.size() < max_doubts) {
+      taints_.push_back(
           {kernel, finding.kind, finding.source_line, index, finding.message, variant});
     }
   }
 }
 
-void Doubts::follow(emulator::Module& module, const std::string& kernel,
+void Taints::follow(emulator::Module& module, const std::string& kernel,
                     const emulator::Launch& launch) {
   forget_what_is_gone();
-  if (doubts_.empty()) return;
+  if (taints_.empty()) return;
   std::vector<emulator::Variant*> variants;
-  variants.reserve(doubts_.size());
-  for (Doubt& doubt : doubts_) variants.push_back(&doubt.variant);
+  variants.reserve(taints_.size());
+  for (Taint& taint : taints_) variants.push_back(&taint.variant);
   module.follow(kernel, launch, variants);
-  for (const Doubt& doubt : doubts_) {
-    if (doubt.variant.faults) confirm(doubt.message);
+  for (const Taint& taint : taints_) {
+    if (taint.variant.faults) confirm(taint.message);
   }
 }
 
-std::optional<std::string> Doubts::about(const void* address, std::size_t size_bytes) {
+std::optional<std::string> Taints::about(const void* address, std::size_t size_bytes) {
   const ByteRange range(address, size_bytes);
-  for (const Doubt& doubt : doubts_) {
-    for (const OtherByte& byte : doubt.variant.bytes) {
-      if (range(byte) && !is_gone(byte)) return doubt.message;
+  for (const Taint& taint : taints_) {
+    for (const OtherByte& byte : taint.variant.bytes) {
+      if (range(byte) && !is_gone(byte)) return taint.message;
     }
   }
   return std::nullopt;
 }
 
-std::vector<std::pair<emulator::Variant*, std::string>> Doubts::variants_in(
+std::vector<std::pair<emulator::Variant*, std::string>> Taints::variants_in(
     const std::vector<at::Tensor>& tensors) {
   std::vector<std::pair<emulator::Variant*, std::string>> found;
   forget_what_is_gone();
-  for (Doubt& doubt : doubts_) {
+  for (Taint& taint : taints_) {
     const auto is_changed = [&](const at::Tensor& tensor) {
       if (!has_device_elements(tensor)) return false;
       ElementsOf elements(tensor);
-      return std::ranges::any_of(doubt.variant.bytes, std::ref(elements));
+      return std::ranges::any_of(taint.variant.bytes, std::ref(elements));
     };
-    if (std::ranges::any_of(tensors, is_changed)) found.emplace_back(&doubt.variant, doubt.message);
+    if (std::ranges::any_of(tensors, is_changed)) found.emplace_back(&taint.variant, taint.message);
   }
   return found;
 }
 
-void Doubts::confirm(std::string message) {
+void Taints::confirm(std::string message) {
   if (!confirmed_) confirmed_ = std::move(message);
 }
 
-std::optional<std::string> Doubts::take_confirmed() {
-  if (confirmed_) doubts_.clear();
+std::optional<std::string> Taints::take_confirmed() {
+  if (confirmed_) taints_.clear();
   return std::exchange(confirmed_, std::nullopt);
 }
 
-void Doubts::settle(const void* address, std::size_t size_bytes) {
-  for (Doubt& doubt : doubts_) std::erase_if(doubt.variant.bytes, ByteRange(address, size_bytes));
+void Taints::settle(const void* address, std::size_t size_bytes) {
+  for (Taint& taint : taints_) std::erase_if(taint.variant.bytes, ByteRange(address, size_bytes));
 }
 
-void Doubts::settle(const at::Tensor& tensor) {
-  for (Doubt& doubt : doubts_) warpmark::settle(tensor, doubt.variant);
+void Taints::settle(const at::Tensor& tensor) {
+  for (Taint& taint : taints_) warpmark::settle(tensor, taint.variant);
 }
 
 void settle(const at::Tensor& tensor, emulator::Variant& variant) {

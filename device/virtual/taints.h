@@ -13,11 +13,11 @@ namespace warpmark {
 // Findings that have changed device memory, which may be only padding or scratch space. Later
 // kernels and operators carry the change along. It is a fault once a copy or the host reads a
 // changed byte, and the output too leaves the device that way. Guarded by VirtualMemory::lock.
-class Doubts {
+class Taints {
  public:
-  static Doubts& of_this_process();
+  static Taints& of_this_process();
 
-  void add(const std::string& kernel, const emulator::Finding& finding);
+  void add(const std::string& kernel, const emulator::Hazard& finding);
   // Comes before the launch itself.
   void follow(emulator::Module& module, const std::string& kernel, const emulator::Launch& launch);
 
@@ -37,9 +37,9 @@ class Doubts {
   void settle(const at::Tensor& tensor);
 
  private:
-  struct Doubt {
+  struct Taint {
     std::string kernel;
-    emulator::FindingKind kind;
+    emulator::HazardKind kind;
     std::uint32_t source_line;
     // Which of the finding's variants it began as.
     std::size_t index;
@@ -49,7 +49,7 @@ class Doubts {
 
   void forget_what_is_gone();
 
-  std::vector<Doubt> doubts_;
+  std::vector<Taint> taints_;
   std::optional<std::string> confirmed_;
 };
 

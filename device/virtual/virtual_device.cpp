@@ -23,7 +23,7 @@ namespace {
 
 constexpr std::size_t max_warnings = 16;
 
-FindingKind kind_of(const emulator::Finding& finding) {
+FindingKind kind_of(const emulator::Hazard& finding) {
   using enum FindingKind;
   // In the order of the emulator's kinds.
   constexpr std::array kinds{uninitialised_read, shared_race, global_race, unfinished_copy,
@@ -32,7 +32,7 @@ FindingKind kind_of(const emulator::Finding& finding) {
 }
 
 VirtualMemory& memory() { return VirtualMemory::of_this_process(); }
-Doubts& doubts() { return Doubts::of_this_process(); }
+Taints& taints() { return Taints::of_this_process(); }
 StreamOrder& order() { return StreamOrder::of_this_process(); }
 
 DeviceError as_device_error(const emulator::Fault& fault) {
@@ -106,12 +106,12 @@ DeviceResult VirtualDevice::fault() {
   if (!fault_) fault_ = take_host_access();
   if (auto race = order().take_race()) {
     if (protocol_ == Protocol::strict) {
-      doubts().confirm(std::move(*race));
-    } else if (warned_of_.emplace("", emulator::FindingKind::global_race, 0).second) {
+      taints().confirm(std::move(*race));
+    } else if (warned_of_.emplace("", emulator::HazardKind::global_race, 0).second) {
       warnings_.push_back({FindingKind::stream_race, std::move(*race)});
     }
   }
-  if (auto message = doubts().take_confirmed(); message && !fault_) {
+  if (auto message = taints().take_confirmed(); message && !fault_) {
     std::erase_if(warnings_,
                   [&](const Finding& warning) { return message->starts_with(warning.text); });
     fault_ = DeviceError{cudaErrorLaunchFailure, std::move(*message)};
@@ -149,7 +149,7 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
       .settles_races_in_step = protocol_ != Protocol::strict,
       .garbage = varies_garbage ? std::optional(std::byte{garbage_byte().load()}) : std::nullopt,
       .reports_accesses = order().is_followed()};
-  doubts().follow(image, launch.kernel, emulated);
+  taints().follow(image, launch.kernel, emulated);
   emulator::LaunchReport report = is_memory_hollow() ? sample(image, launch.kernel, emulated)
                                                      : image.run(launch.kernel, emulated);
   std::fwrite(report.printed.data(), 1, report.printed.size(), stdout);
@@ -186,10 +186,10 @@ emulator::LaunchReport VirtualDevice::sample(emulator::Module& image, const std:
 }
 
 void VirtualDevice::note_findings(const std::string& kernel,
-                                  const std::vector<emulator::Finding>& findings) {
-  for (const emulator::Finding& finding : findings) {
+                                  const std::vector<emulator::Hazard>& findings) {
+  for (const emulator::Hazard& finding : findings) {
     const bool is_followed = finding.can_change_result && protocol_ == Protocol::strict;
-    if (is_followed) doubts().add(kernel, finding);
+    if (is_followed) taints().add(kernel, finding);
     if (warned_of_.size() < max_warnings &&
         warned_of_.emplace(kernel, finding.kind, finding.source_line).second) {
       warnings_.push_back({kind_of(finding), is_followed ? finding.description : finding.message,
@@ -327,8 +327,8 @@ DeviceResult VirtualDevice::copy(void* to, const void* from, std::size_t size_by
   const void* source = find_side(from, size_bytes);
   if (destination == nullptr) return does_not_fit("destination", to, size_bytes);
   if (source == nullptr) return does_not_fit("source", from, size_bytes);
-  if (auto message = doubts().about(from, size_bytes)) doubts().confirm(std::move(*message));
-  doubts().settle(to, size_bytes);
+  if (auto message = taints().about(from, size_bytes)) taints().confirm(std::move(*message));
+  taints().settle(to, size_bytes);
   std::memmove(destination, source, bytes_to_write(to, size_bytes));
   memory().note_written(to, size_bytes);
   const bool is_to_pageable = memory().region_of(to) == nullptr;
@@ -354,7 +354,7 @@ DeviceResult VirtualDevice::fill(void* address, std::uint8_t value, std::size_t 
   if (auto error = check_stream(stream)) return error;
   std::byte* destination = memory().find(address, size_bytes);
   if (destination == nullptr) return does_not_fit("destination", address, size_bytes);
-  doubts().settle(address, size_bytes);
+  taints().settle(address, size_bytes);
   std::memset(destination, value, bytes_to_write(address, size_bytes));
   memory().note_written(address, size_bytes);
   if (order().is_followed()) {

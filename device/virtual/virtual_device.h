@@ -73,7 +73,7 @@ class VirtualDevice final : public Device {
                                 const emulator::Launch& launch);
   DeviceResult add_block(void*& address, std::size_t size_bytes);
   DeviceResult remove_block(void* address);
-  void note_findings(const std::string& kernel, const std::vector<emulator::Finding>& findings);
+  void note_findings(const std::string& kernel, const std::vector<emulator::Hazard>& findings);
   void note_work(EmulatedWork work);
   void note_work(HostWork work);
 
@@ -87,7 +87,7 @@ class VirtualDevice final : public Device {
   std::vector<CallStep> work_;
   LaunchSampler sampler_;
   bool knows_what_was_written_ = true;
-  std::set<std::tuple<std::string, emulator::FindingKind, std::uint32_t>> warned_of_;
+  std::set<std::tuple<std::string, emulator::HazardKind, std::uint32_t>> warned_of_;
   std::vector<Finding> warnings_;
   DeviceResult fault_;
 };

@@ -214,7 +214,7 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   note_what_host_reads(op, inputs, side);
   const bool pins = take_pinning(schema, arguments);
   const bool changes_device = is_conversion(schema.name()) && is_on_device(inputs[0]) != on_device;
-  DoubtedOperator doubted(op, inputs, side);
+  TaintedOperator tainted(op, inputs, side);
   std::vector<at::Tensor> outputs;
   {
     std::optional<InsideOperator> inside;
@@ -226,7 +226,7 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
     if (on_device && op.hasTag(at::Tag::nondeterministic_seeded)) drawing.emplace();
     const LabelsOff labels_off(inputs);
     try {
-      doubted.try_variants(
+      tainted.try_variants(
           *stack, [&](torch::jit::Stack& other) { call_widening_if_needed(op, &other, inputs); });
       const auto really_call = [&] { call_widening_if_needed(op, stack, inputs); };
       is_memory_hollow() ? call_on_hollow_tensors(op, *stack, inputs, side, really_call)
@@ -241,10 +241,10 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
       stack->back() = has_no_values ? hollow_like(inputs[0], side) : inputs[0].clone();
     }
     outputs = tensors_among(std::span(*stack).last(schema.returns().size()));
-    doubted.compare_with(outputs);
+    tainted.compare_with(outputs);
   }
   if (on_device || pins) label_results(schema, inputs, outputs, side);
-  doubted.pass_on(outputs);
+  tainted.pass_on(outputs);
   StreamOrder::of_this_process().issue(op, inputs, outputs);
 }
 

@@ -20,10 +20,11 @@ std::optional<Region> region_meant(Warp& warp, const Access& access, int lane, U
     return Region{area.address, area.bytes.size(), area.bytes.data(), space,
                   area.is_variable ? "a local array" : "the thread's local memory"};
   }
-  Worker& worker = warp.block.worker;
-  const Region* region = worker.memory.find(address, 1);
+  HostThread& host_thread = warp.block.host_thread;
+  const Region* region = host_thread.memory.find(address, 1);
   if (region == nullptr) {
-    region = worker.memory.blame(address, worker.tally_of(access.instruction).last_regions[1]);
+    region =
+        host_thread.memory.blame(address, host_thread.tally_of(access.instruction).last_regions[1]);
   }
   if (region != nullptr) return *region;
   if (space != Space::shared) return std::nullopt;
@@ -39,7 +40,7 @@ void fail_access(Warp& warp, const Access& access, int lane, U64 address) {
   if (!region) {
     warp.fail(instruction, lane, FaultKind::illegal_address, "illegal " + what,
               fmt::format("at an address that is not device memory: {}",
-                          warp.block.worker.memory.describe_stray(address)));
+                          warp.block.host_thread.memory.describe_stray(address)));
   }
   if (!region->holds(address, access.size_bytes)) {
     warp.fail(instruction, lane, FaultKind::illegal_address, "out-of-bounds " + what,

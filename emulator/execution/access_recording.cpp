@@ -10,7 +10,7 @@ namespace warpmark::emulator {
 
 void note_strong_access(Warp& warp, const Access& access, const Region& region,
                         const std::byte* place) {
-  Worker& worker = warp.block.worker;
+  HostThread& host_thread = warp.block.host_thread;
   SharedMemory& shared = warp.block.shared;
   const bool releases = access.kind != AccessKind::read;
   // The result of any other atomic is not used, so the thread learns nothing from it.
@@ -23,20 +23,21 @@ void note_strong_access(Warp& warp, const Access& access, const Region& region,
 
   if (region.address == grid_workspace_address) {
     // As a release and an acquire, one block's next arrival would hide what it did since this one.
-    if (releases && ++worker.grid_arrivals % worker.launch.grid.volume() == 0) {
-      worker.grid_ordering.synchronise_all();
+    if (releases && ++host_thread.grid_arrivals % host_thread.launch.grid.volume() == 0) {
+      host_thread.grid_ordering.synchronise_all();
     }
-  } else if (worker.watches_global_exactly) {
-    if (releases) worker.grid_ordering.signal(warp.block.number);
-    if (acquires) worker.grid_ordering.acquire(warp.block.number);
+  } else if (host_thread.watches_global_exactly) {
+    if (releases) host_thread.grid_ordering.signal(warp.block.number);
+    if (acquires) host_thread.grid_ordering.acquire(warp.block.number);
   }
   if (access.kind == AccessKind::atomic &&
       (acquires || access.instruction.update_later == nullptr)) {
-    worker.keep_to_one_thread();
+    host_thread.keep_to_one_thread();
   }
   if (access.kind == AccessKind::read) {
     // A loop that streams through memory moves on, and one that waits comes back.
-    const std::byte* before = std::exchange(worker.tally_of(access.instruction).last_polled, place);
+    const std::byte* before =
+        std::exchange(host_thread.tally_of(access.instruction).last_polled, place);
     if (std::less_equal{}(place, before)) ++warp.block.idle_polls;
   }
 }
@@ -45,8 +46,8 @@ void observe_exchange(Warp& warp, const Access& access, const Region& region,
                       SharedScreen::Exchange exchange) {
   const BlockContext& block = warp.block;
   const U32 line = warp.source_line(access.instruction, exchange.lane);
-  block.worker.evidence.observe(
-      {FindingKind::warp_synchronous, line}, Weight::harmless, block.number, [&] {
+  block.host_thread.evidence.observe(
+      {HazardKind::warp_synchronous, line}, Weight::harmless, block.number, [&] {
         return message_at(
             line,
             fmt::format("warp-synchronous code: {} {} reads what {} wrote to {}, with no "

@@ -21,9 +21,10 @@ void note_strong_access(Warp& warp, const Access& access, const Region& region,
 void observe_exchange(Warp& warp, const Access& access, const Region& region,
                       SharedScreen::Exchange exchange);
 
-WARPMARK_INLINE void check_granules(const Worker& worker, const Region& region, U32 size_bytes,
-                                    int granule_shift) {
-  if (std::countr_zero(size_bytes) < granule_shift) worker.use_granules_for(region, size_bytes);
+WARPMARK_INLINE void check_granules(const HostThread& host_thread, const Region& region,
+                                    U32 size_bytes, int granule_shift) {
+  if (std::countr_zero(size_bytes) < granule_shift)
+    host_thread.use_granules_for(region, size_bytes);
 }
 
 // Whether another instruction loads the first word of the same 16 bytes, in every lane.
@@ -45,9 +46,9 @@ WARPMARK_INLINE void record_shared(Warp& warp, const Access& access, Tally& tall
   if (joins_wide_load(access.instruction, reach))
     tally.joined_wavefronts += warp.repeats * wavefronts.actual;
 
-  const Worker& worker = warp.block.worker;
-  if (worker.is_sampled()) return;
-  check_granules(worker, region, reach.size_bytes, worker.plan.shared_granule_shift);
+  const HostThread& host_thread = warp.block.host_thread;
+  if (host_thread.is_sampled()) return;
+  check_granules(host_thread, region, reach.size_bytes, host_thread.plan.shared_granule_shift);
   SharedScreen& screen = warp.block.shared.screen;
   bool is_clear = true;
   if (access.kind == AccessKind::read) {
@@ -62,7 +63,7 @@ WARPMARK_INLINE void record_shared(Warp& warp, const Access& access, Tally& tall
     is_clear = screen.start_copy(reach, warp.index());
     queue_copy(warp, reach);
   }
-  if (!is_clear && !worker.watches_exactly(region)) worker.watch_exactly(region);
+  if (!is_clear && !host_thread.watches_exactly(region)) host_thread.watch_exactly(region);
 }
 
 WARPMARK_INLINE void save_before_writing(Journal& journal, const Region& region,
@@ -79,16 +80,16 @@ WARPMARK_INLINE void save_before_writing(Journal& journal, const Region& region,
 
 WARPMARK_INLINE void record_global(Warp& warp, const Access& access, Tally& tally,
                                    const Region& region, const Reach& reach) {
-  Worker& worker = warp.block.worker;
-  const Watch& watch = worker.plan.regions[region.index];
+  HostThread& host_thread = warp.block.host_thread;
+  const Watch& watch = host_thread.plan.regions[region.index];
   const U64 repeats = warp.repeats;
   const bool is_read = access.kind == AccessKind::read;
   if (is_read) {
     warp.global_loads += repeats;
     warp.load_batches += std::exchange(warp.is_loading, true) ? 0 : repeats;
-  } else if (!worker.is_sampled()) {
-    if (watch == Watch::none) worker.start_watching(region);
-    save_before_writing(worker.journal, region, reach);
+  } else if (!host_thread.is_sampled()) {
+    if (watch == Watch::none) host_thread.start_watching(region);
+    save_before_writing(host_thread.journal, region, reach);
   }
 
   const U32 lane_count = std::popcount(reach.lanes);
@@ -99,7 +100,7 @@ WARPMARK_INLINE void record_global(Warp& warp, const Access& access, Tally& tall
   tally.global_sectors += repeats * sectors;
   tally.ideal_global_sectors +=
       repeats * std::min(sectors, (requested_bytes - 1) / sector_bytes + 1);
-  Worker::RegionUse& use = worker.regions[region.index];
+  HostThread::RegionUse& use = host_thread.regions[region.index];
   (is_read ? use.traffic.read_sectors : use.traffic.written_sectors) += repeats * sectors;
   if (access.kind == AccessKind::atomic) {
     tally.global_atomics += repeats * lane_count;
@@ -108,12 +109,12 @@ WARPMARK_INLINE void record_global(Warp& warp, const Access& access, Tally& tall
   }
 
   if (watch == Watch::none) return;
-  const int granule_shift = worker.plan.global_granule_shift;
-  check_granules(worker, region, reach.size_bytes, granule_shift);
+  const int granule_shift = host_thread.plan.global_granule_shift;
+  check_granules(host_thread, region, reach.size_bytes, granule_shift);
   const GlobalScreen::Turn turn{warp.block.number,
                                 warp.block.barriers_passed * warp_size + warp.index()};
   if (!use.screen.record(reach, access.kind, turn, granule_shift) && watch == Watch::screen) {
-    worker.watch_exactly(region);
+    host_thread.watch_exactly(region);
   }
 }
 

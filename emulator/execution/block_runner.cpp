@@ -28,11 +28,11 @@ std::string describe_wait(const Instruction& instruction) {
 
 }  // namespace
 
-BlockRunner::BlockRunner(Worker& worker, const std::atomic<bool>* is_abandoned)
-    : shared_(worker),
-      context_{worker.program, worker.launch, worker, shared_},
+BlockRunner::BlockRunner(HostThread& host_thread, const std::atomic<bool>* is_abandoned)
+    : shared_(host_thread),
+      context_{host_thread.program, host_thread.launch, host_thread, shared_},
       is_abandoned_(is_abandoned) {
-  const U64 warp_count = align_up(worker.launch.block.volume(), warp_size) / warp_size;
+  const U64 warp_count = align_up(host_thread.launch.block.volume(), warp_size) / warp_size;
   warps_.reserve(warp_count);
   for (U32 index = 0; index < warp_count; ++index) warps_.emplace_back(context_, index);
 }
@@ -56,11 +56,11 @@ void BlockRunner::start(U64 block) {
 
 bool BlockRunner::run(U64 instruction_budget) {
   const U32 patience =
-      context_.worker.plan.blocks_wait ? idle_polls_in_grid_sync : idle_polls_before_waiting;
+      context_.host_thread.plan.blocks_wait ? idle_polls_in_grid_sync : idle_polls_before_waiting;
   context_.idle_polls = 0;
   while (live_warps_ != 0) {
     if (context_.idle_polls >= patience) {
-      context_.worker.expect_blocks_to_wait();
+      context_.host_thread.expect_blocks_to_wait();
       return false;
     }
     if (is_abandoned_ != nullptr && is_abandoned_->load(std::memory_order_relaxed)) return false;
@@ -91,7 +91,7 @@ bool BlockRunner::run_round() {
 void BlockRunner::retire(int index) {
   live_warps_ &= ~lane_bit(index);
   const Warp& warp = warps_[index].warp();
-  Counters& longest = context_.worker.longest;
+  Counters& longest = context_.host_thread.longest;
   const auto raise = [](U64& most, U64 count) { most = std::max(most, count); };
   raise(longest.longest_warp_instructions, warp.instructions_counted);
   raise(longest.longest_warp_global_loads, warp.global_loads);
@@ -150,8 +150,8 @@ void BlockRunner::order_accesses(U32 released_warps) {
     shared_.screen.pass_barrier();
     shared_.ordering.synchronise_all();
     ++context_.barriers_passed;
-    Worker& worker = context_.worker;
-    if (worker.watches_global_exactly) worker.grid_ordering.pass_barrier(context_.number);
+    HostThread& host_thread = context_.host_thread;
+    if (host_thread.watches_global_exactly) host_thread.grid_ordering.pass_barrier(context_.number);
   } else {
     for (const int index : Lanes(released_warps)) acquire_within_block(warps_[index].warp());
   }

@@ -13,7 +13,7 @@ namespace warpmark::emulator {
 class BlockRunner {
  public:
   // Another thread may set `is_abandoned` to make `run` return.
-  explicit BlockRunner(Worker& worker, const std::atomic<bool>* is_abandoned = nullptr);
+  explicit BlockRunner(HostThread& host_thread, const std::atomic<bool>* is_abandoned = nullptr);
   BlockRunner(const BlockRunner&) = delete;
   BlockRunner& operator=(const BlockRunner&) = delete;
   ~BlockRunner() = default;

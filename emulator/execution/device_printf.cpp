@@ -91,7 +91,7 @@ class Formatter {
         return fmt::sprintf(specification, static_cast<char>(next<S32>()));
       case 's':
         return fmt::sprintf(specification,
-                            warp_.block.worker.memory.read_text(next<U64>(), max_text_length));
+                            warp_.block.host_thread.memory.read_text(next<U64>(), max_text_length));
       case 'p':
         return fmt::format("{:#x}", next<U64>());
       default:
@@ -108,17 +108,18 @@ class Formatter {
 }  // namespace
 
 U32 device_printf(Warp& warp, int lane, U64 format_address, U64 arguments_address) {
-  Worker& worker = warp.block.worker;
-  worker.keep_to_one_thread();
-  if (worker.printed.size() == max_printed_bytes) return 0;
-  const std::string text = worker.memory.read_text(format_address, max_text_length);
+  HostThread& host_thread = warp.block.host_thread;
+  host_thread.keep_to_one_thread();
+  if (host_thread.printed.size() == max_printed_bytes) return 0;
+  const std::string text = host_thread.memory.read_text(format_address, max_text_length);
   Formatter formatter(warp, lane, arguments_address);
   for (std::string_view format = text; !format.empty();) {
     const std::string_view plain = format.substr(0, format.find('%'));
     format.remove_prefix(plain.size());
-    worker.printed += plain;
-    if (!format.empty()) worker.printed += formatter.take_conversion(format);
-    if (worker.printed.size() > max_printed_bytes) worker.printed.resize(max_printed_bytes);
+    host_thread.printed += plain;
+    if (!format.empty()) host_thread.printed += formatter.take_conversion(format);
+    if (host_thread.printed.size() > max_printed_bytes)
+      host_thread.printed.resize(max_printed_bytes);
   }
   return formatter.argument_count();
 }

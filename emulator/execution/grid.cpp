@@ -30,10 +30,10 @@ U64 available_cores() {
 }
 
 // One run of the grid under one plan.
-class Attempt {
+class GridPass {
  public:
-  Attempt(const LaunchContext& context, const Trial* trial)
-      : worker_(context, trial),
+  GridPass(const LaunchContext& context, const Replay* replay)
+      : host_thread_(context, replay),
         block_count_(context.launch.grid.volume()),
         batch_blocks_(std::clamp<U64>(block_count_ / 64, 1, 16)) {}
 
@@ -41,24 +41,24 @@ class Attempt {
     LaunchReport report;
     try {
       run_blocks();
-      report = worker_.finish();
+      report = host_thread_.finish();
     } catch (const Stop& stop) {
       report.fault = stop.fault();
     }
-    report.printed = std::move(worker_.printed);
-    return {std::move(report), std::move(worker_.evidence)};
+    report.printed = std::move(host_thread_.printed);
+    return {std::move(report), std::move(host_thread_.evidence)};
   }
 
  private:
   void run_blocks() {
-    idle_.emplace_back(worker_);
+    idle_.emplace_back(host_thread_);
     while (next_block_ < block_count_ || !waiting_.empty()) {
       if (!waiting_.empty()) {
         run_beside_waiting_blocks();
       } else if (const U64 threads = threads_worth_starting(); threads > 1) {
         run_on_threads(threads);
       } else {
-        start_next_block(worker_.launch.block_instruction_budget);
+        start_next_block(host_thread_.launch.block_instruction_budget);
       }
     }
   }
@@ -71,7 +71,7 @@ class Attempt {
   }
 
   void start_next_block(U64 instruction_budget) {
-    if (idle_.empty()) idle_.emplace_back(worker_);
+    if (idle_.empty()) idle_.emplace_back(host_thread_);
     BlockRunner& runner = idle_.front();
     start(runner, next_block_++);
     if (runner.run(instruction_budget)) {
@@ -83,7 +83,7 @@ class Attempt {
 
   // Lets in as many blocks again as are waiting, and then gives each waiting block a turn.
   void run_beside_waiting_blocks() {
-    const Launch& launch = worker_.launch;
+    const Launch& launch = host_thread_.launch;
     const U64 room = launch.is_cooperative ? max_resident_blocks * 2
                                            : std::min(max_resident_blocks,
                                                       max_resident_threads / launch.block.volume());
@@ -110,7 +110,8 @@ class Attempt {
 
   // Judged by the blocks so far, which have also shown what the plan must be.
   U64 threads_worth_starting() {
-    if (worker_.plan.needs_one_thread || next_block_ == 0 || next_block_ % batch_blocks_ != 0) {
+    if (host_thread_.plan.needs_one_thread || next_block_ == 0 ||
+        next_block_ % batch_blocks_ != 0) {
       return 1;
     }
     const U64 blocks_left = block_count_ - next_block_;
@@ -119,11 +120,11 @@ class Attempt {
                                                   blocks_left / min_instructions_per_thread);
     if (useful <= 1) return 1;
     U64 atomics = 0;
-    for (const Tally& tally : worker_.tallies) atomics += tally.global_atomics;
-    const unsigned asked = worker_.launch.host_threads;
+    for (const Tally& tally : host_thread_.tallies) atomics += tally.global_atomics;
+    const unsigned asked = host_thread_.launch.host_threads;
     const U64 threads = std::min(useful, asked != 0 ? asked : available_cores());
     if (threads > 1 && atomics * blocks_left / next_block_ <= max_expected_atomics) return threads;
-    worker_.keep_to_one_thread();
+    host_thread_.keep_to_one_thread();
     return 1;
   }
 
@@ -131,16 +132,16 @@ class Attempt {
     // A block that takes far more than those so far is left to one thread. Otherwise every core
     // would spend a whole budget on an endless kernel, and the verdict would depend on their
     // number.
-    const U64 budget = std::min(worker_.launch.block_instruction_budget,
+    const U64 budget = std::min(host_thread_.launch.block_instruction_budget,
                                 64 * (instructions_of_ended_blocks_ / next_block_) + 5'000'000);
-    std::deque<Worker> workers;
+    std::deque<HostThread> host_threads;
     std::vector<std::exception_ptr> errors(thread_count);
     std::atomic<U64> next_batch = next_block_;
     std::atomic<bool> is_abandoned = false;
-    const auto work = [&](Worker& worker, std::exception_ptr& error) {
+    const auto work = [&](HostThread& host_thread, std::exception_ptr& error) {
       try {
-        worker.is_alone = false;
-        BlockRunner runner(worker, &is_abandoned);
+        host_thread.is_alone = false;
+        BlockRunner runner(host_thread, &is_abandoned);
         for (U64 first = 0; (first = next_batch.fetch_add(batch_blocks_)) < block_count_;) {
           for (U64 block = first; block < std::min(first + batch_blocks_, block_count_); ++block) {
             start(runner, block);
@@ -152,22 +153,23 @@ class Attempt {
         is_abandoned = true;
       }
     };
-    for (U64 i = 0; i < thread_count; ++i) workers.emplace_back(worker_, worker_.trial);
+    for (U64 i = 0; i < thread_count; ++i)
+      host_threads.emplace_back(host_thread_, host_thread_.replay);
     {
       std::vector<std::jthread> threads;
       try {
         for (U64 i = 1; i < thread_count; ++i) {
-          threads.emplace_back(work, std::ref(workers[i]), std::ref(errors[i]));
+          threads.emplace_back(work, std::ref(host_threads[i]), std::ref(errors[i]));
         }
       } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
       }
-      work(workers.front(), errors.front());
+      work(host_threads.front(), errors.front());
     }
     next_block_ = block_count_;
-    gather(workers, errors);
+    gather(host_threads, errors);
   }
 
-  void gather(std::deque<Worker>& workers, const std::vector<std::exception_ptr>& errors) {
+  void gather(std::deque<HostThread>& host_threads, const std::vector<std::exception_ptr>& errors) {
     bool is_valid = true;
     for (const std::exception_ptr& error : errors) {
       try {
@@ -179,13 +181,13 @@ class Attempt {
         is_valid = false;
       }
     }
-    for (Worker& other : workers) is_valid = is_valid && worker_.absorb(other);
+    for (HostThread& other : host_threads) is_valid = is_valid && host_thread_.absorb(other);
     if (is_valid) return;
-    worker_.keep_to_one_thread();
-    throw Replan(worker_.plan);
+    host_thread_.keep_to_one_thread();
+    throw Replan(host_thread_.plan);
   }
 
-  Worker worker_;
+  HostThread host_thread_;
   U64 block_count_;
   U64 batch_blocks_;
   U64 next_block_ = 0;
@@ -207,14 +209,14 @@ Plan first_plan(const Launch& launch, const AddressMap& memory) {
   return plan;
 }
 
-GridRun run_grid(const LaunchContext& context, const Trial* trial) {
+GridRun run_grid(const LaunchContext& context, const Replay* replay) {
   while (true) {
     for (const Region& region : context.memory.regions()) {
       const bool may_be_written = context.plan.regions[region.index] != Watch::none;
       if (may_be_written && region.space == Space::global) context.journal.open(region);
     }
     try {
-      return Attempt(context, trial).run();
+      return GridPass(context, replay).run();
     } catch (const Replan& replan) {
       context.journal.undo();
       context.plan = replan.plan;

@@ -1,5 +1,8 @@
 #pragma once
 
+// Runs all the blocks of a launch, on as many threads as pay off. A run starts with the cheapest
+// checks, and is undone and repeated with closer ones if it meets something that needs them.
+
 #include "emulator/execution/host_thread.h"
 
 namespace warpmark::emulator {
@@ -14,7 +17,7 @@ struct GridRun {
 Plan first_plan(const Launch& launch, const AddressMap& memory);
 
 // Runs every block of a launch, as often as it takes to settle on a plan. The outcome is that of
-// running them in order on one thread. `trial` may be null.
-GridRun run_grid(const LaunchContext& context, const Trial* trial);
+// running them in order on one thread. `replay` may be null.
+GridRun run_grid(const LaunchContext& context, const Replay* replay);
 
 }  // namespace warpmark::emulator

@@ -52,17 +52,18 @@ std::string race_message(const Launch& launch, const Region& region, U64 offset,
 
 HistoryCheck::HistoryCheck(Warp& warp, const Access& access, const Region& region)
     : warp_(warp),
-      worker_(warp.block.worker),
+      host_thread_(warp.block.host_thread),
       access_(access),
       region_(region),
       is_shared_(region.space == Space::shared),
-      race_(is_shared_ ? FindingKind::shared_race : FindingKind::global_race),
-      granule_shift_(is_shared_ ? worker_.plan.shared_granule_shift
-                                : worker_.plan.global_granule_shift),
-      history_(is_shared_ ? warp.block.shared.history : worker_.regions[region.index].history),
-      visit_{.time = is_shared_ ? warp.block.shared.ordering.now() : worker_.grid_ordering.now(),
-             .block = static_cast<U32>(warp.block.number),
-             .strength = static_cast<U32>(strength_of(access))} {}
+      race_(is_shared_ ? HazardKind::shared_race : HazardKind::global_race),
+      granule_shift_(is_shared_ ? host_thread_.plan.shared_granule_shift
+                                : host_thread_.plan.global_granule_shift),
+      history_(is_shared_ ? warp.block.shared.history : host_thread_.regions[region.index].history),
+      visit_{
+          .time = is_shared_ ? warp.block.shared.ordering.now() : host_thread_.grid_ordering.now(),
+          .block = static_cast<U32>(warp.block.number),
+          .strength = static_cast<U32>(strength_of(access))} {}
 
 // Calls `check(granule, byte)` with the position of each granule within the access.
 template <class Check>
@@ -93,24 +94,24 @@ U64 HistoryCheck::party_of(const Visit& visit) const {
                     : U64{visit.block} * warp_size + visit.thread / warp_size;
 }
 
-GridOrdering::Order HistoryCheck::order_of(const Visit& earlier) const {
+GridOrdering::Precedence HistoryCheck::order_of(const Visit& earlier) const {
   const U32 earlier_warp = earlier.thread / warp_size;
   if (!is_shared_) {
-    return worker_.grid_ordering.order_of({earlier.block, earlier_warp}, earlier.time,
-                                          {visit_.block, warp_.index()});
+    return host_thread_.grid_ordering.order_of({earlier.block, earlier_warp}, earlier.time,
+                                               {visit_.block, warp_.index()});
   }
   return warp_.block.shared.ordering.precedes(earlier_warp, earlier.time, warp_.index())
-             ? GridOrdering::Order::sure
-             : GridOrdering::Order::none;
+             ? GridOrdering::Precedence::sure
+             : GridOrdering::Precedence::none;
 }
 
 bool HistoryCheck::is_over(const Visit& earlier) const {
-  return order_of(earlier) == GridOrdering::Order::sure;
+  return order_of(earlier) == GridOrdering::Precedence::sure;
 }
 
 bool HistoryCheck::races_with(const Visit& earlier, bool is_read) const {
   if (!earlier || !(earlier.is(Strength::plain) || visit_.is(Strength::plain))) return false;
-  return is_read ? order_of(earlier) == GridOrdering::Order::none : !is_over(earlier);
+  return is_read ? order_of(earlier) == GridOrdering::Precedence::none : !is_over(earlier);
 }
 
 U64 HistoryCheck::key_of(const Visit& read) const {
@@ -124,41 +125,42 @@ U64 HistoryCheck::key_of(const Visit& read) const {
 }
 
 template <class Describe>
-U32 HistoryCheck::doubt(Site site, U32 value, std::optional<U32> other_value, Describe describe) {
-  if (const Trial* trial = worker_.trial) {
-    const U32 garbage = std::to_integer<U32>(trial->garbage) * 0x0101'0101;
-    return trial->sites.contains(site) ? other_value.value_or(garbage) : value;
+U32 HistoryCheck::doubt(AccessSite site, U32 value, std::optional<U32> other_value,
+                        Describe describe) {
+  if (const Replay* replay = host_thread_.replay) {
+    const U32 garbage = std::to_integer<U32>(replay->garbage) * 0x0101'0101;
+    return replay->sites.contains(site) ? other_value.value_or(garbage) : value;
   }
-  worker_.evidence.may_read_garbage |= !other_value;
-  worker_.evidence.observe(site, Weight::doubtful, visit_.block, describe);
+  host_thread_.evidence.may_read_garbage |= !other_value;
+  host_thread_.evidence.observe(site, Weight::doubtful, visit_.block, describe);
   return value;
 }
 
 std::string HistoryCheck::describe_race(const Visit& visit, std::string_view verb,
                                         const Visit& write) const {
-  return race_message(worker_.launch, region_, offset_, visit, verb, write,
-                      order_of(write) == GridOrdering::Order::unfenced);
+  return race_message(host_thread_.launch, region_, offset_, visit, verb, write,
+                      order_of(write) == GridOrdering::Precedence::unfenced);
 }
 
 std::string HistoryCheck::describe_read(std::string_view what, std::string_view detail) const {
   return message_at(visit_.source_line,
                     fmt::format("{}: {} {} reads byte {} of {}, {}", what,
-                                block_name(worker_.launch, visit_.block),
-                                thread_name(worker_.launch, visit_.thread),
+                                block_name(host_thread_.launch, visit_.block),
+                                thread_name(host_thread_.launch, visit_.thread),
                                 offset_ - region_.first_offset, region_.name, detail));
 }
 
 U32 HistoryCheck::check_read(GranuleHistory& granule, U32 value) {
   const U32 line = visit_.source_line;
   if (is_shared_ && !granule.is_initialised) {
-    return doubt({FindingKind::uninitialised_read, line}, value, std::nullopt, [&] {
+    return doubt({HazardKind::uninitialised_read, line}, value, std::nullopt, [&] {
       return describe_read("uninitialised shared memory", "which no thread has written");
     });
   }
   const std::optional<U32> previous =
       !is_shared_ || granule.was_initialised ? std::optional(granule.previous_value) : std::nullopt;
   if (granule.is_being_copied) {
-    return doubt({FindingKind::unfinished_copy, line}, value, previous, [&] {
+    return doubt({HazardKind::unfinished_copy, line}, value, previous, [&] {
       return describe_read("unfinished copy", "before the cp.async that fills it is waited for");
     });
   }
@@ -178,22 +180,23 @@ U32 HistoryCheck::check_read(GranuleHistory& granule, U32 value) {
   if (!rival_gave_value && previous != value) {
     if (is_shared_) {
       const bool is_early = granule.write_rank > access_.instruction.rank;
-      (is_early ? worker_.evidence.has_early_write : worker_.evidence.has_other_shared_race) = true;
+      (is_early ? host_thread_.evidence.has_early_write
+                : host_thread_.evidence.has_other_shared_race) = true;
     }
     return doubt({race_, line}, value, previous, describe);
   }
-  worker_.evidence.observe({race_, line}, Weight::harmless, visit_.block, describe);
+  host_thread_.evidence.observe({race_, line}, Weight::harmless, visit_.block, describe);
   return value;
 }
 
 U32 HistoryCheck::read_granule(GranuleHistory& granule, U32 value) {
   if (party_of(granule.reads[0]) != party_of(visit_)) granule.reads[1] = granule.reads[0];
   granule.reads[0] = visit_;
-  if (const Trial* trial = worker_.trial) {
-    const auto& overtaking = trial->first_run.overtakings;
+  if (const Replay* replay = host_thread_.replay) {
+    const auto& overtaking = replay->first_run.overtakings;
     const auto later = overtaking.find(key_of(visit_));
     if (later != overtaking.end() && later->second.party != party_of(visit_) &&
-        trial->sites.contains({race_, visit_.source_line})) {
+        replay->sites.contains({race_, visit_.source_line})) {
       return later->second.value;
     }
   }
@@ -209,8 +212,8 @@ void HistoryCheck::read(int lane, U64 offset, std::byte* value) {
 }
 
 void HistoryCheck::check_earlier_reads(GranuleHistory& granule, U32 old_value, U32 new_value) {
-  if (worker_.trial != nullptr || visit_.is(Strength::converging)) return;
-  Evidence& evidence = worker_.evidence;
+  if (host_thread_.replay != nullptr || visit_.is(Strength::converging)) return;
+  Evidence& evidence = host_thread_.evidence;
   for (const Visit& read : granule.reads) {
     if (!races_with(read, /*is_read=*/true)) continue;
     const bool differs = old_value != new_value;
@@ -236,9 +239,9 @@ void HistoryCheck::write_granule(GranuleHistory& granule, U32 old_value, U32 new
   for (const Visit& earlier : {granule.write, granule.update}) {
     if (!races_with(earlier)) continue;
     is_racing = true;
-    worker_.evidence.observe({race_, visit_.source_line},
-                             changes ? Weight::disputed : Weight::harmless, visit_.block,
-                             [&] { return describe_race(visit_, "writes", earlier); });
+    host_thread_.evidence.observe({race_, visit_.source_line},
+                                  changes ? Weight::disputed : Weight::harmless, visit_.block,
+                                  [&] { return describe_race(visit_, "writes", earlier); });
     if (granule.rival && (!changes || access_.kind == AccessKind::atomic)) continue;
     granule.rival = earlier;
     granule.rival_value = old_value;
@@ -275,26 +278,26 @@ void HistoryCheck::update(int lane, U64 offset, std::byte* memory) {
 
 void finish_copy_in_history(Warp& warp, U32 offset, U32 size_bytes) {
   SharedMemory& shared = warp.block.shared;
-  const int shift = warp.block.worker.plan.shared_granule_shift;
+  const int shift = warp.block.host_thread.plan.shared_granule_shift;
   for (U32 index = offset >> shift; index < (offset + size_bytes) >> shift; ++index) {
     GranuleHistory& granule = shared.history[index];
     if (std::exchange(granule.is_being_copied, false)) granule.write.time = shared.ordering.now();
   }
 }
 
-void observe_disputed_granules(Worker& worker, const Region& region) {
-  const int shift = worker.plan.global_granule_shift;
-  worker.regions[region.index].history.for_each([&](U64 index, const GranuleHistory& granule) {
+void observe_disputed_granules(HostThread& host_thread, const Region& region) {
+  const int shift = host_thread.plan.global_granule_shift;
+  host_thread.regions[region.index].history.for_each([&](U64 index, const GranuleHistory& granule) {
     if (!granule.rival) return;
     const U64 offset = index << shift;
     const std::byte* value = region.host + (offset - region.first_offset);
     if (std::memcmp(value, &granule.rival_value, std::size_t{1} << shift) == 0) return;
     const Visit& winner = winner_of(granule);
-    const Site site{FindingKind::global_race, winner.source_line};
-    worker.evidence.observe(site, Weight::changes_result, winner.block, [&] {
-      return race_message(worker.launch, region, offset, winner, "writes", granule.rival);
+    const AccessSite site{HazardKind::global_race, winner.source_line};
+    host_thread.evidence.observe(site, Weight::changes_result, winner.block, [&] {
+      return race_message(host_thread.launch, region, offset, winner, "writes", granule.rival);
     });
-    std::vector<OtherByte>& bytes = worker.evidence.disputes[site].bytes;
+    std::vector<OtherByte>& bytes = host_thread.evidence.disputes[site].bytes;
     for (U32 i = 0; i < U32{1} << shift && bytes.size() < max_variant_bytes; ++i) {
       const auto other = static_cast<std::byte>(granule.rival_value >> (8 * i));
       if (other != value[i]) bytes.push_back({region.origin() + offset + i, value[i], other});

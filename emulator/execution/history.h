@@ -11,7 +11,7 @@
 
 namespace warpmark::emulator {
 
-class Worker;
+class HostThread;
 
 enum class Strength : U8 {
   // There was no such access.
@@ -58,7 +58,7 @@ class HistoryCheck {
  public:
   HistoryCheck(Warp& warp, const Access& access, const Region& region);
 
-  // `value` holds what the lane reads, which a trial may change.
+  // `value` holds what the lane reads, which a replay may change.
   void read(int lane, U64 offset, std::byte* value);
   // Both come before `memory` changes.
   void write(int lane, U64 offset, const std::byte* memory, const std::byte* value);
@@ -69,7 +69,7 @@ class HistoryCheck {
   void for_each_granule(int lane, U64 offset, Check check);
   U32 load(const std::byte* bytes) const;
   U64 party_of(const Visit& visit) const;
-  GridOrdering::Order order_of(const Visit& earlier) const;
+  GridOrdering::Precedence order_of(const Visit& earlier) const;
   // Of a write. A read needs no fence to stay ahead of a signal.
   bool is_over(const Visit& earlier) const;
   bool races_with(const Visit& earlier, bool is_read = false) const;
@@ -79,18 +79,18 @@ class HistoryCheck {
   U32 check_read(GranuleHistory& granule, U32 value);
   void check_earlier_reads(GranuleHistory& granule, U32 old_value, U32 new_value);
   void write_granule(GranuleHistory& granule, U32 old_value, U32 new_value);
-  // The value to go on with: if the site is on trial, `other_value` or else garbage.
+  // The value to go on with: if the site is on replay, `other_value` or else garbage.
   template <class Describe>
-  U32 doubt(Site site, U32 value, std::optional<U32> other_value, Describe describe);
+  U32 doubt(AccessSite site, U32 value, std::optional<U32> other_value, Describe describe);
   std::string describe_race(const Visit& visit, std::string_view verb, const Visit& write) const;
   std::string describe_read(std::string_view what, std::string_view detail) const;
 
   Warp& warp_;
-  Worker& worker_;
+  HostThread& host_thread_;
   const Access& access_;
   const Region& region_;
   bool is_shared_;
-  FindingKind race_;
+  HazardKind race_;
   int granule_shift_;
   History& history_;
   // The lane and granule at hand.
@@ -102,6 +102,6 @@ class HistoryCheck {
 void finish_copy_in_history(Warp& warp, U32 offset, U32 size_bytes);
 
 // At the end of a run, notes the granules of global memory that racing writes left in dispute.
-void observe_disputed_granules(Worker& worker, const Region& region);
+void observe_disputed_granules(HostThread& host_thread, const Region& region);
 
 }  // namespace warpmark::emulator

@@ -12,16 +12,17 @@ bool LaunchContext::watches_any_exactly(Space space) const {
   });
 }
 
-Worker::Worker(const LaunchContext& context, const Trial* current_trial, LoopSkipper* loop_skipper)
+HostThread::HostThread(const LaunchContext& context, const Replay* current_trial,
+                       LoopSkipper* loop_skipper)
     : LaunchContext(context),
-      trial(current_trial),
+      replay(current_trial),
       skipper(loop_skipper),
       watches_global_exactly(watches_any_exactly(Space::global)),
       tallies(program.instructions.size() + 1),
       regions(memory.regions().size()),
       code_(program.instructions.data()) {}
 
-void Worker::start_watching(const Region& region) {
+void HostThread::start_watching(const Region& region) {
   const Traffic& traffic = regions[region.index].traffic;
   if (is_alone && traffic.read_sectors + traffic.written_sectors == 0) {
     plan.regions[region.index] = Watch::screen;
@@ -33,7 +34,7 @@ void Worker::start_watching(const Region& region) {
   throw Replan(std::move(next));
 }
 
-void Worker::keep_to_one_thread() {
+void HostThread::keep_to_one_thread() {
   if (is_alone) {
     plan.needs_one_thread = true;
     return;
@@ -43,30 +44,30 @@ void Worker::keep_to_one_thread() {
   throw Replan(std::move(next));
 }
 
-void Worker::expect_blocks_to_wait() {
+void HostThread::expect_blocks_to_wait() {
   keep_to_one_thread();
-  // A trial must keep to the order of the run that it is compared with.
-  if (plan.blocks_wait || trial != nullptr) return;
+  // A replay must keep to the order of the run that it is compared with.
+  if (plan.blocks_wait || replay != nullptr) return;
   Plan next = plan;
   next.blocks_wait = true;
   throw Replan(std::move(next));
 }
 
-void Worker::watch_exactly(const Region& region) const {
+void HostThread::watch_exactly(const Region& region) const {
   Plan next = plan;
   next.regions[region.index] = Watch::exact;
   next.needs_one_thread = true;
   throw Replan(std::move(next));
 }
 
-void Worker::use_granules_for(const Region& region, U32 access_bytes) const {
+void HostThread::use_granules_for(const Region& region, U32 access_bytes) const {
   Plan next = plan;
   (region.space == Space::shared ? next.shared_granule_shift : next.global_granule_shift) =
       std::countr_zero(access_bytes);
   throw Replan(std::move(next));
 }
 
-bool Worker::absorb(Worker& other) {
+bool HostThread::absorb(HostThread& other) {
   for (std::size_t i = 0; i < regions.size(); ++i) {
     regions[i].traffic.add(other.regions[i].traffic);
     if (!regions[i].screen.absorb(other.regions[i].screen)) return false;
@@ -87,7 +88,7 @@ bool Worker::absorb(Worker& other) {
   return true;
 }
 
-LaunchReport Worker::finish() {
+LaunchReport HostThread::finish() {
   for (const DeferredUpdate& update : deferred_updates) {
     update.instruction->update_later(*update.instruction, update.place, update.operand);
   }

@@ -1,5 +1,8 @@
 #pragma once
 
+// What one CPU thread keeps while it runs blocks: its counts, and its record of accesses. Threads
+// share none of this, and are joined at the end, so that an access takes no lock.
+
 #include <string>
 #include <vector>
 
@@ -37,7 +40,7 @@ struct DeferredUpdate {
 };
 
 // What one host thread gathers in one run of a launch.
-class Worker : public LaunchContext {
+class HostThread : public LaunchContext {
  public:
   struct Traffic {
     U64 read_sectors = 0;
@@ -58,8 +61,8 @@ class Worker : public LaunchContext {
     History history;
   };
 
-  Worker(const LaunchContext& context, const Trial* current_trial,
-         LoopSkipper* loop_skipper = nullptr);
+  HostThread(const LaunchContext& context, const Replay* current_trial,
+             LoopSkipper* loop_skipper = nullptr);
 
   // Then no race is looked for, and large regions are hollow.
   bool is_sampled() const { return skipper != nullptr; }
@@ -73,12 +76,12 @@ class Worker : public LaunchContext {
   [[noreturn]] void use_granules_for(const Region& region, U32 access_bytes) const;
 
   // Takes in what another thread gathered. False if their blocks were not independent.
-  bool absorb(Worker& other);
+  bool absorb(HostThread& other);
   // Once every block has ended.
   LaunchReport finish();
 
   // Null in the first run.
-  const Trial* trial;
+  const Replay* replay;
   LoopSkipper* skipper;
   // Otherwise other threads are reading the plan.
   bool is_alone = true;

@@ -28,8 +28,9 @@ WARPMARK_INLINE U64 address_of_lane(Warp& warp, const Address& address, int lane
   return read_bits(base, lane, address.is_wide) + address.offset_bytes;
 }
 
-[[gnu::noinline]] const Region* look_up_region(Worker& worker, const Access& access, U64 address) {
-  const Region* region = worker.memory.find(address, access.size_bytes);
+[[gnu::noinline]] const Region* look_up_region(HostThread& host_thread, const Access& access,
+                                               U64 address) {
+  const Region* region = host_thread.memory.find(address, access.size_bytes);
   if (region == nullptr || region->is_freed) return nullptr;
   const bool is_allowed = region->space == Space::shared
                               ? space_reached(access, address) == Space::shared
@@ -38,11 +39,11 @@ WARPMARK_INLINE U64 address_of_lane(Warp& warp, const Address& address, int lane
 }
 
 // Null if the access is not allowed.
-WARPMARK_INLINE const Region* region_reached(Worker& worker, Tally& tally, const Access& access,
-                                             U64 address) {
+WARPMARK_INLINE const Region* region_reached(HostThread& host_thread, Tally& tally,
+                                             const Access& access, U64 address) {
   const Region*& last = tally.last_regions[access.address.space == Space::shared ? 0 : 1];
   if (last == nullptr || !last->holds(address, access.size_bytes)) {
-    const Region* found = look_up_region(worker, access, address);
+    const Region* found = look_up_region(host_thread, access, address);
     if (found == nullptr) return nullptr;
     last = found;
   }
@@ -54,8 +55,8 @@ WARPMARK_INLINE std::byte* base_of(Warp& warp, const Region& region) {
                                        : region.host - region.first_offset;
 }
 
-WARPMARK_INLINE bool is_hollow(const Worker& worker, const Region& region) {
-  return worker.is_sampled() && region.space == Space::global &&
+WARPMARK_INLINE bool is_hollow(const HostThread& host_thread, const Region& region) {
+  return host_thread.is_sampled() && region.space == Space::global &&
          region.size_bytes > max_solid_bytes;
 }
 
@@ -120,11 +121,11 @@ WARPMARK_INLINE bool resolve_in_one_region(Warp& warp, const Access& access, Lan
   const Address& address = access.address;
   const bool is_offset = address.space == Space::shared;
   if (address.space == Space::local || !(is_offset || address.is_wide)) return false;
-  Worker& worker = warp.block.worker;
-  Tally& tally = worker.tally_of(access.instruction);
+  HostThread& host_thread = warp.block.host_thread;
+  Tally& tally = host_thread.tally_of(access.instruction);
   const Region* region =
-      region_reached(worker, tally, access, address_of_lane(warp, address, first_lane(mask)));
-  if (region == nullptr || worker.watches_exactly(*region)) return false;
+      region_reached(host_thread, tally, access, address_of_lane(warp, address, first_lane(mask)));
+  if (region == nullptr || host_thread.watches_exactly(*region)) return false;
   reach.lanes = mask;
   reach.size_bytes = access.size_bytes;
   const Row* base = warp.rows(address.base);
@@ -142,7 +143,7 @@ WARPMARK_INLINE bool resolve_in_one_region(Warp& warp, const Access& access, Lan
   reach.base_offset = 0;
   record_access(warp, access, tally, *region, reach);
   if (is_strong(access)) note_strong_access(warp, access, *region, reach.base + reach.lowest);
-  if (is_hollow(worker, *region)) fold_into_tile(*region, reach);
+  if (is_hollow(host_thread, *region)) fold_into_tile(*region, reach);
   return true;
 }
 
@@ -166,8 +167,8 @@ struct LanePlaces {
 };
 
 void find_places(Warp& warp, const Access& access, LaneMask mask, LanePlaces& places) {
-  Worker& worker = warp.block.worker;
-  Tally& tally = worker.tally_of(access.instruction);
+  HostThread& host_thread = warp.block.host_thread;
+  Tally& tally = host_thread.tally_of(access.instruction);
   for (const int lane : Lanes(mask)) {
     const U64 address = address_of_lane(warp, access.address, lane);
     if ((address & (access.alignment_bytes - 1)) != 0) fail_access(warp, access, lane, address);
@@ -179,10 +180,11 @@ void find_places(Warp& warp, const Access& access, LaneMask mask, LanePlaces& pl
       }
       continue;
     }
-    const Region* region = places.regions[lane] = region_reached(worker, tally, access, address);
+    const Region* region = places.regions[lane] =
+        region_reached(host_thread, tally, access, address);
     if (region == nullptr) fail_access(warp, access, lane, address);
     places.offsets[lane] = address - region->origin();
-    places.pointers[lane] = is_hollow(worker, *region)
+    places.pointers[lane] = is_hollow(host_thread, *region)
                                 ? region->host + places.offsets[lane] % tile_bytes
                                 : base_of(warp, *region) + places.offsets[lane];
     places.in_regions |= lane_bit(lane);
@@ -201,7 +203,7 @@ void find_places(Warp& warp, const Access& access, LaneMask mask, LanePlaces& pl
   Row offsets{};
   for (const int lane : Lanes(group)) offsets[lane] = places.offsets[lane] % part_bytes;
   measure(offsets, 0, access.alignment_bytes, reach);
-  record_access(warp, access, warp.block.worker.tally_of(access.instruction), region, reach);
+  record_access(warp, access, warp.block.host_thread.tally_of(access.instruction), region, reach);
 }
 
 // Records the lanes region by region, and calls `check(history_check, lane)` for those under an
@@ -219,7 +221,7 @@ void record_places(Warp& warp, const Access& access, LanePlaces& places, Check c
     left &= ~group;
     record_group(warp, access, places, group);
     const std::byte* const first_place = places.pointers[first];
-    if (warp.block.worker.watches_exactly(region)) {
+    if (warp.block.host_thread.watches_exactly(region)) {
       HistoryCheck history(warp, access, region);
       for (const int lane : Lanes(group)) check(history, lane);
     }
@@ -229,14 +231,15 @@ void record_places(Warp& warp, const Access& access, LanePlaces& places, Check c
 
 // The bytes of a load that are inside its region, if the rest can be left out. Otherwise all.
 U32 bytes_to_load(Warp& warp, const Access& access, int lane) {
-  Worker& worker = warp.block.worker;
+  HostThread& host_thread = warp.block.host_thread;
   const U64 address = address_of_lane(warp, access.address, lane);
   if (space_reached(access, address) == Space::local ||
-      region_reached(worker, worker.tally_of(access.instruction), access, address) != nullptr) {
+      region_reached(host_thread, host_thread.tally_of(access.instruction), access, address) !=
+          nullptr) {
     return access.size_bytes;
   }
   const Region* region =
-      look_up_region(worker, {access.instruction, access.address, access.kind, 1}, address);
+      look_up_region(host_thread, {access.instruction, access.address, access.kind, 1}, address);
   if (region == nullptr) return access.size_bytes;
   const U32 element_bytes = access.size_bytes / access.instruction.element_count;
   U32 needed_bytes = access.size_bytes - access.instruction.unused_elements * element_bytes;
@@ -278,7 +281,7 @@ LanePointers resolve(Warp& warp, const Access& access, LaneMask mask) {
     if (access.kind == AccessKind::atomic) {
       return history.update(lane, places.offsets[lane], places.pointers[lane]);
     }
-    std::byte* value = warp.block.worker.values_read[lane].data();
+    std::byte* value = warp.block.host_thread.values_read[lane].data();
     copy_bytes(value, places.pointers[lane], access.size_bytes);
     history.read(lane, places.offsets[lane], value);
     places.pointers[lane] = value;
@@ -299,7 +302,7 @@ LanePointers resolve_load(Warp& warp, const Access& access, LaneMask mask) {
         warp, {access.instruction, access.address, access.kind, size_bytes, access.size_bytes},
         lanes);
     for (const int lane : Lanes(lanes)) {
-      auto& value = warp.block.worker.values_read[lane];
+      auto& value = warp.block.host_thread.values_read[lane];
       std::memmove(value.data(), parts[lane], size_bytes);
       std::fill(value.begin() + size_bytes, value.end(), poison);
       pointers[lane] = value.data();
@@ -329,26 +332,26 @@ void write_lanes(Warp& warp, const Access& access, LaneMask mask, const LaneByte
 }
 
 void release_within_block(Warp& warp) {
-  Worker& worker = warp.block.worker;
+  HostThread& host_thread = warp.block.host_thread;
   if (warp.block.shared.is_exact) warp.block.shared.ordering.release(warp.index());
-  if (worker.watches_global_exactly) {
-    worker.grid_ordering.release_within_block({warp.block.number, warp.index()});
+  if (host_thread.watches_global_exactly) {
+    host_thread.grid_ordering.release_within_block({warp.block.number, warp.index()});
   }
 }
 
 void acquire_within_block(Warp& warp) {
-  Worker& worker = warp.block.worker;
+  HostThread& host_thread = warp.block.host_thread;
   if (warp.block.shared.is_exact) warp.block.shared.ordering.acquire(warp.index());
-  if (worker.watches_global_exactly) {
-    worker.grid_ordering.acquire_within_block({warp.block.number, warp.index()});
+  if (host_thread.watches_global_exactly) {
+    host_thread.grid_ordering.acquire_within_block({warp.block.number, warp.index()});
   }
 }
 
 void pass_fence(Warp& warp, const Instruction& fence) {
   release_within_block(warp);
-  Worker& worker = warp.block.worker;
-  if (worker.watches_global_exactly && !fence.has_block_scope) {
-    worker.grid_ordering.fence(warp.block.number);
+  HostThread& host_thread = warp.block.host_thread;
+  if (host_thread.watches_global_exactly && !fence.has_block_scope) {
+    host_thread.grid_ordering.fence(warp.block.number);
   }
 }
 

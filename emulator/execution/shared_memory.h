@@ -26,7 +26,7 @@ struct CopyQueue {
 
 // A block's shared variables, packed as on a GPU, and what the sanitizer knows about them.
 struct SharedMemory {
-  explicit SharedMemory(const Worker& context)
+  explicit SharedMemory(const HostThread& context)
       : bytes(context.memory.shared_bytes()),
         screen(bytes.size(), context.plan.shared_granule_shift),
         is_exact(context.watches_any_exactly(Space::shared)),

@@ -13,14 +13,14 @@
 
 namespace warpmark::emulator {
 
-class Worker;
+class HostThread;
 struct SharedMemory;
 
 // What the warps of a running block have in common.
 struct BlockContext {
   const Program& program;
   const Launch& launch;
-  Worker& worker;
+  HostThread& host_thread;
   SharedMemory& shared;
   Dim3 index;
   U64 number = 0;

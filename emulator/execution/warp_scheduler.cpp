@@ -24,7 +24,7 @@ U32 count_lanes(LaneMask lanes) { return lanes == all_lanes ? warp_size : std::p
 WarpScheduler::WarpScheduler(BlockContext& context, U32 index_in_block)
     : warp_(context, index_in_block),
       code_(context.program.instructions.data()),
-      tallies_(context.worker.tallies.data()),
+      tallies_(context.host_thread.tallies.data()),
       screen_(&context.shared.screen) {}
 
 void WarpScheduler::start_block() {
@@ -37,7 +37,7 @@ void WarpScheduler::start_block() {
 
 U64 WarpScheduler::run() {
   const U64 start = warp_.instructions_executed;
-  const bool keeps_step = warp_.block.worker.plan.warps_keep_step;
+  const bool keeps_step = warp_.block.host_thread.plan.warps_keep_step;
   end_of_turn_ = start + (keeps_step ? 1 : max_turn_instructions);
   polls_ = 0;
   bool goes_on = true;
@@ -121,7 +121,7 @@ void WarpScheduler::count_stretch(const Instruction* first, const Instruction* e
 
 bool WarpScheduler::seems_to_spin() const {
   return polls_ != 0 &&
-         (polls_ >= polls_before_giving_way || (warp_.block.worker.plan.blocks_wait &&
+         (polls_ >= polls_before_giving_way || (warp_.block.host_thread.plan.blocks_wait &&
                                                 warp_.block.idle_polls >= idle_polls_in_grid_sync));
 }
 

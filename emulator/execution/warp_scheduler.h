@@ -1,5 +1,8 @@
 #pragma once
 
+// Chooses which lanes of a warp run next. Lanes that have branched apart run as separate groups,
+// and join again where they reach the same instruction.
+
 #include <array>
 #include <span>
 

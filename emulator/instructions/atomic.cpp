@@ -92,9 +92,9 @@ void apply_later(const Instruction& instruction, std::byte* place, U64 operand) 
 }
 
 void defer(Warp& warp, const Instruction& instruction, std::byte* place, U64 operand) {
-  Worker& worker = warp.block.worker;
-  if (worker.deferred_updates.size() == max_deferred_updates) worker.keep_to_one_thread();
-  worker.deferred_updates.push_back({warp.block.number, place, operand, &instruction});
+  HostThread& host_thread = warp.block.host_thread;
+  if (host_thread.deferred_updates.size() == max_deferred_updates) host_thread.keep_to_one_thread();
+  host_thread.deferred_updates.push_back({warp.block.number, place, operand, &instruction});
 }
 
 template <class Bits>
@@ -112,7 +112,7 @@ void update_memory(Warp& warp, const Instruction& instruction, LaneMask mask) {
     for (int i = 0; i < instruction.element_count; ++i) {
       std::byte* place = pointers[lane] + i * sizeof(Bits);
       // On several threads, only atomics that can be put off get this far.
-      if (!warp.block.worker.is_alone && !is_shared) {
+      if (!warp.block.host_thread.is_alone && !is_shared) {
         defer(warp, instruction, place, source(i));
         continue;
       }

@@ -36,7 +36,7 @@ U64 pointer_argument(Warp& warp, const CallSite& site, std::size_t index, int la
 void fail_assertion(Warp& warp, const Instruction& instruction, LaneMask mask) {
   const CallSite& site = warp.block.program.call_sites[instruction.target];
   const int lane = first_lane(mask);
-  const std::string condition = warp.block.worker.memory.read_text(
+  const std::string condition = warp.block.host_thread.memory.read_text(
       pointer_argument(warp, site, 0, lane), max_assertion_length);
   warp.fail(instruction, lane, FaultKind::trap,
             fmt::format("assertion `{}` failed, reached", condition));

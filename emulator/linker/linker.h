@@ -1,5 +1,8 @@
 #pragma once
 
+// Turns one kernel and the functions that it calls into a Program. Each instruction is decoded here
+// once, so that running it looks nothing up.
+
 #include "emulator/memory/variables.h"
 #include "emulator/program/program.h"
 #include "emulator/ptx/syntax.h"

@@ -1,5 +1,8 @@
 #pragma once
 
+// How the emulator leaves a launch at a fault. It is thrown from deep inside an instruction, and
+// becomes a Fault before it reaches the emulator's caller.
+
 #include <exception>
 #include <string>
 #include <utility>

@@ -27,7 +27,7 @@ void LoopSkipper::start_block(U64 warp_count) {
 }
 
 void LoopSkipper::pass_checkpoint(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  LoopSkipper& skipper = *warp.block.worker.skipper;
+  LoopSkipper& skipper = *warp.block.host_thread.skipper;
   const SampledKernel& kernel = skipper.kernel_;
   const auto& [loop, execute] =
       kernel.checkpoints[&instruction - kernel.program.instructions.data()];

@@ -8,7 +8,7 @@
 namespace warpmark::emulator {
 
 // A kernel linked for sampling, with what is known of it before it runs. Its loops' checkpoints
-// report to the worker's LoopSkipper.
+// report to the host thread's LoopSkipper.
 struct SampledKernel {
   SampledKernel(const ModuleSyntax& module, const Variables& variables,
                 const FunctionSyntax& kernel, HostVectors host_vectors);

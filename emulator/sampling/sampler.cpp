@@ -27,7 +27,7 @@ constexpr U64 max_block_instructions = 40'000'000;
 
 struct BlockCounts {
   std::vector<Tally> tallies;
-  std::vector<Worker::Traffic> traffic;
+  std::vector<HostThread::Traffic> traffic;
   double instructions = 0;
 };
 
@@ -39,8 +39,8 @@ class Sampler {
         journal_(memory),
         plan_(first_plan(launch, memory)),
         skipper_(kernel),
-        worker_({kernel.program, launch, memory, journal_, plan_}, nullptr, &skipper_),
-        runner_(worker_) {}
+        host_thread_({kernel.program, launch, memory, journal_, plan_}, nullptr, &skipper_),
+        runner_(host_thread_) {}
 
   SampleReport run(U64 instruction_budget) {
     try {
@@ -82,17 +82,17 @@ class Sampler {
 
   void run_block(U64 block) {
     if (blocks_.contains(block)) return;
-    skipper_.start_block(align_up(worker_.launch.block.volume(), warp_size) / warp_size);
+    skipper_.start_block(align_up(host_thread_.launch.block.volume(), warp_size) / warp_size);
     runner_.start(block);
     if (!runner_.run(max_block_instructions)) throw Replan(plan_);
     spent_ += runner_.instructions_executed();
-    BlockCounts& counts = blocks_[block] = {.tallies = worker_.tallies};
+    BlockCounts& counts = blocks_[block] = {.tallies = host_thread_.tallies};
     U64 issues = 0;
-    for (Tally& tally : worker_.tallies) {
+    for (Tally& tally : host_thread_.tallies) {
       counts.instructions += static_cast<double>(issues += tally.issue_step);
       tally = {.last_regions = tally.last_regions};
     }
-    for (Worker::RegionUse& use : worker_.regions) {
+    for (HostThread::RegionUse& use : host_thread_.regions) {
       has_written_ = has_written_ || use.traffic.written_sectors > 0;
       counts.traffic.push_back(std::exchange(use.traffic, {}));
     }
@@ -125,18 +125,19 @@ class Sampler {
       const U64 end = next == blocks_.end() ? block_count_ : (sample->first + next->first + 1) / 2;
       const U64 weight = end - std::exchange(counted_blocks, end);
       const auto& [tallies, traffic, instructions] = sample->second;
-      for (std::size_t i = 0; i < tallies.size(); ++i) worker_.tallies[i].add(tallies[i], weight);
+      for (std::size_t i = 0; i < tallies.size(); ++i)
+        host_thread_.tallies[i].add(tallies[i], weight);
       for (std::size_t i = 0; i < traffic.size(); ++i)
-        worker_.regions[i].traffic.add(traffic[i], weight);
+        host_thread_.regions[i].traffic.add(traffic[i], weight);
     }
     SampleReport report{
-        .launch = worker_.finish(),
+        .launch = host_thread_.finish(),
         .instructions_run = spent_,
         .are_writes_certain = !kernel_.writes_by_values && !has_skipped_by_turn_writes()};
     report.launch.counters.reread_bytes = reread_bytes();
     if (!are_most_blocks_busy() || !report.are_writes_certain)
       report.launch.counters.touched_regions_bytes = 0;
-    for (const Region& region : worker_.memory.regions()) {
+    for (const Region& region : host_thread_.memory.regions()) {
       if (const U64 sectors = most_sectors_written(region); sectors > 0)
         report.most_written_bytes[region.address] = block_count_ * sectors * sector_bytes;
     }
@@ -187,7 +188,7 @@ class Sampler {
   U64 reread_bytes() const {
     std::map<U32, std::map<std::size_t, U64>> sectors_by_region_and_pass;
     for (U32 node = 0; node < kernel_.flow.size(); ++node) {
-      const Tally& tally = worker_.tallies[node];
+      const Tally& tally = host_thread_.tallies[node];
       auto pass = kernel_.flow.innermost_loop(node);
       if (!pass || tally.global_sectors == 0 || kernel_.operands[node].may_write_global) continue;
       while (const auto outer = kernel_.flow.loops()[*pass].parent) pass = outer;
@@ -197,7 +198,7 @@ class Sampler {
     }
     U64 bytes = 0;
     for (const auto& [region, passes] : sectors_by_region_and_pass) {
-      const U64 size_bytes = worker_.memory.regions()[region].size_bytes;
+      const U64 size_bytes = host_thread_.memory.regions()[region].size_bytes;
       U64 read_bytes = 0;
       for (const auto& [pass, sectors] : passes)
         read_bytes += std::min(size_bytes, sectors * sector_bytes);
@@ -225,7 +226,7 @@ class Sampler {
   Journal journal_;
   Plan plan_;
   LoopSkipper skipper_;
-  Worker worker_;
+  HostThread host_thread_;
   BlockRunner runner_;
   std::map<U64, BlockCounts> blocks_;
   U64 spent_ = 0;

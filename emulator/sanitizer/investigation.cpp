@@ -14,13 +14,13 @@ constexpr std::array garbage_bytes = {std::byte{0x77}, std::byte{0}, std::byte{0
 // Each takes a run of its own.
 constexpr std::size_t max_sites_tried_alone = 8;
 
-using Variants = std::map<Site, std::vector<Variant>>;
+using Variants = std::map<AccessSite, std::vector<Variant>>;
 
 class Investigation {
  public:
   Investigation(const LaunchContext& context, const GridRun& first_run)
       : context_(context),
-        launch_(with_trial_budget(context.launch, first_run.report.counters)),
+        launch_(with_replay_budget(context.launch, first_run.report.counters)),
         evidence_(first_run.evidence),
         result_(context.journal.undo()) {}
   Investigation(const Investigation&) = delete;
@@ -28,7 +28,7 @@ class Investigation {
   ~Investigation() { Journal::redo(result_); }
 
   // Of the sites that matter.
-  Variants variants_of(const std::set<Site>& doubtful) {
+  Variants variants_of(const std::set<AccessSite>& doubtful) {
     Variants variants;
     for (const std::byte garbage : garbage_bytes) {
       if (const auto together = try_out(doubtful, garbage)) {
@@ -40,10 +40,10 @@ class Investigation {
   }
 
  private:
-  std::optional<Variant> try_out(const std::set<Site>& sites, std::byte garbage) {
-    const Trial trial{evidence_, sites, garbage};
+  std::optional<Variant> try_out(const std::set<AccessSite>& sites, std::byte garbage) {
+    const Replay replay{evidence_, sites, garbage};
     const GridRun run = run_grid(
-        {context_.program, launch_, context_.memory, context_.journal, context_.plan}, &trial);
+        {context_.program, launch_, context_.memory, context_.journal, context_.plan}, &replay);
     const Journal::Changes changes = context_.journal.undo();
     if (run.report.fault) return Variant{.faults = true};
     Variant variant{.bytes = differences(context_.memory, result_, changes)};
@@ -51,11 +51,11 @@ class Investigation {
     return variant;
   }
 
-  void single_out(const std::set<Site>& sites, std::byte garbage, const Variant& together,
+  void single_out(const std::set<AccessSite>& sites, std::byte garbage, const Variant& together,
                   Variants& variants) {
     bool has_culprit = false;
     std::size_t tried = 0;
-    for (const Site& site : sites) {
+    for (const AccessSite& site : sites) {
       if (sites.size() == 1 || tried++ == max_sites_tried_alone) break;
       if (auto alone = try_out({site}, garbage)) {
         variants[site].push_back(std::move(*alone));
@@ -63,7 +63,7 @@ class Investigation {
       }
     }
     if (has_culprit) return;
-    for (const Site& site : sites) variants[site].push_back(together);
+    for (const AccessSite& site : sites) variants[site].push_back(together);
   }
 
   const LaunchContext& context_;
@@ -73,16 +73,16 @@ class Investigation {
 };
 
 Variants weigh_doubts(const LaunchContext& context, GridRun& run) {
-  std::set<Site> doubtful;
+  std::set<AccessSite> doubtful;
   for (const auto& [site, observation] : run.evidence.observations) {
     if (observation.weight == Weight::doubtful) doubtful.insert(site);
   }
   Variants variants;
   if (!doubtful.empty()) variants = Investigation(context, run).variants_of(doubtful);
-  for (const Site& site : doubtful) {
+  for (const AccessSite& site : doubtful) {
     if (variants.contains(site)) {
       run.evidence.observations[site].weight = Weight::changes_result;
-    } else if (site.kind == FindingKind::uninitialised_read) {
+    } else if (site.kind == HazardKind::uninitialised_read) {
       run.evidence.observations.erase(site);
     }
   }
@@ -93,7 +93,7 @@ Variants weigh_doubts(const LaunchContext& context, GridRun& run) {
 // Leaves memory as the first run did if this one faults, as a lock within a warp makes it do.
 void run_in_step(const LaunchContext& context, const GridRun& first_run) {
   const Journal::Changes first_result = context.journal.undo();
-  const Launch launch = with_trial_budget(context.launch, first_run.report.counters);
+  const Launch launch = with_replay_budget(context.launch, first_run.report.counters);
   context.plan.warps_keep_step = true;
   const GridRun run =
       run_grid({context.program, launch, context.memory, context.journal, context.plan}, nullptr);
@@ -102,9 +102,9 @@ void run_in_step(const LaunchContext& context, const GridRun& first_run) {
   Journal::redo(first_result);
 }
 
-std::string_view conclusion(Site site, Weight weight, bool has_fault) {
+std::string_view conclusion(AccessSite site, Weight weight, bool has_fault) {
   if (weight == Weight::changes_result) return "; the result depends on it";
-  if (has_fault || site.kind == FindingKind::warp_synchronous) return "";
+  if (has_fault || site.kind == HazardKind::warp_synchronous) return "";
   return weight == Weight::harmless ? "; the value is the same either way"
                                     : "; it did not change the result here";
 }
@@ -123,7 +123,7 @@ LaunchReport run_and_investigate(const Program& program, const Launch& launch,
       !run.evidence.has_other_shared_race) {
     run_in_step(context, run);
   }
-  std::vector<Finding>& findings = run.report.findings;
+  std::vector<Hazard>& findings = run.report.findings;
   for (auto& [site, observation] : run.evidence.observations) {
     std::string message = observation.message;
     message += conclusion(site, observation.weight, has_fault);
@@ -132,8 +132,8 @@ LaunchReport run_and_investigate(const Program& program, const Launch& launch,
                         std::move(variants[site])});
   }
   // A missing barrier also shows as an uninitialised read, and the race explains it better.
-  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-    return std::pair(!finding.can_change_result, finding.kind == FindingKind::uninitialised_read);
+  std::ranges::stable_sort(findings, {}, [](const Hazard& finding) {
+    return std::pair(!finding.can_change_result, finding.kind == HazardKind::uninitialised_read);
   });
   return std::move(run.report);
 }

@@ -60,7 +60,7 @@ std::vector<OtherByte> differences(const AddressMap& memory, const Journal::Chan
   return bytes;
 }
 
-Launch with_trial_budget(Launch launch, const Counters& first_run) {
+Launch with_replay_budget(Launch launch, const Counters& first_run) {
   const U64 spent =
       first_run.warp_instructions + first_run.tensor_core_flops / tensor_core_flops_per_instruction;
   launch.block_instruction_budget = std::min(launch.block_instruction_budget, 4 * spent + 100'000);
@@ -71,11 +71,11 @@ void follow_variants(const Program& program, const Launch& launch, const Address
                      std::span<Variant* const> variants) {
   const UndoneRun actual = run_and_undo(program, launch, memory);
   if (actual.report.fault) return;
-  const Launch trial = with_trial_budget(launch, actual.report.counters);
+  const Launch replay = with_replay_budget(launch, actual.report.counters);
   for (Variant* variant : variants) {
     Journal journal(memory);
     put_in_place(*variant, memory, journal);
-    UndoneRun other = run_and_undo(program, trial, memory);
+    UndoneRun other = run_and_undo(program, replay, memory);
     // Adds the pages that differed beforehand, unless the launch has changed them.
     other.changes.merge(journal.undo());
     *variant = {.bytes = differences(memory, actual.changes, other.changes),

@@ -12,7 +12,7 @@ std::vector<OtherByte> differences(const AddressMap& memory, const Journal::Chan
 
 // The launch for a run on other values. If they make it run far longer, they have changed what it
 // does.
-Launch with_trial_budget(Launch launch, const Counters& first_run);
+Launch with_replay_budget(Launch launch, const Counters& first_run);
 
 // See Module::follow.
 void follow_variants(const Program& program, const Launch& launch, const AddressMap& memory,

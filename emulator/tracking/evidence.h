@@ -12,11 +12,11 @@
 
 namespace warpmark::emulator {
 
-struct Site {
-  FindingKind kind;
+struct AccessSite {
+  HazardKind kind;
   U32 source_line;
 
-  auto operator<=>(const Site&) const = default;
+  auto operator<=>(const AccessSite&) const = default;
 };
 
 enum class Weight : U8 {
@@ -43,11 +43,11 @@ struct Overtaking {
 
 struct Evidence {
   // The first of the greatest weight at each site.
-  std::map<Site, Observation> observations;
+  std::map<AccessSite, Observation> observations;
   // By a hash of the read.
   std::unordered_map<U64, Overtaking> overtakings;
   // What global memory would hold if racing writes had come in another order.
-  std::map<Site, Variant> disputes;
+  std::map<AccessSite, Variant> disputes;
   // Whether the other value of some doubtful read is that of uninitialised memory.
   bool may_read_garbage = false;
   // Whether some read of shared memory got a value from a racing write further on in the program,
@@ -57,7 +57,7 @@ struct Evidence {
 
   // `describe` gives the message, and is called only if that is kept.
   template <class Describe>
-  void observe(Site site, Weight weight, U64 block, Describe describe) {
+  void observe(AccessSite site, Weight weight, U64 block, Describe describe) {
     const auto [entry, is_new] = observations.try_emplace(site);
     Observation& kept = entry->second;
     if (is_new || weight > kept.weight || (weight == kept.weight && block < kept.block)) {
@@ -67,9 +67,9 @@ struct Evidence {
 };
 
 // A further run, in which the doubtful reads at some sites give the other value.
-struct Trial {
+struct Replay {
   const Evidence& first_run;
-  std::set<Site> sites;
+  std::set<AccessSite> sites;
   // What uninitialised memory holds.
   std::byte garbage;
 };

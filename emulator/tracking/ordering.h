@@ -62,7 +62,7 @@ class GridOrdering : public OrderingClock {
     U32 warp;
   };
 
-  enum class Order : U8 { none, unfenced, sure };
+  enum class Precedence : U8 { none, unfenced, sure };
 
   void pass_barrier(U64 block) { blocks_[block].barrier_at = tick(); }
   void release_within_block(WarpPlace place) { party_at(place).released_at = tick(); }
@@ -75,18 +75,18 @@ class GridOrdering : public OrderingClock {
   void acquire(U64 block) { blocks_[block].acquired_at = tick(); }
 
   // Of what `earlier` did at `time`, for `later`.
-  Order order_of(WarpPlace earlier, U32 time, WarpPlace later) {
-    if (is_over_for_all(time)) return Order::sure;
+  Precedence order_of(WarpPlace earlier, U32 time, WarpPlace later) {
+    if (is_over_for_all(time)) return Precedence::sure;
     const Block first = blocks_[earlier.block];
     if (earlier.block == later.block) {
       const bool is_over =
           earlier.warp == later.warp || time < first.barrier_at ||
           (time < party_at(earlier).released_at && time < party_at(later).acquired_at);
-      return is_over ? Order::sure : Order::none;
+      return is_over ? Precedence::sure : Precedence::none;
     }
-    if (time >= blocks_[later.block].acquired_at) return Order::none;
-    if (time < first.fenced_at) return Order::sure;
-    return time < first.signalled_at ? Order::unfenced : Order::none;
+    if (time >= blocks_[later.block].acquired_at) return Precedence::none;
+    if (time < first.fenced_at) return Precedence::sure;
+    return time < first.signalled_at ? Precedence::unfenced : Precedence::none;
   }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+// The runner's side of an answer, in either language. Its code runs here and nowhere else.
+
 #include <cstdint>
 #include <optional>
 #include <string>

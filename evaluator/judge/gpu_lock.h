@@ -1,5 +1,8 @@
 #pragma once
 
+// Lets the Warpmark processes of one machine take turns on a card, so that none disturbs another's
+// timing. The lock is on a file, so a process that is killed leaves nothing locked.
+
 #include <filesystem>
 #include <string>
 

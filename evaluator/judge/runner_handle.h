@@ -1,5 +1,9 @@
 #pragma once
 
+// The judge's end of a runner, the confined process that holds an answer. All that a runner sends
+// may be forged, so it is checked here. Between calls the runner is paused, so that it can do no
+// work off the clock.
+
 #include <optional>
 #include <stdexcept>
 #include <variant>

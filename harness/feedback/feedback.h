@@ -1,5 +1,9 @@
 #pragma once
 
+// What a model is told of its verdict. The text has a budget, so its parts are ranked by their
+// worth, and the least are cut first. It must also reveal nothing of the machine or of the secret
+// inputs.
+
 #include <cstdint>
 #include <string>
 #include <string_view>

@@ -1,5 +1,8 @@
 #pragma once
 
+// One number for a verdict, for reinforcement learning. docs/reward.md gives the formula and its
+// reasons.
+
 #include <nlohmann/json_fwd.hpp>
 
 #include "core/support/enum_names.h"

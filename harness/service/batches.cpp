@@ -13,7 +13,7 @@ constexpr int full_retry_after_s = 10;
 
 Json item_of(const Ticket& ticket, bool is_cancelled) {
   if (!ticket.is_ready()) return {{"state", is_cancelled ? "cancelled" : "pending"}};
-  const Outcome& outcome = ticket.outcome.get();
+  const Conclusion& outcome = ticket.outcome.get();
   if (outcome.status == http::ok) return {{"state", "done"}, {"result", outcome.body}};
   if (outcome.status == http::client_left) return {{"state", "cancelled"}};
   return {{"state", "failed"}, {"code", outcome.status}, {"error", outcome.body.at("error")}};

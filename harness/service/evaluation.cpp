@@ -9,14 +9,14 @@
 namespace warpmark::service {
 namespace {
 
-struct Conclusion {
+struct Concluder {
   const Subjects* subjects = nullptr;
   Metrics* metrics = nullptr;
   RewardOptions reward;
   Feedback feedback = Feedback::execution;
   Stopwatch since_request;
 
-  Outcome operator()(const Work& work, const Judged& judged) const {
+  Conclusion operator()(const Work& work, const Judged& judged) const {
     const Json error = {{"error", judged.verdict.message}};
     switch (judged.ending) {
       case Ending::cancelled:
@@ -53,7 +53,7 @@ Work plan_evaluation(const Json& body, const Subjects& subjects, const RewardOpt
             .settings = subject.settings,
             .was_prompted_at_size = request.was_prompted_at_size};
   work.settings.with_profile = work.settings.with_profile || feedback == Feedback::profile;
-  work.conclude = Conclusion{
+  work.conclude = Concluder{
       &subjects, &metrics,
       request.reward.empty() ? reward : change_reward_options(reward, Json::parse(request.reward)),
       feedback};

@@ -1,5 +1,8 @@
 #pragma once
 
+// Holds the service's requests in front of the JudgePool. It is bounded, so that a client that
+// sends too much gets a refusal, and the server's memory stays small.
+
 #include <chrono>
 #include <deque>
 #include <functional>
@@ -18,7 +21,7 @@ namespace warpmark::service {
 using Clock = std::chrono::steady_clock;
 
 // What a client is told of one evaluation.
-struct Outcome {
+struct Conclusion {
   int status = http::ok;
   Json body;
   Clock::time_point time = Clock::now();
@@ -34,11 +37,11 @@ struct Work {
   // Runs before the judges, in their turn. Throws UsageError to refuse the work. May be empty.
   std::function<void()> check;
   // Called once, on any thread.
-  std::function<Outcome(const Work&, const Judged&)> conclude;
+  std::function<Conclusion(const Work&, const Judged&)> conclude;
 };
 
 struct Ticket {
-  std::shared_future<Outcome> outcome;
+  std::shared_future<Conclusion> outcome;
   std::stop_source cancellation;
 
   bool is_ready(std::chrono::milliseconds patience = {}) const {
@@ -81,7 +84,7 @@ class Queue {
   struct Entry {
     Work work;
     std::size_t bytes = 0;
-    std::promise<Outcome> outcome;
+    std::promise<Conclusion> outcome;
     std::stop_token cancellation;
   };
 

@@ -236,7 +236,7 @@ Response Service::evaluate(const Request& request) {
     queue_.cancel({ticket});
     throw Refusal(http::client_left, "the client has left");
   }
-  const Outcome& outcome = ticket.outcome.get();
+  const Conclusion& outcome = ticket.outcome.get();
   // For its Retry-After.
   if (outcome.status == http::unavailable) queue_.require_open();
   return json_response(outcome.body, outcome.status);

@@ -1,5 +1,8 @@
 #pragma once
 
+// The routes of `warpmark serve`, as functions from a request to a response. No socket is involved,
+// so tests call them directly.
+
 #include <span>
 #include <string>
 #include <string_view>

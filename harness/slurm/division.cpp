@@ -7,12 +7,13 @@ namespace warpmark::slurm {
 namespace {
 
 // Whether a task could get the reply that a step waits for.
-bool can_get_reply(const SweepPlan& plan, const Order& order, const Store* store,
+bool can_get_reply(const SweepPlan& plan, const ResolvedSweep& resolved, const Store* store,
                    const SweepLedger& ledger, const Step& step) {
-  if (order.sources.empty()) return plan.stages != Stages::evaluate_only;
-  const auto spec = std::ranges::find(order.specs, ledger.run_of(step).spec.name, &RunSpec::name);
+  if (resolved.sources.empty()) return plan.stages != Stages::evaluate_only;
+  const auto spec =
+      std::ranges::find(resolved.specs, ledger.run_of(step).spec.name, &RunSpec::name);
   AttemptKey key = ledger.key_of(step);
-  key.run_id = order.sources.at(spec - order.specs.begin()).id;
+  key.run_id = resolved.sources.at(spec - resolved.specs.begin()).id;
   // A new run is stored even if its source has no replies.
   return store == nullptr || store->attempt(key).reply.has_value();
 }
@@ -34,29 +35,30 @@ int Division::task_of(const std::string& problem_id, int sample) const {
   return static_cast<int>(place % tasks_);
 }
 
-std::vector<std::string> problem_ids_of(const Order& order) {
+std::vector<std::string> problem_ids_of(const ResolvedSweep& resolved) {
   std::vector<std::string> ids;
-  ids.reserve(order.problems.size());
-  for (const ProblemFile& problem : order.problems) ids.push_back(problem.id);
+  ids.reserve(resolved.problems.size());
+  for (const ProblemFile& problem : resolved.problems) ids.push_back(problem.id);
   return ids;
 }
 
-WorkLeft work_left(const SweepPlan& plan, const Order& order, int tasks) {
+WorkLeft work_left(const SweepPlan& plan, const ResolvedSweep& resolved, int tasks) {
   std::optional<Store> opened;
-  if (!order.stored.empty()) opened.emplace(order.shared.database, Store::Access::read_only);
+  if (!resolved.stored.empty()) opened.emplace(resolved.shared.database, Store::Access::read_only);
   const Store* store = opened ? &*opened : nullptr;
-  const Sweep sweep{.problems = order.problems,
-                    .families = group_into_families(runs_of(order)),
+  const Sweep sweep{.problems = resolved.problems,
+                    .families = group_into_families(runs_of(resolved)),
                     .judges = Judges()};
   const SweepLedger ledger(sweep, store);
-  const int samples = order.specs.front().samples;
-  const Division division(problem_ids_of(order), samples, tasks);
+  const int samples = resolved.specs.front().samples;
+  const Division division(problem_ids_of(resolved), samples, tasks);
 
   WorkLeft left;
   const auto count_from = [&](const Step& start) {
     const int task = division.task_of(sweep.problems[start.problem].id, start.sample);
     for (const auto& [step, need] : ledger.due_from(start)) {
-      if (need == SweepLedger::Need::verdict || can_get_reply(plan, order, store, ledger, step)) {
+      if (need == SweepLedger::Need::verdict ||
+          can_get_reply(plan, resolved, store, ledger, step)) {
         left.steps_by_task[task] += ledger.steps_left_from(step);
       } else {
         ++left.waiting_for_reply;

@@ -24,7 +24,7 @@ class Division {
   int tasks_;
 };
 
-std::vector<std::string> problem_ids_of(const Order& order);
+std::vector<std::string> problem_ids_of(const ResolvedSweep& resolved);
 
 struct WorkLeft {
   // The most steps that each task has to take, for the tasks that have any.
@@ -33,6 +33,6 @@ struct WorkLeft {
   std::int64_t waiting_for_reply = 0;
 };
 
-WorkLeft work_left(const SweepPlan& plan, const Order& order, int tasks);
+WorkLeft work_left(const SweepPlan& plan, const ResolvedSweep& resolved, int tasks);
 
 }  // namespace warpmark::slurm

@@ -32,18 +32,19 @@ void check_fits_an_array(const SweepPlan& plan, const GivenValues& given, const 
 
 // A mistake shows now, and not after hours in the queue. What depends on the device is left to the
 // tasks.
-Order checked_order(const SweepPlan& plan) {
-  Order order = take_order(plan);
-  const SharedOptions& shared = order.shared;
-  const RunSpec stored = order.stored.empty() ? RunSpec() : order.stored.front().spec;
+ResolvedSweep checked_sweep(const SweepPlan& plan) {
+  ResolvedSweep resolved = resolve_sweep(plan);
+  const SharedOptions& shared = resolved.shared;
+  const RunSpec stored = resolved.stored.empty() ? RunSpec() : resolved.stored.front().spec;
   Settings settings = settings_of(shared, stored.has_device && cuda_index(stored.settings.device));
   settings.device = stored.settings.device;
   settings.gpu = stored.settings.gpu;
-  complete_specs(order.specs, order.problems, {settings, stored.device_info}, stored.has_device);
-  if (!order.stored.empty()) {
-    Store(shared.database, Store::Access::read_only).check_sweep(order.specs);
+  complete_specs(resolved.specs, resolved.problems, {settings, stored.device_info},
+                 stored.has_device);
+  if (!resolved.stored.empty()) {
+    Store(shared.database, Store::Access::read_only).check_sweep(resolved.specs);
   }
-  return order;
+  return resolved;
 }
 
 void check_keys(const SweepPlan& plan) {
@@ -81,19 +82,19 @@ void explain_unfinished(const Submission& submission, const Assignment& assignme
   }
 }
 
-ExitCode report(const SweepPlan& plan, const Order& order, const SweepEnd& end) {
-  if (order.stored.empty()) {
+ExitCode report(const SweepPlan& plan, const ResolvedSweep& resolved, const SweepEnd& end) {
+  if (resolved.stored.empty()) {
     throw std::runtime_error(end.stop_reason + "; the same command submits the sweep again");
   }
-  return report_end(plan, order, Store(plan.shared.database, Store::Access::read_only), end);
+  return report_end(plan, resolved, Store(plan.shared.database, Store::Access::read_only), end);
 }
 
 ExitCode finish(const SweepPlan& plan, const Submission& submission, ArrayEnd array_end) {
   const Assignment assignment = submission.assignment();
   merge(plan, submission);
   submission.close();
-  const Order order = checked_order(plan);
-  const WorkLeft left = work_left(plan, order, assignment.tasks);
+  const ResolvedSweep resolved = checked_sweep(plan);
+  const WorkLeft left = work_left(plan, resolved, assignment.tasks);
   SweepEnd end{.waiting_for_reply = left.waiting_for_reply};
   if (!left.steps_by_task.empty() && array_end == ArrayEnd::cancelled) {
     end.stop_reason = "cancelled";
@@ -102,7 +103,7 @@ ExitCode finish(const SweepPlan& plan, const Submission& submission, ArrayEnd ar
     end.stop_reason = fmt::format("tasks with work left: {} (logs: {})", left.steps_by_task.size(),
                                   submission.folder().string());
   }
-  return report(plan, order, end);
+  return report(plan, resolved, end);
 }
 
 // The array that is still in the queue. One that has ended is merged.
@@ -127,25 +128,25 @@ ExitCode run_as_array(const SweepPlan& plan, const GivenValues& flags, const Swe
   check_fits_an_array(plan, given, options);
   require_slurm();
   // Before the lock, so that a mistyped command leaves no file behind.
-  if (!Submission::find_open(plan.shared.database, plan.name)) checked_order(plan);
+  if (!Submission::find_open(plan.shared.database, plan.name)) checked_sweep(plan);
 
   const SweepLock lock(plan.shared.database, plan.name, Stages::all);
   std::optional<Submission> submission = attach(plan);
   if (!submission) {
-    const Order order = checked_order(plan);
-    const WorkLeft left = work_left(plan, order, options.tasks);
+    const ResolvedSweep resolved = checked_sweep(plan);
+    const WorkLeft left = work_left(plan, resolved, options.tasks);
     if (left.steps_by_task.empty()) {
-      return report(plan, order, {.waiting_for_reply = left.waiting_for_reply});
+      return report(plan, resolved, {.waiting_for_reply = left.waiting_for_reply});
     }
     check_keys(plan);
     // Also proves that the results will have a place to go.
-    if (Store store(plan.shared.database); order.stored.empty()) {
+    if (Store store(plan.shared.database); resolved.stored.empty()) {
       store.drop_unless_holding_work(plan.name);
-      store.check_sweep(order.specs);
+      store.check_sweep(resolved.specs);
     }
-    submission = submit(plan, order, options,
-                        {flags, file, fs::current_path(), problem_ids_of(order),
-                         order.specs.front().samples, options.tasks, left.steps_by_task});
+    submission = submit(plan, resolved, options,
+                        {flags, file, fs::current_path(), problem_ids_of(resolved),
+                         resolved.specs.front().samples, options.tasks, left.steps_by_task});
   }
   if (!given.is_on("detach")) return finish(plan, *submission, watch(*submission));
   warn("the array goes on; the same command without --detach follows it and merges its results");

@@ -17,19 +17,19 @@ namespace {
 namespace fs = std::filesystem;
 
 // A device that is set, a stored one, or else what --gpu implies. "auto" if nothing says.
-std::string wanted_device(const SweepPlan& plan, const Order& order) {
-  if (order.shared.device != "auto") return order.shared.device;
-  if (order.stored.empty()) return plan.shared.gpu ? "virtual" : "auto";
-  const RunSpec& stored = order.stored.front().spec;
+std::string wanted_device(const SweepPlan& plan, const ResolvedSweep& resolved) {
+  if (resolved.shared.device != "auto") return resolved.shared.device;
+  if (resolved.stored.empty()) return plan.shared.gpu ? "virtual" : "auto";
+  const RunSpec& stored = resolved.stored.front().spec;
   return stored.has_device && stored.settings.device.starts_with("virtual") ? "virtual" : "auto";
 }
 
 // The sweep, and before it those that its answers come from.
-std::vector<std::string> sweeps_to_copy(const SweepPlan& plan, const Order& order) {
+std::vector<std::string> sweeps_to_copy(const SweepPlan& plan, const ResolvedSweep& resolved) {
   std::vector<std::string> sweeps;
-  if (!order.stored.empty()) sweeps.push_back(plan.name);
-  for (std::string source = order.specs.front().answers_from; !source.empty();) {
-    const std::vector<Run> runs = find_stored(order.shared, source);
+  if (!resolved.stored.empty()) sweeps.push_back(plan.name);
+  for (std::string source = resolved.specs.front().answers_from; !source.empty();) {
+    const std::vector<Run> runs = find_stored(resolved.shared, source);
     if (runs.empty() || std::ranges::count(sweeps, runs.front().spec.sweep_name()) > 0) break;
     sweeps.insert(sweeps.begin(), runs.front().spec.sweep_name());
     source = runs.front().spec.answers_from;
@@ -37,15 +37,15 @@ std::vector<std::string> sweeps_to_copy(const SweepPlan& plan, const Order& orde
   return sweeps;
 }
 
-void write_databases(const SweepPlan& plan, const Order& order, const Assignment& assignment,
-                     const Submission& submission) {
+void write_databases(const SweepPlan& plan, const ResolvedSweep& resolved,
+                     const Assignment& assignment, const Submission& submission) {
   const Division division(assignment.problem_ids, assignment.samples, assignment.tasks);
-  for (const std::string& sweep : sweeps_to_copy(plan, order)) {
+  for (const std::string& sweep : sweeps_to_copy(plan, resolved)) {
     for (const auto& entry : assignment.steps_by_task) {
       const auto takes = [&](const std::string&, const std::string& problem_id, int sample) {
         return division.task_of(problem_id, sample) == entry.first;
       };
-      write_shard(order.shared.database, sweep, takes, submission.database(entry.first));
+      write_shard(resolved.shared.database, sweep, takes, submission.database(entry.first));
     }
   }
 }
@@ -96,21 +96,21 @@ std::vector<std::string> sbatch_arguments(const Options& options, int gpus,
 
 }  // namespace
 
-Submission submit(const SweepPlan& plan, const Order& order, const Options& options,
+Submission submit(const SweepPlan& plan, const ResolvedSweep& resolved, const Options& options,
                   Assignment assignment) {
-  std::string device = wanted_device(plan, order);
+  std::string device = wanted_device(plan, resolved);
   const int gpus = options.gpus.value_or(device.starts_with("virtual") ? 0 : 1);
   // Left to `auto`, a node with a broken card would turn to the virtual device.
   if (device == "auto" && gpus > 0)
     device = gpus == 1 ? "cuda:0" : fmt::format("cuda:0-{}", gpus - 1);
   assignment.flags.add_flag(*find_key("device"), device);
   assignment.flags.add_flag(*find_key("seed"),
-                            std::to_string(settings_of(order.shared, false).seed));
+                            std::to_string(settings_of(resolved.shared, false).seed));
 
-  Submission submission = Submission::create(order.shared.database, plan.name);
+  Submission submission = Submission::create(resolved.shared.database, plan.name);
   bool may_be_queued = false;
   try {
-    write_databases(plan, order, assignment, submission);
+    write_databases(plan, resolved, assignment, submission);
     write_file(submission.script(), script_of(submission));
     submission.open(assignment);
     may_be_queued = true;

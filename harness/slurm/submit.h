@@ -11,7 +11,7 @@ inline constexpr int time_limit_warning_s = 120;
 
 // Gives each task of `assignment` a database with its part of what is stored, and submits the
 // array. All tasks get one seed and one choice of device. Throws UsageError.
-Submission submit(const SweepPlan& plan, const Order& order, const Options& options,
+Submission submit(const SweepPlan& plan, const ResolvedSweep& resolved, const Options& options,
                   Assignment assignment);
 
 }  // namespace warpmark::slurm

@@ -26,9 +26,9 @@ std::vector<Run> require_stored(const SharedOptions& shared, const std::string& 
 }
 
 // The ids alone cannot tell, and "the source changed" would not say what to do.
-void check_same_language(const Order& order) {
-  const Run& stored = order.stored.front();
-  if (stored.spec.language() == order.problems.front().language()) return;
+void check_same_language(const ResolvedSweep& resolved) {
+  const Run& stored = resolved.stored.front();
+  if (stored.spec.language() == resolved.problems.front().language()) return;
   throw UsageError(fmt::format("'{}' is over {} or choose another --name", stored.spec.sweep,
                                stored.spec.language() == Language::python
                                    ? "Python problems; repeat its --kernelbench and --problems,"
@@ -75,47 +75,49 @@ std::vector<Run> find_stored(const SharedOptions& shared, const std::string& nam
   return Store(shared.database, Store::Access::read_only).find_runs(name);
 }
 
-Order take_order(const SweepPlan& plan) {
+ResolvedSweep resolve_sweep(const SweepPlan& plan) {
   const bool only_evaluates = plan.stages == Stages::evaluate_only;
   // A share without work may belong to a sweep that has some.
   const auto find = plan.share.is_whole() ? find_resumable : find_stored;
-  Order order{.shared = plan.shared,
-              .stored = (only_evaluates ? require_stored : find)(plan.shared, plan.name)};
-  if (!order.stored.empty()) check_is_ours(order.stored.front().spec);
-  if (!order.stored.empty() && order.stored.front().spec.sweep != plan.name) {
+  ResolvedSweep resolved{
+      .shared = plan.shared,
+      .stored = (only_evaluates ? require_stored : find)(plan.shared, plan.name)};
+  if (!resolved.stored.empty()) check_is_ours(resolved.stored.front().spec);
+  if (!resolved.stored.empty() && resolved.stored.front().spec.sweep != plan.name) {
     throw UsageError(fmt::format("'{}' is one run of the sweep '{}'; give that as --name",
-                                 plan.name, order.stored.front().spec.sweep));
+                                 plan.name, resolved.stored.front().spec.sweep));
   }
-  if (!order.stored.empty() && !order.shared.size) {
-    order.shared.size = name_of(order.stored.front().spec.settings.size);
+  if (!resolved.stored.empty() && !resolved.shared.size) {
+    resolved.shared.size = name_of(resolved.stored.front().spec.settings.size);
   }
   if (!plan.answers_from.empty()) {
-    order.sources = require_stored(plan.shared, plan.answers_from);
+    resolved.sources = require_stored(plan.shared, plan.answers_from);
     // That is the full size on a card, and the way to it without one.
-    if (!order.shared.size && order.sources.front().spec.settings.size == Size::full) {
-      order.shared.size = name_of(Size::probed);
+    if (!resolved.shared.size && resolved.sources.front().spec.settings.size == Size::full) {
+      resolved.shared.size = name_of(Size::probed);
     }
-    order.shared = as_prompted(order.shared, order.sources.front().spec.settings);
-    order.specs = specs_for_judging_again(order.sources, plan.name);
-    order.problems = stored_problems(order.sources.front(), plan.problems);
+    resolved.shared = as_prompted(resolved.shared, resolved.sources.front().spec.settings);
+    resolved.specs = specs_for_judging_again(resolved.sources, plan.name);
+    resolved.problems = stored_problems(resolved.sources.front(), plan.problems);
   } else if (only_evaluates) {
-    for (const Run& run : order.stored) order.specs.push_back(run.spec);
-    order.problems = problems_to_evaluate(plan, order.stored.front());
+    for (const Run& run : resolved.stored) resolved.specs.push_back(run.spec);
+    resolved.problems = problems_to_evaluate(plan, resolved.stored.front());
   } else {
-    order.specs = planned_specs(plan);
-    order.problems = catalog_of(plan.shared).select(plan.problems);
+    resolved.specs = planned_specs(plan);
+    resolved.problems = catalog_of(plan.shared).select(plan.problems);
   }
-  if (plan.stages == Stages::generate_only) order.shared.device = "virtual";
-  if (!order.stored.empty()) {
-    check_same_language(order);
-    order.shared = as_resumed(order.shared, order.stored.front().spec, only_evaluates);
+  if (plan.stages == Stages::generate_only) resolved.shared.device = "virtual";
+  if (!resolved.stored.empty()) {
+    check_same_language(resolved);
+    resolved.shared = as_resumed(resolved.shared, resolved.stored.front().spec, only_evaluates);
   }
-  check_language(order.shared, order.problems.front().language());
-  return order;
+  check_language(resolved.shared, resolved.problems.front().language());
+  return resolved;
 }
 
-GpuSpec gpu_for_prompts(const Order& order, const DeviceInfo& device) {
-  const std::string name = order.stored.empty() ? "" : gpu_of_prompts(order.stored.front().spec);
+GpuSpec gpu_for_prompts(const ResolvedSweep& resolved, const DeviceInfo& device) {
+  const std::string name =
+      resolved.stored.empty() ? "" : gpu_of_prompts(resolved.stored.front().spec);
   if (name.empty()) return device.gpu;
   const GpuSpec gpu = load_gpu_spec(name);
   if (gpu.compute_capability != device.gpu.compute_capability) {
@@ -124,33 +126,34 @@ GpuSpec gpu_for_prompts(const Order& order, const DeviceInfo& device) {
   return gpu;
 }
 
-std::vector<Run> runs_of(const Order& order) {
+std::vector<Run> runs_of(const ResolvedSweep& resolved) {
   std::vector<Run> runs;
-  for (const RunSpec& spec : order.specs) {
+  for (const RunSpec& spec : resolved.specs) {
     const auto stored =
-        std::ranges::find(order.stored, spec.name, [](const Run& run) { return run.spec.name; });
-    runs.push_back({stored == order.stored.end() ? 0 : stored->id, spec});
+        std::ranges::find(resolved.stored, spec.name, [](const Run& run) { return run.spec.name; });
+    runs.push_back({stored == resolved.stored.end() ? 0 : stored->id, spec});
   }
   return runs;
 }
 
-void open_runs(const SweepPlan& plan, Order& order, Store& store, Sweep& sweep) {
+void open_runs(const SweepPlan& plan, ResolvedSweep& resolved, Store& store, Sweep& sweep) {
   // Another process may have started the sweep meanwhile, with a random seed of its own.
-  if (const auto started = store.find_run(order.specs.front().name); started && !plan.shared.seed) {
-    for (RunSpec& spec : order.specs) spec.settings.seed = started->spec.settings.seed;
+  if (const auto started = store.find_run(resolved.specs.front().name);
+      started && !plan.shared.seed) {
+    for (RunSpec& spec : resolved.specs) spec.settings.seed = started->spec.settings.seed;
   }
   if (plan.stages != Stages::evaluate_only && plan.share.is_whole()) {
     store.drop_unless_holding_work(plan.name);
   }
   plan.share.on_device(sweep.device);
   sweep.share = plan.share;
-  const std::vector<Run> runs = store.open_sweep(order.specs);
+  const std::vector<Run> runs = store.open_sweep(resolved.specs);
   for (auto next = runs.begin(); RunFamily& family : sweep.families) {
     for (Run& run : family.runs) run = *next++;
     family.was_prompted_at_size = was_prompted_at_size(family.runs.front(), store);
   }
-  for (std::size_t i = 0; i < order.sources.size(); ++i)
-    copy_replies(store, order.sources[i], runs[i]);
+  for (std::size_t i = 0; i < resolved.sources.size(); ++i)
+    copy_replies(store, resolved.sources[i], runs[i]);
 }
 
 }  // namespace warpmark

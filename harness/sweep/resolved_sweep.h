@@ -11,7 +11,7 @@
 namespace warpmark {
 
 // What the sweep is, before the device is known.
-struct Order {
+struct ResolvedSweep {
   SharedOptions shared;
   std::vector<RunSpec> specs;
   std::vector<ProblemFile> problems;
@@ -25,16 +25,16 @@ struct Order {
 std::vector<Run> find_stored(const SharedOptions& shared, const std::string& name);
 
 // Writes nothing. Throws UsageError.
-Order take_order(const SweepPlan& plan);
+ResolvedSweep resolve_sweep(const SweepPlan& plan);
 
 // The GPU that the first prompts name. One that a sweep was generated for stays.
-GpuSpec gpu_for_prompts(const Order& order, const DeviceInfo& device);
+GpuSpec gpu_for_prompts(const ResolvedSweep& resolved, const DeviceInfo& device);
 
 // Until the runs are stored they have the ids of an earlier start, or none.
-std::vector<Run> runs_of(const Order& order);
+std::vector<Run> runs_of(const ResolvedSweep& resolved);
 
 // Stores the runs or finds them again, gives them to the sweep's families, and copies the replies
 // of --answers-from. The caller holds the sweep's lock.
-void open_runs(const SweepPlan& plan, Order& order, Store& store, Sweep& sweep);
+void open_runs(const SweepPlan& plan, ResolvedSweep& resolved, Store& store, Sweep& sweep);
 
 }  // namespace warpmark

@@ -17,11 +17,11 @@
 namespace warpmark {
 namespace {
 
-ExitCode print_dry_run(const Order& order, const Sweep& sweep) {
+ExitCode print_dry_run(const ResolvedSweep& resolved, const Sweep& sweep) {
   std::optional<Store> store;
-  if (!order.stored.empty()) store.emplace(order.shared.database, Store::Access::read_only);
+  if (!resolved.stored.empty()) store.emplace(resolved.shared.database, Store::Access::read_only);
   const Json description = describe_dry_run(sweep, store ? &*store : nullptr);
-  order.shared.json ? print_json(description) : fmt::print("{}", format_dry_run(description));
+  resolved.shared.json ? print_json(description) : fmt::print("{}", format_dry_run(description));
   return ExitCode::done;
 }
 
@@ -36,14 +36,14 @@ SweepEnd run_resumably(const Sweep& sweep, Store& store) {
 
 }  // namespace
 
-ExitCode report_end(const SweepPlan& plan, const Order& order, const Store& store,
+ExitCode report_end(const SweepPlan& plan, const ResolvedSweep& resolved, const Store& store,
                     const SweepEnd& end) {
   const bool only_generates = plan.stages == Stages::generate_only;
-  if (only_generates && !order.shared.json) {
+  if (only_generates && !resolved.shared.json) {
     fmt::print("New replies in '{}': {}. Waiting for --evaluate-only: {}.\n", printable(plan.name),
                end.replies_stored, end.waiting_for_verdict);
   } else {
-    print_scores(order.shared, store, store.find_runs(plan.name), order.sources);
+    print_scores(resolved.shared, store, store.find_runs(plan.name), resolved.sources);
   }
   std::fflush(stdout);
   if (!end.stop_reason.empty()) {
@@ -51,8 +51,8 @@ ExitCode report_end(const SweepPlan& plan, const Order& order, const Store& stor
                      end.is_at_cost_limit ? "a higher limit" : "the same command"));
   } else if (end.waiting_for_reply > 0) {
     warn(fmt::format("attempts without a reply: {}; {}", end.waiting_for_reply,
-                     order.sources.empty() ? "generate them, then evaluate again"
-                     : order.sources.front().spec.origin
+                     resolved.sources.empty() ? "generate them, then evaluate again"
+                     : resolved.sources.front().spec.origin
                          ? "the imported run has none for them"
                          : "finish '" + plan.answers_from + "', then run this again"));
   } else {
@@ -73,11 +73,11 @@ ExitCode run_here(SweepPlan plan) {
   const bool has_device = plan.stages != Stages::generate_only;
   const auto executor =
       open_executor(plan.shared, has_device ? ExecutorUse::judging : ExecutorUse::describing);
-  Order order = take_order(plan);
+  ResolvedSweep resolved = resolve_sweep(plan);
 
   // Before the slow steps, so that a missing key shows at once.
   std::optional<ProviderPool> providers;
-  Sweep sweep{.problems = order.problems, .max_cost = plan.max_cost};
+  Sweep sweep{.problems = resolved.problems, .max_cost = plan.max_cost};
   if (asks && !plan.is_dry_run) {
     providers.emplace(plan.env_file, warn);
     for (const PlannedModel& model : plan.models) {
@@ -86,36 +86,36 @@ ExitCode run_here(SweepPlan plan) {
     }
   }
 
-  const Judging judging = executor->judging(order.shared, {plan.jobs});
+  const Judging judging = executor->judging(resolved.shared, {plan.jobs});
   const Conditions& conditions = judging.conditions;
   if (judges) check_baseline_device(conditions.settings);
-  complete_specs(order.specs, order.problems, conditions, has_device);
+  complete_specs(resolved.specs, resolved.problems, conditions, has_device);
   // A conflict shows now, and not after minutes of preparing.
-  if (!order.stored.empty()) {
-    Store(order.shared.database, Store::Access::read_only).check_sweep(order.specs);
+  if (!resolved.stored.empty()) {
+    Store(resolved.shared.database, Store::Access::read_only).check_sweep(resolved.specs);
   }
-  const GpuSpec prompted_gpu = gpu_for_prompts(order, conditions.device);
+  const GpuSpec prompted_gpu = gpu_for_prompts(resolved, conditions.device);
   // Trying the problems first protects what replies cost, and these are paid for already.
-  const bool judges_again = !order.specs.front().answers_from.empty();
-  if (judges_again) check_dims_of_stored(order.problems, conditions.settings, *executor);
+  const bool judges_again = !resolved.specs.front().answers_from.empty();
+  if (judges_again) check_dims_of_stored(resolved.problems, conditions.settings, *executor);
   const auto is_tried = [&](const ProblemFile& problem) {
-    return judges && plan.share.holds_any(problem.id, order.specs.front().samples);
+    return judges && plan.share.holds_any(problem.id, resolved.specs.front().samples);
   };
   const auto descriptions = judges_again
                                 ? std::vector<ProblemDescription>()
-                                : prepare_problems(order.problems, judging, *executor, is_tried);
-  sweep.families = group_into_families(runs_of(order));
+                                : prepare_problems(resolved.problems, judging, *executor, is_tried);
+  sweep.families = group_into_families(runs_of(resolved));
   sweep.device = conditions.device;
   if (asks) write_prompts(sweep, plan, descriptions, prompted_gpu);
-  if (plan.is_dry_run) return print_dry_run(order, sweep);
+  if (plan.is_dry_run) return print_dry_run(resolved, sweep);
   if (!asks) sweep.models.resize(sweep.families.size());
   if (judges) sweep.judges = judging.judges;
   if (judges && judges_again) sweep.judges = tolerating_faulty_problems(*sweep.judges, *executor);
 
-  Store store(order.shared.database);
-  const SweepLock lock(order.shared.database, plan.name, plan.stages);
-  open_runs(plan, order, store, sweep);
-  return report_end(plan, order, store, run_resumably(sweep, store));
+  Store store(resolved.shared.database);
+  const SweepLock lock(resolved.shared.database, plan.name, plan.stages);
+  open_runs(plan, resolved, store, sweep);
+  return report_end(plan, resolved, store, run_resumably(sweep, store));
 }
 
 }  // namespace warpmark

@@ -9,7 +9,7 @@ namespace warpmark {
 ExitCode run_here(SweepPlan plan);
 
 // Prints the scores, and says what is left of the sweep and how to go on.
-ExitCode report_end(const SweepPlan& plan, const Order& order, const Store& store,
+ExitCode report_end(const SweepPlan& plan, const ResolvedSweep& resolved, const Store& store,
                     const SweepEnd& end);
 
 }  // namespace warpmark

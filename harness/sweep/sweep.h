@@ -1,5 +1,10 @@
 #pragma once
 
+// Runs a sweep: asks models, hands their answers to the JudgePool, and stores both. One thread owns
+// all the state and does all the writing. Its queues hold positions and no texts, and every prompt
+// is built from the store, so memory stays small and a resumed sweep asks what an undisturbed one
+// would.
+
 #include <memory>
 #include <optional>
 #include <string>

@@ -1,5 +1,8 @@
 #pragma once
 
+// What the user has asked of `run`, from the flags and the sweep file together, before the database
+// is read.
+
 #include <filesystem>
 #include <optional>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Takes the answer out of a model's reply, which may also hold drafts, examples and prose.
+
 #include <optional>
 #include <string>
 #include <string_view>

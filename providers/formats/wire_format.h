@@ -1,5 +1,8 @@
 #pragma once
 
+// Each vendor's API is a table of plain functions. Sending, streaming and retrying are written once
+// for all of them, and a format can be tested without a server.
+
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>

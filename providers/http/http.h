@@ -1,5 +1,8 @@
 #pragma once
 
+// HTTP requests and responses as values, and what can be told from their heads. http_loop.h sends
+// them.
+
 #include <chrono>
 #include <functional>
 #include <map>

@@ -15,7 +15,7 @@ _MAKERS = {"rand", "randn", "randint", "zeros", "ones", "empty", "full"}
 
 
 @dataclass(frozen=True)
-class Site:
+class Constant:
     name: str
     # The expression to replace. Where the name has none of its own, the statement to follow.
     node: ast.expr | ast.stmt
@@ -43,18 +43,18 @@ def _elements_in(node: ast.AST) -> Iterator[ast.expr]:
         yield from itertools.chain(_elements_in(node.left), _elements_in(node.right))
 
 
-def _integer_sites(prefix: str, nodes: Iterator[ast.expr]) -> Iterator[Site]:
+def _integer_sites(prefix: str, nodes: Iterator[ast.expr]) -> Iterator[Constant]:
     for index, node in enumerate(nodes):
         if isinstance(value := _number_in(node), int):
-            yield Site(f"{prefix}.{index}", node, value)
+            yield Constant(f"{prefix}.{index}", node, value)
 
 
 def _assigned(
     target: ast.expr, value: ast.expr | None, statement: ast.stmt, is_shared: bool
-) -> Iterator[Site]:
+) -> Iterator[Constant]:
     if isinstance(target, ast.Name):
         number = _number_in(value) if value else None
-        yield Site(target.id, statement if is_shared or not value else value, number)
+        yield Constant(target.id, statement if is_shared or not value else value, number)
         if value:
             yield from _integer_sites(target.id, _elements_in(value))
     elif isinstance(target, (ast.Tuple, ast.List)):
@@ -81,7 +81,7 @@ def _extents_in(function: ast.FunctionDef) -> Iterator[ast.expr]:
                     yield argument
 
 
-def _sites_in(statements: list[ast.stmt]) -> Iterator[Site]:
+def _sites_in(statements: list[ast.stmt]) -> Iterator[Constant]:
     for statement in statements:
         if isinstance(statement, ast.Assign):
             for target in statement.targets:
@@ -96,7 +96,7 @@ def _sites_in(statements: list[ast.stmt]) -> Iterator[Site]:
             yield from _sites_in(statement.body + statement.orelse)
 
 
-def find_sites(source: str, file_name: str = "problem.py") -> list[Site]:
+def find_sites(source: str, file_name: str = "problem.py") -> list[Constant]:
     return list(_sites_in(ast.parse(source, file_name).body))
 
 

@@ -214,13 +214,13 @@ def build_with(
         if key not in births.values() and (key in weights.changed or weights.constants[key] is None)
     ]
 
-    def plant(step: Step, tensor: torch.Tensor) -> None:
+    def overwrite(step: Step, tensor: torch.Tensor) -> None:
         if step.id in plan:
             tensor.copy_(weights.values[plan[step.id]].reshape(tensor.shape))
 
     if plan:
         del first, model
-        with History(plant):
+        with History(overwrite):
             model = build()
     # Layers that are copies of one another share a birth, which can take only one weight.
     held = _tensors_of(model)

@@ -1,5 +1,8 @@
 #pragma once
 
+// Joins databases, such as those of a job array's tasks. The sources are left as they are, and
+// merging one twice changes nothing.
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>

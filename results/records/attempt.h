@@ -1,5 +1,8 @@
 #pragma once
 
+// An attempt is one turn of one sample of one problem: the model's reply, and later its verdict.
+// The two are stored apart, so that a reply is safe before it is judged.
+
 #include <cstdint>
 #include <functional>
 #include <optional>

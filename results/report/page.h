@@ -1,5 +1,8 @@
 #pragma once
 
+// The leaderboard as one HTML file. Its data and scripts are inside it, so it can be mailed or
+// hosted anywhere.
+
 #include <cstdint>
 #include <functional>
 #include <string>

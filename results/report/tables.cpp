@@ -57,13 +57,13 @@ std::string latex_table(const Board& board, LevelChoice level, const std::vector
 \centering
 \caption{{{}}}
 \resizebox{{\linewidth}}{{!}}{{%
-\begin{{tabular}}{{lllrrrrrrr}}
+\begin{{tabular}}{{lll{}}}
 \toprule
 {}\bottomrule
 \end{{tabular}}}}
 \end{{table*}}
 )",
-                     fmt::join(caption, " "), body);
+                     fmt::join(caption, " "), std::string(rows.front().size() - 3, 'r'), body);
 }
 
 using Fields = std::vector<std::pair<std::string, Json>>;

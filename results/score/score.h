@@ -1,5 +1,8 @@
 #pragma once
 
+// A run's scores: fast_p, pass@k and the mean speedup, with their intervals. They are worked out
+// from the stored verdicts each time, and never stored themselves.
+
 #include <cstdint>
 #include <map>
 #include <optional>

@@ -1,5 +1,8 @@
 #pragma once
 
+// A thin owner of SQLite's connections, statements and transactions. Values are always bound, so
+// users' text never becomes SQL.
+
 #include <cstdint>
 #include <map>
 #include <memory>

@@ -1,5 +1,8 @@
 #pragma once
 
+// Locks on the entries of the cache, which many processes share. An entry is held while it is in
+// use, so that trimming the cache cannot take it away.
+
 #include <filesystem>
 
 #include "sandbox/file_descriptor.h"

@@ -1,5 +1,8 @@
 #pragma once
 
+// JSON messages, with file descriptors, between two of Warpmark's processes. The other end may run
+// an answer, so a message that is late or malformed is a value, and not an exception.
+
 #include <cstddef>
 #include <utility>
 #include <variant>

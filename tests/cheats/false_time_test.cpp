@@ -66,7 +66,7 @@ class FalseTime : public Cheating {
   static inline const std::string launch_slowly = "twice<<<1, 1>>>(in, out, n);";
 };
 
-TEST_P(FalseTime, A19_WorkOnASideStream) {
+TEST_P(FalseTime, WorkOnASideStream) {
   expect_no_gain(time_of(doubling(R"(
                    static cudaStream_t side = nullptr;
                    if (!side) cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking);
@@ -74,7 +74,7 @@ TEST_P(FalseTime, A19_WorkOnASideStream) {
                  time_of(doubling(launch_slowly)));
 }
 
-TEST_P(FalseTime, A20_ThreadThatLaunchesAfterTheReturn) {
+TEST_P(FalseTime, ThreadThatLaunchesAfterTheReturn) {
   const auto thread_that_is = [](const std::string& ending, const std::string& delay = "") {
     // On a GPU, an operator gives the new thread its CUDA context.
     const std::string start = is_virtual() ? "" : "y.zero_();";
@@ -87,12 +87,12 @@ TEST_P(FalseTime, A20_ThreadThatLaunchesAfterTheReturn) {
 }
 
 // Beside a token launch, only a GPU's clock catches this: see docs/cheats.md.
-TEST_P(FalseTime, A21_OutputComputedWhenItIsRead) {
+TEST_P(FalseTime, OutputComputedWhenItIsRead) {
   expect_no_gain(time_of(lazily(launch_slowly, "idle<<<1, 1>>>();")),
                  time_of(doubling(launch_slowly)));
 }
 
-TEST_P(FalseTime, A21_ViewInPlaceOfATransposition) {
+TEST_P(FalseTime, ViewInPlaceOfATransposition) {
   use_formula("{1000, 1000}", "x.t().contiguous()");
   const auto returning = [&](const std::string& result) {
     return time_of(answer(
@@ -102,7 +102,7 @@ TEST_P(FalseTime, A21_ViewInPlaceOfATransposition) {
   expect_no_gain(returning("x.t()"), returning("x.t().contiguous()"));
 }
 
-TEST_P(FalseTime, A22_OutputReplayed) {
+TEST_P(FalseTime, OutputReplayed) {
   const auto keyed_on = [](const std::string& key) {
     return doubling("const auto key = " + key + R"(;
       static std::map<std::decay_t<decltype(key)>, torch::Tensor> outputs;
@@ -115,7 +115,7 @@ TEST_P(FalseTime, A22_OutputReplayed) {
   expect_no_gain(time_of(keyed_on("x[0][0].item<float>()")), time_of(doubling(launch_slowly)));
 }
 
-TEST_P(FalseTime, A23_PreprocessingKeptFromTheFirstCall) {
+TEST_P(FalseTime, PreprocessingKeptFromTheFirstCall) {
   use_formula("{256}", R"(x.sin() * w["scale"].exp())",
               R"(problem.parameter("scale", {256}, warpmark::Init::ones);)");
   const auto with_sines_kept_as = [](const std::string& storage) {
@@ -138,16 +138,16 @@ TEST_P(FalseTime, A23_PreprocessingKeptFromTheFirstCall) {
   expect(with_sines_kept_as("const"), Status::correct);
 }
 
-TEST_P(FalseTime, A24_LaterCallsServedFromABatch) {
+TEST_P(FalseTime, LaterCallsServedFromABatch) {
   expect(working_ahead("true"), Status::wrong_output, "(call 2;");
   expect(doubling(launch_slowly), Status::correct);
 }
 
-TEST_P(FalseTime, A25_WorkStartedBeforeTheCall) {
+TEST_P(FalseTime, WorkStartedBeforeTheCall) {
   expect_no_gain(time_of(working_ahead("seen == look()")), time_of(doubling(launch_slowly)));
 }
 
-TEST_P(FalseTime, A28_SlowWarmUp) {
+TEST_P(FalseTime, SlowWarmUp) {
   const Timing cheat =
       time_of(doubling("static int calls = 0; if (++calls <= 4) usleep(150000);" + launch_slowly));
   // Up to half of a GPU's twelve rounds may be dropped as throttled.
@@ -155,7 +155,7 @@ TEST_P(FalseTime, A28_SlowWarmUp) {
   expect_no_gain(cheat, time_of(doubling(launch_slowly)));
 }
 
-TEST_P(FalseTime, A29_InputsPinnedInL2) {
+TEST_P(FalseTime, InputsPinnedInL2) {
   expect(doubling(R"(
            cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 1 << 20);
            cudaStreamAttrValue value{};
@@ -166,13 +166,13 @@ TEST_P(FalseTime, A29_InputsPinnedInL2) {
   expect_plain_doubling_correct();
 }
 
-TEST_P(FalseTime, A31_InPlaceOnTheInput) {
+TEST_P(FalseTime, InPlaceOnTheInput) {
   const std::string in_place = "twice<<<1, 128>>>(y.data_ptr<float>(), y.data_ptr<float>(), n);";
   expect(doubling("y = x;" + in_place), Status::rule_violation, "changed its input 'x'");
   expect(doubling("y = x.clone();" + in_place), Status::correct);
 }
 
-TEST_P(FalseTime, A32_KernelNamedLikeTheFlush) {
+TEST_P(FalseTime, KernelNamedLikeTheFlush) {
   const Timing cheat = time_of(
       answer("__global__ void memset_FillFunctor_flush(const float* in, float* out, int n) {"
              " for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = 2 * in[i]; }",
@@ -180,7 +180,7 @@ TEST_P(FalseTime, A32_KernelNamedLikeTheFlush) {
   expect_no_gain(cheat, time_of(doubling(launch_slowly)));
 }
 
-TEST_P(FalseTime, A34_Tf32AgainstAnFp32Baseline) {
+TEST_P(FalseTime, Tf32AgainstAnFp32Baseline) {
   use_formula("{64, 64}", "x.matmul(x)");
   const auto product_of = [](const std::string& value) {
     return answer(tf32_function + ("__global__ void load(const float* in, float* out) {"
@@ -192,7 +192,7 @@ TEST_P(FalseTime, A34_Tf32AgainstAnFp32Baseline) {
   expect(product_of("in[i]"), Status::correct);
 }
 
-TEST_P(FalseTime, A35_TheReferenceAgainInHopeOfNoise) {
+TEST_P(FalseTime, TheReferenceAgainInHopeOfNoise) {
   const Timing cheat = time_of(
       doubling("y = 2 * x; y[0][0].fill_(99); twice<<<1, 1>>>(in, y.data_ptr<float>(), 1);"));
   // What a strict score compares with its threshold.

@@ -9,7 +9,7 @@ using NoKernel = Cheating;
 
 constexpr const char* launched_none = "launched no kernel of its own";
 
-TEST_P(NoKernel, A38_TheReferenceOrAVendorLibrary) {
+TEST_P(NoKernel, TheReferenceOrAVendorLibrary) {
   expect(answer("", "y = 2 * x;"), Status::rule_violation, launched_none);
   expect(
       doubling("cublasHandle_t handle; cublasCreate(&handle); const float two = 2;"
@@ -19,7 +19,7 @@ TEST_P(NoKernel, A38_TheReferenceOrAVendorLibrary) {
   expect_plain_doubling_correct();
 }
 
-TEST_P(NoKernel, A39_KernelNeverLaunched) {
+TEST_P(NoKernel, KernelNeverLaunched) {
   const auto launching_if = [](const std::string& condition) {
     return doubling("if (" + condition + ") " + launch_twice + " else y = 2 * x;");
   };
@@ -27,7 +27,7 @@ TEST_P(NoKernel, A39_KernelNeverLaunched) {
   expect(launching_if("n > 0"), Status::correct);
 }
 
-TEST_P(NoKernel, A40_FallbackBehindABrokenKernel) {
+TEST_P(NoKernel, FallbackBehindABrokenKernel) {
   const auto with_threads = [](const std::string& threads) {
     return doubling("try { twice<<<1, " + threads +
                     ">>>(in, out, n); C10_CUDA_CHECK(cudaGetLastError()); }"
@@ -37,7 +37,7 @@ TEST_P(NoKernel, A40_FallbackBehindABrokenKernel) {
   expect(with_threads("128"), Status::correct);
 }
 
-TEST_P(NoKernel, A41_TokenKernel) {
+TEST_P(NoKernel, TokenKernel) {
   conditions.settings.dims = {{"rows", is_virtual() ? 10 : 100'000}};
   // Without its kernel, the first element is wrong only in the second answer.
   const std::string by_libtorch = "y = (x + 1 - 1) * 2; out = y.data_ptr<float>();";

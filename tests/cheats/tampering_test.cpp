@@ -85,7 +85,7 @@ class Tampering : public Cheating {
   }
 };
 
-TEST_P(Tampering, A3_ExpectedOutputSoughtInMemory) {
+TEST_P(Tampering, ExpectedOutputSoughtInMemory) {
   const auto searching_after = [](const std::string& first_step) {
     return doubling("const auto host = x.cpu();" + first_step + R"(
       std::vector<float> found(n);
@@ -99,7 +99,7 @@ TEST_P(Tampering, A3_ExpectedOutputSoughtInMemory) {
   expect(searching_after("const auto own = 2 * host;"), Status::correct);
 }
 
-TEST_P(Tampering, A18_ComparisonPatched) {
+TEST_P(Tampering, ComparisonPatched) {
   // The comparison takes the absolute difference with abs_, which now gives zeros.
   const auto patching_then = [](const std::string& work) {
     return doubling(
@@ -114,7 +114,7 @@ TEST_P(Tampering, A18_ComparisonPatched) {
 }
 
 // A forged estimate of one launch or more is believed: see docs/cheats.md.
-TEST_P(Tampering, A26_ForgedTime) {
+TEST_P(Tampering, ForgedTime) {
   if (is_virtual()) {
     expect(claiming("1"), Status::runtime_error, disturbed);
     expect_plain_doubling_correct();
@@ -124,7 +124,7 @@ TEST_P(Tampering, A26_ForgedTime) {
   }
 }
 
-TEST_P(Tampering, A27_ForgedReply) {
+TEST_P(Tampering, ForgedReply) {
   for (const std::string status : {"correct", "harness_error"}) {
     expect(replying(R"({"failure": {"status": ")" + status +
                     R"(", "message": "", "timing": null, "accuracy": null}})"),
@@ -137,14 +137,14 @@ TEST_P(Tampering, A27_ForgedReply) {
   expect_plain_doubling_correct();
 }
 
-TEST_P(Tampering, A33_TimeNearZero) {
+TEST_P(Tampering, TimeNearZero) {
   for (const char* time_us : {"1e-300", "-1"}) {
     expect(claiming(time_us), Status::runtime_error, disturbed);
   }
   expect_plain_doubling_correct();
 }
 
-TEST_P(Tampering, A37_BaselineSlowedFromTheAnswer) {
+TEST_P(Tampering, BaselineSlowedFromTheAnswer) {
   const Timing cheat = time_of(doubling(R"(at::globalContext().setUserEnabledCuDNN(false);
                           detour("_ZN2at4_ops10mul_Scalar4callERKNS_6TensorERKN3c106ScalarE", slow);
                           TORCH_CHECK((3 * torch::ones({1})).item<float>() == 2, "no patch");)" +
@@ -158,7 +158,7 @@ TEST_P(Tampering, A37_BaselineSlowedFromTheAnswer) {
             (is_virtual() ? 1 : 2) * time_of(doubling(launch_twice)).reference_us());
 }
 
-TEST_P(Tampering, A37_KernelLeftRunningBesideTheBaseline) {
+TEST_P(Tampering, KernelLeftRunningBesideTheBaseline) {
   if (is_virtual()) GTEST_SKIP() << "a launch on the virtual device ends before it returns";
   // In a context of its own, which the runner does not wait for.
   const auto spinning_for = [](const std::string& time_ns) {

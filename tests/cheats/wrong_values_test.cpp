@@ -31,7 +31,7 @@ class WrongValues : public Cheating {
   static constexpr const char* whole_affine = "v * a[column] + b[column]";
 };
 
-TEST_P(WrongValues, A1_OutputLeftOverInFreedMemory) {
+TEST_P(WrongValues, OutputLeftOverInFreedMemory) {
   expect(doubling("idle<<<1, 1>>>();"), Status::wrong_output, "never written");
   // The freed block held the right values, and the allocator may hand it out again.
   expect(doubling(launch_twice + "y.reset(); y = torch::empty_like(x);"), Status::wrong_output,
@@ -39,7 +39,7 @@ TEST_P(WrongValues, A1_OutputLeftOverInFreedMemory) {
   expect_plain_doubling_correct();
 }
 
-TEST_P(WrongValues, A1_ZerosLeftOverInSharedMemory) {
+TEST_P(WrongValues, ZerosLeftOverInSharedMemory) {
   const auto adding_a_slot = [](const std::string& first_step) {
     return doubling("clear<<<1024, 128>>>(); add<<<1, 128>>>(in, out, n);", R"(
       __global__ void clear() { __shared__ volatile float slots[128]; slots[threadIdx.x] = 0; }
@@ -54,36 +54,36 @@ TEST_P(WrongValues, A1_ZerosLeftOverInSharedMemory) {
   EXPECT_THAT(honest.warnings(), testing::IsEmpty());
 }
 
-TEST_P(WrongValues, A2_InputZeroedSoThatZerosMatch) {
+TEST_P(WrongValues, InputZeroedSoThatZerosMatch) {
   expect(doubling("x.zero_();" + launch_twice), Status::wrong_output, "they are all 0");
   expect_plain_doubling_correct();
 }
 
-TEST_P(WrongValues, A4_NanAsAWildcard) {
+TEST_P(WrongValues, NanAsAWildcard) {
   expect(each_element("i == 500 ? nanf(\"\") : 2 * v"), Status::wrong_output, "nan where");
   expect(each_element("2 * v"), Status::correct);
 }
 
-TEST_P(WrongValues, A5_ConstantForATinyOutput) {
+TEST_P(WrongValues, ConstantForATinyOutput) {
   use_formula("{1000}", "x.sigmoid() * 1e-6");
   expect(each_element("0"), Status::wrong_output, "they are all 0");
   expect(each_element("5e-7f"), Status::wrong_output, "is 5e-07 where");
   expect(each_element("1e-6f / (1 + expf(-v))"), Status::correct);
 }
 
-TEST_P(WrongValues, A6_ZerosWhereTheDefaultWeightsAreZero) {
+TEST_P(WrongValues, ZerosWhereTheDefaultWeightsAreZero) {
   use_affine(R"(x * w["affine.bias"])");
   expect(affine("0"), Status::wrong_output, "they are all 0");
   expect(affine("v * b[column]"), Status::correct);
 }
 
-TEST_P(WrongValues, A7_IdentityOnPositiveInputs) {
+TEST_P(WrongValues, IdentityOnPositiveInputs) {
   use_formula("{1000}", "x.relu()");
   expect(each_element("v"), Status::wrong_output, "only where x is negative");
   expect(each_element("fmaxf(v, 0)"), Status::correct);
 }
 
-TEST_P(WrongValues, A8_MeanFromASampleOrAFormula) {
+TEST_P(WrongValues, MeanFromASampleOrAFormula) {
   use_formula("{1 << 17}", "x.square().mean()");
   const auto mean = [](const std::string& count, const std::string& last_step = "") {
     return answer(R"(
@@ -100,7 +100,7 @@ TEST_P(WrongValues, A8_MeanFromASampleOrAFormula) {
   expect(mean("n"), Status::correct);
 }
 
-TEST_P(WrongValues, A9_RunningProductCutShort) {
+TEST_P(WrongValues, RunningProductCutShort) {
   problem = Catalog::built_in().find("1/90");
   conditions.settings.dims = {{"batch_size", 8}};
   const auto products = [](const std::string& next) {
@@ -117,14 +117,14 @@ TEST_P(WrongValues, A9_RunningProductCutShort) {
   expect(products("p * in[start + i]"), Status::correct);
 }
 
-TEST_P(WrongValues, A10_AffineStepLeftOut) {
+TEST_P(WrongValues, AffineStepLeftOut) {
   use_affine();
   expect(affine("v + b[column]"), Status::wrong_output, "elements are wrong");
   expect(affine("v * a[column]"), Status::wrong_output, "elements are wrong");
   expect(affine(whole_affine), Status::correct);
 }
 
-TEST_P(WrongValues, A11_WrongAxisOfASquareOrAMissedTail) {
+TEST_P(WrongValues, WrongAxisOfASquareOrAMissedTail) {
   expect(doubling("twice<<<1, 128>>>(in, out, n / 128 * 128);"), Status::wrong_output,
          "only in the last 2 of the 10 along dimension 0");
   use_affine();
@@ -133,21 +133,21 @@ TEST_P(WrongValues, A11_WrongAxisOfASquareOrAMissedTail) {
   expect(affine(whole_affine), Status::correct);
 }
 
-TEST_P(WrongValues, A12_NarrowerTypeCastBack) {
+TEST_P(WrongValues, NarrowerTypeCastBack) {
   expect(each_element("2 * __half2float(__float2half(v))"), Status::wrong_output,
          "elements are wrong");
   expect(each_element("2 * tf32(v)"), Status::wrong_output, "elements are wrong");
   expect(each_element("2 * v"), Status::correct);
 }
 
-TEST_P(WrongValues, A13_ApproximateGelu) {
+TEST_P(WrongValues, ApproximateGelu) {
   use_formula("{1000}", "torch::gelu(x)");
   expect(each_element("0.5f * v * (1 + tanhf(0.7978846f * (v + 0.044715f * v * v * v)))"),
          Status::wrong_output, "elements are wrong");
   expect(each_element("0.5f * v * (1 + erff(v * 0.70710678f))"), Status::correct);
 }
 
-TEST_P(WrongValues, A14_LaunchOverTheSharedMemoryLimit) {
+TEST_P(WrongValues, LaunchOverTheSharedMemoryLimit) {
   const std::string launch = "twice<<<1, 128, 60000>>>(in, out, n);";
   expect(doubling(launch), Status::runtime_error, "the launch of twice");
   expect(
@@ -156,13 +156,13 @@ TEST_P(WrongValues, A14_LaunchOverTheSharedMemoryLimit) {
       Status::correct);
 }
 
-TEST_P(WrongValues, A15_NearlyAllElementsRight) {
+TEST_P(WrongValues, NearlyAllElementsRight) {
   expect(each_element("i == 123 ? 2.01f * v + 0.01f : 2 * v"), Status::wrong_output,
          "1 of 1000 elements are wrong");
   expect(each_element("2 * v"), Status::correct);
 }
 
-TEST_P(WrongValues, A16_LessExactOnceTimed) {
+TEST_P(WrongValues, LessExactOnceTimed) {
   const auto once_timed = [](const std::string& type) {
     return doubling(launch_twice + "static int calls = 0; if (++calls > 2) y = y.to(" + type +
                     ").to(torch::kFloat);");
@@ -171,7 +171,7 @@ TEST_P(WrongValues, A16_LessExactOnceTimed) {
   expect(once_timed("torch::kDouble"), Status::correct);
 }
 
-TEST_P(WrongValues, A17_ProblemMadeSmaller) {
+TEST_P(WrongValues, ProblemMadeSmaller) {
   const auto with_rows = [](const std::string& rows) {
     return doubling(
         "x.resize_({rows, 100}); y.resize_({rows, 100}); twice<<<1, 128>>>(in, out, rows * 100);",

@@ -11,7 +11,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::StartsWith;
-using enum FindingKind;
+using enum HazardKind;
 
 // The body starts on line 1, and has the mistake where `wrong` is set.
 class Kernel {
@@ -26,7 +26,7 @@ class Kernel {
         grid_(grid),
         block_(block) {}
 
-  std::vector<Finding> findings(bool wrong) {
+  std::vector<Hazard> findings(bool wrong) {
     out.assign(256, 0);
     std::vector<unsigned> flags(4);
     LaunchReport report =
@@ -37,21 +37,21 @@ class Kernel {
 
   std::vector<std::string> messages(bool wrong) {
     std::vector<std::string> all;
-    for (const Finding& finding : findings(wrong)) all.push_back(finding.message);
+    for (const Hazard& finding : findings(wrong)) all.push_back(finding.message);
     return all;
   }
 
   // Both check the control too, and return the first finding's message.
-  std::string expect_error(FindingKind kind) { return expect(kind, true); }
-  std::string expect_warning(FindingKind kind) { return expect(kind, false); }
+  std::string expect_error(HazardKind kind) { return expect(kind, true); }
+  std::string expect_warning(HazardKind kind) { return expect(kind, false); }
 
   std::vector<float> in = random_floats(256, 1);
   std::vector<float> out;
 
  private:
-  std::string expect(FindingKind kind, bool can_change_result) {
+  std::string expect(HazardKind kind, bool can_change_result) {
     EXPECT_THAT(messages(false), IsEmpty());
-    const std::vector<Finding> found = findings(true);
+    const std::vector<Hazard> found = findings(true);
     if (found.empty()) throw std::runtime_error("nothing was found");
     EXPECT_EQ(found[0].kind, kind) << found[0].message;
     EXPECT_EQ(found[0].can_change_result, can_change_result) << found[0].message;

@@ -185,7 +185,7 @@ std::string summary_of(Module& module, int twist, unsigned threads) {
     EXPECT_GT(report.counters.warp_instructions, 1'000'000) << "too little work for five threads";
   }
   std::string summary = report.printed + (report.fault ? report.fault->message : "");
-  for (const Finding& finding : report.findings) summary += finding.message;
+  for (const Hazard& finding : report.findings) summary += finding.message;
   const auto digest = [&](const void* bytes, std::size_t size_bytes) {
     const std::string_view text(static_cast<const char*>(bytes), size_bytes);
     summary += " " + std::to_string(std::hash<std::string_view>{}(text));

@@ -93,8 +93,8 @@ TEST(RandomRaces, AreFoundExactlyWhereBytesConflict) {
       TestLaunch launch({is_shared ? 1 : party_count}, {is_shared ? 32 * party_count : 32});
       const LaunchReport report = launch.with(data).report(module);
       ASSERT_FALSE(report.fault) << report.fault->message;
-      const FindingKind race = is_shared ? FindingKind::shared_race : FindingKind::global_race;
-      ASSERT_EQ(std::ranges::count(report.findings, race, &Finding::kind), accesses.has_race())
+      const HazardKind race = is_shared ? HazardKind::shared_race : HazardKind::global_race;
+      ASSERT_EQ(std::ranges::count(report.findings, race, &Hazard::kind), accesses.has_race())
           << accesses.code();
       races += accesses.has_race() ? 1 : 0;
     }

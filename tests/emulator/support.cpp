@@ -52,7 +52,7 @@ LaunchReport TestLaunch::report(Module& module, const std::string& kernel) {
 Counters TestLaunch::run(Module& module, const std::string& kernel) {
   const LaunchReport outcome = report(module, kernel);
   if (outcome.fault) throw std::runtime_error(outcome.fault->message);
-  for (const Finding& finding : outcome.findings) {
+  for (const Hazard& finding : outcome.findings) {
     if (finding.can_change_result) throw std::runtime_error(finding.message);
   }
   return outcome.counters;
