@@ -26,17 +26,21 @@ set(WARPMARK_LIBEXEC_DIR "${PROJECT_BINARY_DIR}/libexec")
 set(WARPMARK_SHARE_DIR "${PROJECT_BINARY_DIR}/share/warpmark")
 file(MAKE_DIRECTORY "${WARPMARK_SHARE_DIR}")
 
+# Configures again when a file comes or goes beside these. A glob's own CONFIGURE_DEPENDS would leave
+# no build up to date, and scripts/run would say so each time.
+function(warpmark_watch_folders_of)
+  list(TRANSFORM ARGN REPLACE "[^/]+$" "." OUTPUT_VARIABLE folders)
+  list(REMOVE_DUPLICATES folders)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folders})
+endfunction()
+
 # Without SOURCES, it has every .cpp file in and below the current folder, except programs' mains and
 # what matches EXCEPT.
 function(warpmark_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;EXCEPT;PUBLIC;PRIVATE" ${ARGN})
   if(NOT ARG_SOURCES)
     file(GLOB_RECURSE ARG_SOURCES RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-    # A new file changes its folder's time. CONFIGURE_DEPENDS would leave no build up to date.
-    set(folders ${ARG_SOURCES})
-    list(TRANSFORM folders REPLACE "[^/]+$" ".")
-    list(REMOVE_DUPLICATES folders)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folders})
+    warpmark_watch_folders_of(${ARG_SOURCES})
   endif()
   foreach(pattern "(^|_)main\\.cpp$" ${ARG_EXCEPT})
     list(FILTER ARG_SOURCES EXCLUDE REGEX "${pattern}")
