@@ -56,6 +56,8 @@ struct KernelLaunch {
   // Its blocks are all resident at once, and may wait for each other.
   bool is_cooperative = false;
   ImageIndex image = 0;
+  // Its lines are in the answer's Python, and its compiler has planned its shared memory.
+  bool is_triton = false;
 };
 
 // Lets another process on the same device open a SharedBuffer.

@@ -65,6 +65,11 @@ struct Launch {
   std::optional<std::byte> garbage;
   // Costs a screen on every region.
   bool reports_accesses = false;
+  // What messages call the file of the answer's lines.
+  std::string_view source_name = "answer.cu";
+  // For code whose use of shared memory a compiler has planned, such as Triton's. Only its bounds
+  // are checked, since the author could do nothing about a hazard there.
+  bool trusts_shared_memory = false;
 };
 
 enum class InstructionClass : std::uint8_t {

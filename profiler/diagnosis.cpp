@@ -120,6 +120,7 @@ void complete(KernelProfile& kernel, const ResourcesByKernel& own_kernels, const
   kernel.is_own = own != own_kernels.end();
   const KernelResources resources = kernel.is_own ? own->second : KernelResources();
   if (kernel.is_own) kernel.registers = resources.registers_per_thread;
+  kernel.is_own |= kernel.is_triton;
   kernel.spill_store_bytes = static_cast<std::uint32_t>(resources.spill_store_bytes);
   kernel.spill_load_bytes = static_cast<std::uint32_t>(resources.spill_load_bytes);
   const Occupancy occupancy = occupancy_of(

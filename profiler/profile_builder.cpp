@@ -134,7 +134,8 @@ void ProfileBuilder::add(const EmulatedWork& work, double time_us) {
                        .counters = as_profiled(counted),
                        .memory_bytes = counted.footprint_bytes,
                        .flops = counted.flops,
-                       .tensor_core_flops = counted.tensor_core_flops};
+                       .tensor_core_flops = counted.tensor_core_flops,
+                       .is_triton = work.is_triton};
   for (std::size_t i = 0; i < counted.instruction_mix.size(); ++i) {
     if (counted.instruction_mix[i] == 0) continue;
     const std::string name(emulator::name_of(static_cast<emulator::InstructionClass>(i)));

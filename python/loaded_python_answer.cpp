@@ -9,6 +9,7 @@
 #include "python/extension_module.h"
 #include "python/interpreter.h"
 #include "python/problem_code.h"
+#include "python/triton_device.h"
 #include "python/virtual_cuda.h"
 
 namespace warpmark {
@@ -59,6 +60,7 @@ class LoadedPythonAnswer final : public LoadedAnswer {
     answer_.attr("start")(
         weights_seed, py::arg("is_virtual") = runtime.device().driver_version().empty(),
         py::arg("is_probe") = is_memory_hollow(),
+        py::arg("triton_device") = triton_device_for(runtime),
         py::arg("count_launches") = py::cpp_function([&runtime] { return runtime.launches(); }),
         py::arg("stop_poisoning") =
             py::cpp_function([&runtime] { runtime.poison_allocations(false); }));

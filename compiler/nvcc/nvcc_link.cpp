@@ -35,7 +35,7 @@ bool is_cuda_call(std::string_view name) {
 bool is_call_for_nvcc(std::string_view name) {
   return is_one_of(name,
                    {"__cudaRegisterFunction", "__cudaRegisterVar", "__cudaPushCallConfiguration",
-                    "__cudaPopCallConfiguration", "__cudaGetKernel", "cudaLaunchKernelExC"});
+                    "__cudaPopCallConfiguration", "__cudaGetKernel"});
 }
 
 // A function that only a CUDA build of LibTorch has. Our stand-ins are all inline.

@@ -34,11 +34,13 @@ WARPMARK_DEFINE_JSON(OperatorProfile, name, calls, flops, bytes)
 void to_json(Json& json, const KernelProfile& kernel) {
   required::to_json(json, kernel);
   json["counters"] = or_null(kernel.counters);
+  if (kernel.is_triton) json["is_triton"] = true;
 }
 
 void from_json(const Json& json, KernelProfile& kernel) {
   required::from_json(json, kernel);
   kernel.counters = optional_field<KernelCounters>(json, "counters");
+  kernel.is_triton = json.value("is_triton", false);
 }
 
 void to_json(Json& json, const OperatorProfile& op) {

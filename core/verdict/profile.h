@@ -77,6 +77,8 @@ struct KernelProfile {
   // The worst few by each measure, in the order of the file.
   std::vector<LineProfile> lines;
   std::string diagnosis;
+  // Its lines are then those of the answer's Python. Only the virtual device tells.
+  bool is_triton = false;
 
   std::uint64_t blocks() const { return std::uint64_t{grid[0]} * grid[1] * grid[2]; }
   std::uint32_t threads_per_block() const { return block[0] * block[1] * block[2]; }

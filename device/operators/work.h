@@ -23,6 +23,7 @@ struct EmulatedWork {
   std::size_t dynamic_shared_bytes = 0;
   std::vector<emulator::LineCounters> lines;
   ImageIndex image = 0;
+  bool is_triton = false;
   // The device does not know these, and leaves them to whoever takes the work.
   KernelResources resources;
 };

@@ -60,9 +60,13 @@ DeviceResult AnswerRuntime::add_image(DeviceImage image, const std::string& cubi
 std::optional<ImageIndex> AnswerRuntime::image_of(const void* host_address) const {
   Dl_info place{};
   if (dladdr(host_address, &place) == 0) return std::nullopt;
+  return image_named(place.dli_fname);
+}
+
+std::optional<ImageIndex> AnswerRuntime::image_named(const std::string& host_library) const {
   const std::scoped_lock lock(images_mutex_);
   for (ImageIndex image = 0; image < images_.size(); ++image) {
-    if (images_[image].host_library == place.dli_fname) return image;
+    if (images_[image].host_library == host_library) return image;
   }
   return std::nullopt;
 }

@@ -57,6 +57,7 @@ class AnswerRuntime {
   DeviceResult add_image(DeviceImage image, const std::string& cubin, const std::string& ptx);
   // The image of the library that holds this function or variable.
   std::optional<ImageIndex> image_of(const void* host_address) const;
+  std::optional<ImageIndex> image_named(const std::string& host_library) const;
   KernelResources resources_of(ImageIndex image, const std::string& kernel) const;
   // The mangled names, in all images.
   std::set<std::string> kernel_names() const;

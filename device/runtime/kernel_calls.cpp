@@ -70,6 +70,34 @@ cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 bl
   return launch_at(__func__, function, arguments, launch);
 }
 
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
+                                void** arguments) {
+  KernelLaunch launch{
+      {}, config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream};
+  for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+    const auto& cluster = attribute.val.clusterDim;
+    switch (attribute.id) {
+      case cudaLaunchAttributeCooperative:
+        launch.is_cooperative = attribute.val.cooperative != 0;
+        break;
+      // These allow a kernel to start sooner, and CUDA too is free to wait.
+      case cudaLaunchAttributeIgnore:
+      case cudaLaunchAttributePriority:
+      case cudaLaunchAttributeProgrammaticStreamSerialization:
+        break;
+      default:
+        const bool is_cluster = attribute.id == cudaLaunchAttributeClusterDimension;
+        if (is_cluster && cluster.x * cluster.y * cluster.z == 1) break;
+        const std::string lacked =
+            is_cluster ? "launches in clusters"
+                       : fmt::format("launch attribute {}", static_cast<int>(attribute.id));
+        return record_call(__func__,
+                           DeviceError{cudaErrorNotSupported, "Warpmark lacks " + lacked, true});
+    }
+  }
+  return launch_at(__func__, function, arguments, launch);
+}
+
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
   return with_kernel(__func__, function, [&](const auto& /*signature*/, KernelLimits& limits) {
     *attributes = limits.attributes();

@@ -76,27 +76,6 @@ cudaError_t warpmark_cudaGetKernel(const void** handle, const void* host_functio
   return cudaSuccess;
 }
 
-cudaError_t warpmark_cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
-                                         void** arguments) {
-  bool is_cooperative = false;
-  for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
-    if (attribute.id == cudaLaunchAttributeCooperative) {
-      is_cooperative = attribute.val.cooperative != 0;
-    } else if (attribute.id != cudaLaunchAttributeIgnore &&
-               attribute.id != cudaLaunchAttributePriority &&
-               // Lets a kernel start before the last has ended, which it never has to.
-               attribute.id != cudaLaunchAttributeProgrammaticStreamSerialization) {
-      return record_missing("cudaLaunchKernelEx",
-                            fmt::format("attribute {}", static_cast<int>(attribute.id)));
-    }
-  }
-  return is_cooperative
-             ? cudaLaunchCooperativeKernel(function, config->gridDim, config->blockDim, arguments,
-                                           config->dynamicSmemBytes, config->stream)
-             : cudaLaunchKernel(function, config->gridDim, config->blockDim, arguments,
-                                config->dynamicSmemBytes, config->stream);
-}
-
 // Takes the place of any other call.
 cudaError_t warpmark_cudaMissingCall(const char* call) { return record_missing(call, "this call"); }
 

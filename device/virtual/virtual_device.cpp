@@ -148,7 +148,9 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
       .is_cooperative = launch.is_cooperative,
       .settles_races_in_step = protocol_ != Protocol::strict,
       .garbage = varies_garbage ? std::optional(std::byte{garbage_byte().load()}) : std::nullopt,
-      .reports_accesses = order().is_followed()};
+      .reports_accesses = order().is_followed(),
+      .source_name = launch.is_triton ? "answer.py" : "answer.cu",
+      .trusts_shared_memory = launch.is_triton};
   taints().follow(image, launch.kernel, emulated);
   emulator::LaunchReport report = is_memory_hollow() ? sample(image, launch.kernel, emulated)
                                                      : image.run(launch.kernel, emulated);
@@ -157,7 +159,10 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
     fault_ = as_device_error(*report.fault);
     note_first_error();
   }
-  note_findings(launch.kernel, report.findings);
+  // Triton has several threads store one value, which is harmless and not its author's doing.
+  if (launch.is_triton)
+    std::erase_if(report.findings, [](const auto& found) { return !found.can_change_result; });
+  note_findings(launch.kernel, emulated.source_name, report.findings);
   if (!report.fault) {
     if (emulated.reports_accesses) {
       order().issue(launch.stream, "the kernel " + demangle(launch.kernel),
@@ -165,7 +170,7 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
     }
     note_work(EmulatedWork{emulated.grid.volume(), report.counters, launch.kernel, emulated.grid,
                            emulated.block, launch.dynamic_shared_bytes, std::move(report.lines),
-                           launch.image});
+                           launch.image, launch.is_triton});
   }
   return std::nullopt;
 }
@@ -185,7 +190,7 @@ emulator::LaunchReport VirtualDevice::sample(emulator::Module& image, const std:
   return std::move(report.launch);
 }
 
-void VirtualDevice::note_findings(const std::string& kernel,
+void VirtualDevice::note_findings(const std::string& kernel, std::string_view file,
                                   const std::vector<emulator::Hazard>& findings) {
   for (const emulator::Hazard& finding : findings) {
     const bool is_followed = finding.can_change_result && protocol_ == Protocol::strict;
@@ -193,7 +198,7 @@ void VirtualDevice::note_findings(const std::string& kernel,
     if (warned_of_.size() < max_warnings &&
         warned_of_.emplace(kernel, finding.kind, finding.source_line).second) {
       warnings_.push_back({kind_of(finding), is_followed ? finding.description : finding.message,
-                           finding.source_line == 0 ? "" : "answer.cu", finding.source_line});
+                           std::string(finding.source_line == 0 ? "" : file), finding.source_line});
     }
   }
 }
@@ -221,6 +226,15 @@ void VirtualDevice::begin_call() {
 std::vector<CallStep> VirtualDevice::take_work() {
   const auto locked = VirtualMemory::lock();
   return std::exchange(work_, {});
+}
+
+std::optional<EmulatedWork> VirtualDevice::take_last_launch() {
+  const auto locked = VirtualMemory::lock();
+  auto* last = work_.empty() ? nullptr : std::get_if<EmulatedWork>(&work_.back());
+  if (last == nullptr) return std::nullopt;
+  EmulatedWork launch = std::move(*last);
+  work_.pop_back();
+  return launch;
 }
 
 std::vector<Finding> VirtualDevice::take_warnings() {

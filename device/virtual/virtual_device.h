@@ -62,6 +62,8 @@ class VirtualDevice final : public Device {
   void begin_call();
   // What has run since the last call, without LibTorch's operators.
   std::vector<CallStep> take_work();
+  // For a launch that is only tried out, and so is no part of the call.
+  std::optional<EmulatedWork> take_last_launch();
   // Whether VirtualMemory knows the most that the sampled launches can have written.
   bool knows_what_was_written() const { return knows_what_was_written_; }
 
@@ -73,7 +75,8 @@ class VirtualDevice final : public Device {
                                 const emulator::Launch& launch);
   DeviceResult add_block(void*& address, std::size_t size_bytes);
   DeviceResult remove_block(void* address);
-  void note_findings(const std::string& kernel, const std::vector<emulator::Hazard>& findings);
+  void note_findings(const std::string& kernel, std::string_view file,
+                     const std::vector<emulator::Hazard>& findings);
   void note_work(EmulatedWork work);
   void note_work(HostWork work);
 

@@ -49,7 +49,7 @@ void observe_exchange(Warp& warp, const Access& access, const Region& region,
   block.host_thread.evidence.observe(
       {HazardKind::warp_synchronous, line}, Weight::harmless, block.number, [&] {
         return message_at(
-            line,
+            block.launch, line,
             fmt::format("warp-synchronous code: {} {} reads what {} wrote to {}, with no "
                         "__syncwarp between",
                         block_name(block.launch, block.number), warp.thread_name(exchange.lane),

@@ -47,7 +47,7 @@ WARPMARK_INLINE void record_shared(Warp& warp, const Access& access, Tally& tall
     tally.joined_wavefronts += warp.repeats * wavefronts.actual;
 
   const HostThread& host_thread = warp.block.host_thread;
-  if (host_thread.is_sampled()) return;
+  if (host_thread.is_sampled() || host_thread.launch.trusts_shared_memory) return;
   check_granules(host_thread, region, reach.size_bytes, host_thread.plan.shared_granule_shift);
   SharedScreen& screen = warp.block.shared.screen;
   bool is_clear = true;

@@ -208,7 +208,7 @@ void BlockRunner::fail_deadlock() {
                   [&](Warp& warp, const Instruction& instruction, int lane) {
                     if (elsewhere || &instruction == &cause) return;
                     const std::string position =
-                        source_position(warp.source_line(instruction, lane));
+                        source_position(context_.launch, warp.source_line(instruction, lane));
                     elsewhere = fmt::format("while {} waits at {}{}{}", warp.thread_name(lane),
                                             describe_wait(instruction),
                                             position.empty() ? "" : " at ", position);

@@ -23,7 +23,6 @@ class BlockRunner {
   // False if the block has not ended, but seems to wait for another block. Throws Stop at a fault.
   bool run(U64 instruction_budget);
 
-  U64 instructions_executed() const { return instructions_executed_; }
   // Of the instruction budget.
   U64 spent() const {
     return instructions_executed_ + context_.tensor_core_flops / tensor_core_flops_per_instruction;

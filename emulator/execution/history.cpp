@@ -34,12 +34,12 @@ const Visit& winner_of(const GranuleHistory& granule) {
 std::string race_message(const Launch& launch, const Region& region, U64 offset, const Visit& visit,
                          std::string_view verb, const Visit& write, bool lacks_only_fence = false) {
   const bool is_in_block = region.space == Space::shared || visit.block == write.block;
-  const std::string position = source_position(write.source_line);
+  const std::string position = source_position(launch, write.source_line);
   const char* missing = is_in_block        ? "barrier"
                         : lacks_only_fence ? "__threadfence"
                                            : "synchronisation";
   return message_at(
-      visit.source_line,
+      launch, visit.source_line,
       fmt::format(
           "race between {}: {} {} {} byte {} of {}, which {}{} writes{}{} with no {} between",
           is_in_block ? "warps" : "blocks", block_name(launch, visit.block),
@@ -143,7 +143,7 @@ std::string HistoryCheck::describe_race(const Visit& visit, std::string_view ver
 }
 
 std::string HistoryCheck::describe_read(std::string_view what, std::string_view detail) const {
-  return message_at(visit_.source_line,
+  return message_at(host_thread_.launch, visit_.source_line,
                     fmt::format("{}: {} {} reads byte {} of {}, {}", what,
                                 block_name(host_thread_.launch, visit_.block),
                                 thread_name(host_thread_.launch, visit_.thread),

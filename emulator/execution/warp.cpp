@@ -59,7 +59,7 @@ std::string Warp::thread_name(int lane) const {
 void Warp::fail(const Instruction& instruction, int lane, FaultKind kind, std::string_view what,
                 std::string_view detail) const {
   throw Stop(kind,
-             message_at(source_line(instruction, lane),
+             message_at(block.launch, source_line(instruction, lane),
                         fmt::format("{} by {} {}{}{}", what, block_name(block.launch, block.number),
                                     thread_name(lane), detail.empty() ? "" : ", ", detail)),
              &instruction);

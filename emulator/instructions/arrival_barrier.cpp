@@ -1,5 +1,4 @@
-// mbarrier, the barrier in shared memory behind cuda::barrier and cuda::pipeline, and the bulk
-// copies into shared memory whose bytes it counts.
+// mbarrier, the barrier in shared memory behind cuda::barrier and cuda::pipeline.
 
 #include <cstring>
 
@@ -58,33 +57,6 @@ void arrive(Warp& warp, const Instruction& instruction, LaneMask mask) {
     state.awaited_bytes += (*warp.rows(instruction.sources[1]))[lane];
     state.end_phase_if_complete();
     std::memcpy(pointers[lane], &state, sizeof(state));
-  }
-}
-
-// The bytes move at once, as the thread's own writes, which the barrier then hands on. Source 0 is
-// their number; source 1 and the variant are the barrier's address.
-void copy_in_bulk(Warp& warp, const Instruction& instruction, LaneMask mask) {
-  constexpr U32 piece_bytes = 16;
-  const Address barrier{instruction.sources[1], false, Space::shared, instruction.variant};
-  for (const int lane : Lanes(mask)) {
-    const U32 size_bytes = (*warp.rows(instruction.sources[0]))[lane];
-    Address from = instruction.source_address;
-    Address to = instruction.address;
-    LaneBytes values{};
-    for (U64 copied_bytes = 0; copied_bytes < size_bytes; copied_bytes += piece_bytes) {
-      const Access read{instruction, from, AccessKind::read, piece_bytes};
-      std::memcpy(values[lane].data(), resolve(warp, read, lane_bit(lane))[lane], piece_bytes);
-      write_lanes(warp, {instruction, to, AccessKind::write, piece_bytes}, lane_bit(lane), values);
-      from.offset_bytes += piece_bytes;
-      to.offset_bytes += piece_bytes;
-    }
-    const Access update{instruction, barrier, AccessKind::atomic, sizeof(State)};
-    std::byte* place = resolve(warp, update, lane_bit(lane))[lane];
-    State state;
-    std::memcpy(&state, place, sizeof(state));
-    state.awaited_bytes -= size_bytes;
-    state.end_phase_if_complete();
-    std::memcpy(place, &state, sizeof(state));
   }
 }
 
@@ -163,18 +135,15 @@ void decode_arrival_after_copies(Decoder& decoder) {
       decoder.take("noinc") ? arrive_after_copies<true> : arrive_after_copies<false>;
 }
 
-// A block is a cluster of its own.
-void decode_bulk_copy(Decoder& decoder) {
-  Instruction& instruction = decoder.instruction;
-  require(decoder.take("mbarrier::complete_tx::bytes") && decoder.take("global"));
-  decoder.take_one({"shared::cluster", "shared::cta"});
-  instruction.address = decoder.next_address(Space::shared);
-  instruction.source_address = decoder.next_address(Space::global);
-  instruction.sources[0] = decoder.source(decoder.next_operand(), b32_type);
-  const Address barrier = decoder.next_address(Space::shared);
-  instruction.sources[1] = barrier.base;
-  instruction.variant = static_cast<U32>(barrier.offset_bytes);
-  instruction.execute = copy_in_bulk;
+void deliver_bytes(Warp& warp, const Instruction& copy, const Address& barrier, int lane,
+                   U32 size_bytes) {
+  std::byte* place =
+      resolve(warp, {copy, barrier, AccessKind::atomic, sizeof(State)}, lane_bit(lane))[lane];
+  State state;
+  std::memcpy(&state, place, sizeof(state));
+  state.awaited_bytes -= size_bytes;
+  state.end_phase_if_complete();
+  std::memcpy(place, &state, sizeof(state));
 }
 
 void add_arrival_barrier_opcodes(OpcodeTable& table) { table["mbarrier"] = decode_mbarrier; }

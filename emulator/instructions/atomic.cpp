@@ -1,5 +1,6 @@
 // atom and red. Lanes take their turns in order, so sums of floats repeat exactly.
 
+#include <algorithm>
 #include <cstring>
 
 #include "emulator/execution/host_thread.h"
@@ -11,6 +12,7 @@
 namespace warpmark::emulator {
 namespace {
 
+constexpr U8 max_elements = 8;
 // For each host thread.
 constexpr std::size_t max_deferred_updates = 1 << 21;
 
@@ -102,13 +104,17 @@ void update_memory(Warp& warp, const Instruction& instruction, LaneMask mask) {
   const U32 size_bytes = sizeof(Bits) * instruction.element_count;
   const LanePointers pointers =
       resolve(warp, {instruction, instruction.address, AccessKind::atomic, size_bytes}, mask);
+  const RowIndex* sources = instruction.sources.data();
+  const RowIndex* destinations = instruction.destinations.data();
+  if (instruction.element_count == max_elements) {
+    sources = warp.block.program.operand_lists[instruction.target].data();
+    destinations = sources + max_elements;
+  }
   bool is_idle = true;
   for (const int lane : Lanes(mask)) {
     const bool is_shared = warp.block.shared.holds(pointers[lane]);
-    const auto source = [&](int i) {
-      return read_lane<Bits>(warp.rows(instruction.sources[i]), lane);
-    };
-    std::array<Bits, 4> old{};
+    const auto source = [&](int i) { return read_lane<Bits>(warp.rows(sources[i]), lane); };
+    std::array<Bits, max_elements> old{};
     for (int i = 0; i < instruction.element_count; ++i) {
       std::byte* place = pointers[lane] + i * sizeof(Bits);
       // On several threads, only atomics that can be put off get this far.
@@ -120,7 +126,7 @@ void update_memory(Warp& warp, const Instruction& instruction, LaneMask mask) {
       is_idle &= !is_shared && std::memcmp(place, &old[i], sizeof(Bits)) == 0;
     }
     for (int i = 0; i < instruction.element_count; ++i) {
-      write_lane(warp.rows(instruction.destinations[i]), lane, old[i]);
+      write_lane(warp.rows(destinations[i]), lane, old[i]);
     }
   }
   if (is_idle && instruction.flow == Flow::poll) ++warp.block.idle_polls;
@@ -134,18 +140,26 @@ void decode_atomic(Decoder& decoder) {
       decoder.take_one({"add", "min", "max", "and", "or", "xor", "exch", "cas", "inc", "dec"});
   const auto update = static_cast<Update>(instruction.variant);
   const Type type = instruction.type = decoder.take_type();
-  const U8 count = decoder.take_vector_length();
+  const U8 count = instruction.element_count =
+      decoder.take("v8") ? max_elements : decoder.take_vector_length();
+  // The values, and then the results.
+  std::vector<RowIndex> rows(2 * std::size_t{count}, discard_rows);
   require(type.size_bytes >= 2 && type.size_bytes * count <= 16);
   require(type.is_float() ? update == Update::add : count == 1);
   if (decoder.opcode() == "atom") {
     instruction.flow = Flow::poll;
     const auto results = decoder.next_elements(count);
-    for (U8 i = 0; i < count; ++i)
-      instruction.destinations[i] = decoder.destination(results[i], type);
+    for (U8 i = 0; i < count; ++i) rows[count + i] = decoder.destination(results[i], type);
   }
   instruction.address = decoder.next_address(decoder.take_space());
   const auto values = decoder.next_elements(count);
-  for (U8 i = 0; i < count; ++i) instruction.sources[i] = decoder.source(values[i], type);
+  for (U8 i = 0; i < count; ++i) rows[i] = decoder.source(values[i], type);
+  if (count == max_elements) {
+    decoder.keep_operands(rows);
+  } else {
+    std::copy_n(rows.begin(), count, instruction.sources.begin());
+    std::copy_n(rows.begin() + count, count, instruction.destinations.begin());
+  }
   if (update == Update::compare_and_swap) {
     instruction.sources[1] = decoder.source(decoder.next_operand(), type);
   }

@@ -169,7 +169,11 @@ RowIndex Decoder::negatable_predicate(const Operand& operand) {
 }
 
 Address Decoder::next_address(Space space) {
-  const Operand& operand = next_operand();
+  require(peek_operand().items.empty());
+  return address_of(next_operand(), space);
+}
+
+Address Decoder::address_of(const Operand& operand, Space space) {
   require(operand.kind == Kind::address);
   if (operand.name.empty()) return {.space = space, .offset_bytes = operand.bits};
   if (const auto base = symbols.find_register(operand.name, scope())) {
@@ -191,6 +195,12 @@ void Decoder::bind(Type result, std::initializer_list<Type> sources) {
     instruction.sources.at(index++) =
         type.is_predicate() ? predicate_source(operand) : source(operand, type);
   }
+}
+
+void Decoder::keep_operands(std::vector<RowIndex> rows) {
+  auto& lists = symbols.program().operand_lists;
+  instruction.target = static_cast<U32>(lists.size());
+  lists.push_back(std::move(rows));
 }
 
 void Decoder::check_nothing_is_left() const {

@@ -53,8 +53,12 @@ class Decoder {
   std::optional<Register> find_register(const Operand& operand);
   bool is_wide_register(const Operand& operand);
   Address next_address(Space space);
+  Address address_of(const Operand& operand, Space space);
   // Takes a destination and then the sources, as most instructions have them.
   void bind(Type result, std::initializer_list<Type> sources);
+
+  // Adds them to Program::operand_lists, and makes that entry the instruction's target.
+  void keep_operands(std::vector<RowIndex> rows);
 
   void check_nothing_is_left() const;
 

@@ -70,8 +70,8 @@ MatrixShape take_shape(Decoder& decoder) {
 }
 
 std::optional<Element> take_element(Decoder& decoder) {
-  const auto position =
-      decoder.take_first({"f16", "bf16", "tf32", "f32", "f64", "s32", "s8", "u8", "s4", "u4"});
+  const auto position = decoder.take_first(
+      {"f16", "bf16", "tf32", "f32", "f64", "e4m3", "e5m2", "s32", "s8", "u8", "s4", "u4"});
   return position ? std::optional(static_cast<Element>(*position)) : std::nullopt;
 }
 
@@ -103,6 +103,22 @@ U32 take_fragment(Decoder& decoder, MatrixShape shape, MatrixRole role, Element 
   std::vector<Fragment>& fragments = decoder.symbols.program().fragments;
   fragments.push_back(std::move(fragment));
   return static_cast<U32>(fragments.size() - 1);
+}
+
+void add_accumulator(Decoder& decoder, MatrixShape shape, Element element,
+                     std::span<const Operand> registers) {
+  Fragment fragment{element, shape.m, shape.n};
+  for (const Operand& operand : registers)
+    fragment.registers.push_back(decoder.destination(operand, b32_type));
+  fragment.places.resize(shape.m * shape.n / warp_size);
+  for (int index = 0; MatrixPlaces& places : fragment.places) {
+    for (int lane = 0; lane < warp_size; ++lane) {
+      const Place place = place_in_mma(shape, MatrixRole::accumulator, element, lane, index);
+      places[lane] = static_cast<U16>(place.row * shape.n + place.column);
+    }
+    ++index;
+  }
+  decoder.symbols.program().fragments.push_back(std::move(fragment));
 }
 
 void read_fragment(Warp& warp, const Fragment& fragment, MatrixBits& matrix) {

@@ -35,6 +35,10 @@ std::optional<Element> take_element(Decoder& decoder);
 U32 take_fragment(Decoder& decoder, MatrixShape shape, MatrixRole role, Element element,
                   bool is_written);
 
+// For wgmma, whose sum is too wide for one fragment: a part of it, in these registers.
+void add_accumulator(Decoder& decoder, MatrixShape shape, Element element,
+                     std::span<const Operand> registers);
+
 void read_fragment(Warp& warp, const Fragment& fragment, MatrixBits& matrix);
 void write_fragment(Warp& warp, const Fragment& fragment, const MatrixBits& matrix);
 

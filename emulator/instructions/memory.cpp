@@ -262,7 +262,7 @@ void decode_cp(Decoder& decoder) {
 
 // A prefetch never faults.
 void decode_prefetch(Decoder& decoder) {
-  decoder.ignore({"L1", "L2", "L2::evict_last", "L2::evict_normal"});
+  decoder.ignore({"L1", "L2", "L2::evict_last", "L2::evict_normal", "tensormap"});
   decoder.next_address(decoder.take_space());
   decoder.instruction.execute = do_nothing;
 }
@@ -271,7 +271,11 @@ void decode_prefetch(Decoder& decoder) {
 void decode_fence(Decoder& decoder) {
   take_memory_ordering(decoder);
   decoder.ignore({"sc", "gl"});
-  if (decoder.take("proxy")) decoder.ignore({"async", "shared::cta", "global"});
+  decoder.ignore({"mbarrier_init"});
+  if (decoder.take("proxy"))
+    decoder.ignore({"async", "shared::cta", "global", "tensormap::generic"});
+  // A tensor map and its size.
+  while (decoder.operands_left() != 0) decoder.next_operand();
   decoder.instruction.execute = fence;
 }
 

@@ -21,8 +21,11 @@ InstructionClass memory_class(const Instruction& instruction, const Statement& s
 InstructionClass class_of(const Instruction& instruction, const Statement& statement) {
   using enum InstructionClass;
   const std::string_view opcode = statement.opcode;
-  if (opcode == "mma" || (opcode == "wmma" && statement.has({"mma"}))) return tensor_core;
-  if (statement.is_any_of({"bar", "barrier", "mbarrier", "membar", "fence"}) ||
+  if (opcode == "mma" || (opcode == "wmma" && statement.has({"mma"})) ||
+      statement.has({"mma_async"}))
+    return tensor_core;
+  if (statement.is_any_of(
+          {"bar", "barrier", "mbarrier", "membar", "fence", "wgmma", "tensormap"}) ||
       (opcode == "cp" && statement.has({"commit_group", "wait_group", "wait_all"}))) {
     return barrier;
   }
@@ -47,7 +50,7 @@ U64 product_of_shape(std::string_view shape) {
   U64 product = 1;
   for (const char axis : {'m', 'n', 'k'}) {
     if (!shape.starts_with(axis)) return 0;
-    U8 extent = 0;
+    U16 extent = 0;
     const char* end = std::from_chars(shape.data() + 1, shape.data() + shape.size(), extent).ptr;
     product *= extent;
     shape.remove_prefix(end - shape.data());
@@ -62,7 +65,8 @@ U16 flops_per_lane(InstructionClass kind, const Statement& statement) {
     for (const std::string_view modifier : statement.modifiers) {
       products = std::max(products, product_of_shape(modifier));
     }
-    return static_cast<U16>(2 * products / warp_size);
+    return static_cast<U16>(2 * products /
+                            (statement.opcode == "wgmma" ? 4 * warp_size : warp_size));
   }
   const bool is_float = kind == fp16 || kind == fp32 || kind == fp64 || kind == special_function;
   if (!is_float ||

@@ -26,7 +26,7 @@ const OpcodeTable& opcodes() {
          {add_arithmetic_opcodes, add_atomic_opcodes, add_bit_opcodes, add_comparison_opcodes,
           add_control_opcodes, add_conversion_opcodes, add_memory_opcodes, add_move_opcodes,
           add_warp_opcodes, add_matrix_opcodes, add_arrival_barrier_opcodes,
-          add_packed_integer_opcodes}) {
+          add_packed_integer_opcodes, add_bulk_copy_opcodes, add_warpgroup_opcodes}) {
       add(all);
     }
     return all;

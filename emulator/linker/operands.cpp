@@ -65,7 +65,7 @@ Operands operands_of(const Statement& statement, const Instruction& instruction,
   operands.derivation = derivation_of(statement, instruction, types);
   operands.may_write_global =
       instruction.instruction_class == InstructionClass::global_memory &&
-      (statement.is_any_of({"st", "atom", "red"}) || statement.has({"store"}));
+      (statement.is_any_of({"st", "atom", "red"}) || statement.has({"store", "bulk_group"}));
   return operands;
 }
 

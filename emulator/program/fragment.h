@@ -10,10 +10,10 @@
 
 namespace warpmark::emulator {
 
-enum class Element : U8 { f16, bf16, tf32, f32, f64, s32, s8, u8, s4, u4 };
+enum class Element : U8 { f16, bf16, tf32, f32, f64, e4m3, e5m2, s32, s8, u8, s4, u4 };
 
 constexpr int bits_of(Element element) {
-  constexpr std::array bits = {16, 16, 32, 32, 64, 32, 8, 8, 4, 4};
+  constexpr std::array bits = {16, 16, 32, 32, 64, 8, 8, 32, 8, 8, 4, 4};
   return bits.at(static_cast<std::size_t>(element));
 }
 

@@ -7,7 +7,6 @@
 #include <memory>
 
 #include "emulator/program/special_registers.h"
-#include "emulator/ptx/parser.h"
 
 namespace warpmark::emulator {
 
@@ -17,12 +16,13 @@ Dim3 block_index(const Launch& launch, U64 number) {
           static_cast<U32>(number / grid.x / grid.y)};
 }
 
-std::string source_position(U32 source_line) {
-  return source_line == 0 ? "" : fmt::format("{}:{}", answer_file_name, source_line);
+std::string source_position(const Launch& launch, U32 source_line) {
+  return source_line == 0 ? "" : fmt::format("{}:{}", launch.source_name, source_line);
 }
 
-std::string message_at(U32 source_line, std::string_view text) {
-  return fmt::format("{}{}{}", source_position(source_line), source_line == 0 ? "" : ": ", text);
+std::string message_at(const Launch& launch, U32 source_line, std::string_view text) {
+  return fmt::format("{}{}{}", source_position(launch, source_line), source_line == 0 ? "" : ": ",
+                     text);
 }
 
 std::string block_name(const Launch& launch, U64 number) {

@@ -14,9 +14,9 @@ namespace warpmark::emulator {
 Dim3 block_index(const Launch& launch, U64 number);
 
 // "answer.cu:14", or nothing for line 0.
-std::string source_position(U32 source_line);
+std::string source_position(const Launch& launch, U32 source_line);
 // "answer.cu:14: TEXT".
-std::string message_at(U32 source_line, std::string_view text);
+std::string message_at(const Launch& launch, U32 source_line, std::string_view text);
 std::string block_name(const Launch& launch, U64 number);
 std::string thread_name(const Launch& launch, U32 index_in_block);
 // A variable's name as it was written, without its function or namespace.

@@ -46,7 +46,9 @@ enum class BarrierKind : U8 { sync, arrive, count, all, any };
 inline constexpr RowIndex zero_rows = 0;
 inline constexpr RowIndex discard_rows = 2;
 inline constexpr RowIndex carry_row = 4;
-inline constexpr RowIndex fixed_row_count = 5;
+// For the addresses that one instruction works out by itself.
+inline constexpr RowIndex scratch_rows = 5;
+inline constexpr RowIndex fixed_row_count = 7;
 
 struct Address {
   RowIndex base = zero_rows;
@@ -171,6 +173,8 @@ struct Program {
   U64 dynamic_shared_offset_bytes = 0;
   bool uses_dynamic_shared = false;
   std::vector<Fragment> fragments;
+  // For instructions with more operands than an Instruction holds.
+  std::vector<std::vector<RowIndex>> operand_lists;
   std::vector<SharedVariable> shared_variables;
   // In the kernel's frame. Variable i has addresses (i + 1) gaps above its place there.
   std::vector<Slot> local_variables;

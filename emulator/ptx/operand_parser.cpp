@@ -91,6 +91,10 @@ Operand parse_operand(Lexer& lexer) {
   if (lexer.accept("[")) {
     Operand address = parse_scalar(lexer);
     address.kind = Kind::address;
+    if (lexer.accept(",")) {
+      lexer.expect("{");
+      address.items = parse_list(lexer, "}").items;
+    }
     lexer.expect("]");
     return address;
   }

@@ -256,7 +256,7 @@ U32 answer_line(const ModuleSyntax& module, const Statement& statement) {
   for (auto index = statement.location; index; index = module.locations[*index].inlined_at) {
     const Location& location = module.locations[*index];
     const auto file = module.files.find(location.file);
-    if (file != module.files.end() && file->second == answer_file_name && location.line != 0) {
+    if (file != module.files.end() && file->second.starts_with("answer.") && location.line != 0) {
       return location.line;
     }
   }

@@ -6,9 +6,6 @@
 
 namespace warpmark::emulator {
 
-// The source file that fault messages refer to.
-inline constexpr std::string_view answer_file_name = "answer.cu";
-
 // Throws Stop if the text is not PTX.
 ModuleSyntax parse_module(std::string_view ptx);
 

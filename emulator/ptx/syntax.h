@@ -19,7 +19,7 @@ struct Operand {
     integer,
     float32,
     float64,
-    address,  // [name+offset]
+    address,  // [name+offset], or [name, {x, y}] for a tensor
     list,     // {a, b} or (a, b)
     pair,     // a|b
   };

@@ -85,7 +85,7 @@ class Sampler {
     skipper_.start_block(align_up(host_thread_.launch.block.volume(), warp_size) / warp_size);
     runner_.start(block);
     if (!runner_.run(max_block_instructions)) throw Replan(plan_);
-    spent_ += runner_.instructions_executed();
+    spent_ += runner_.spent();
     BlockCounts& counts = blocks_[block] = {.tallies = host_thread_.tallies};
     U64 issues = 0;
     for (Tally& tally : host_thread_.tallies) {

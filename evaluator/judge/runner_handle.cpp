@@ -116,7 +116,9 @@ void add_warnings(const Json& reported, std::vector<Finding>& warnings) {
     const Finding sent = each;
     const Finding warning{sent.is_warning() ? sent.kind : FindingKind::other,
                           truncate_text(sent.text, max_message_bytes),
-                          sent.line > 0 ? artifact::source : "",
+                          sent.line <= 0             ? ""
+                          : sent.file == "answer.py" ? sent.file
+                                                     : artifact::source,
                           std::max<std::int64_t>(sent.line, 0)};
     if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(warning);
   }

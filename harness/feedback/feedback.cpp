@@ -205,7 +205,10 @@ class Composer {
     for (std::size_t i = 0; i < entries.size(); ++i, rank += rank_step) {
       std::string text = std::exchange(heading, "") + redact(entries[i], seed_);
       if (i < call.kernels.size()) {
-        for (const LineProfile& hot : call.kernels[i].lines) text += answer_.quote(hot.line);
+        for (const LineProfile& hot : call.kernels[i].lines) {
+          text +=
+              call.kernels[i].is_triton ? answer_.quote_python(hot.line) : answer_.quote(hot.line);
+        }
       }
       add(Worth::profile, std::move(text), rank);
     }

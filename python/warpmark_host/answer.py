@@ -10,6 +10,7 @@ import linecache
 import os
 import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -65,6 +66,7 @@ class Answer:
         self._state: models.SavedState | None = None
         self._is_loaded = False
         self._is_probe = False
+        self._begin_call: Callable[[], None] | None = None
 
     def readable_paths(self) -> list[str]:
         paths = dsls.readable_folders(self._setup["runs_compilers"])
@@ -78,10 +80,12 @@ class Answer:
         seed: int,
         is_virtual: bool,
         is_probe: bool,
+        triton_device: Any,
         count_launches: Callable[[], int],
         stop_poisoning: Callable[[], None],
     ) -> None:
         self._is_probe = is_probe
+        self._triton_device = triton_device
         if is_probe:
             meta_kernels.remove_those_in_python()
         self._enter(is_virtual, seed)
@@ -109,6 +113,8 @@ class Answer:
     def take_inputs(self, inputs: list[torch.Tensor], skips_launches: bool) -> Failure | None:
         def take() -> None:
             self._launches.are_skipped = skips_launches
+            if self._begin_call and not skips_launches:
+                self._begin_call()
             self._call = self._form.bind(lambda *given: self._model(*given), inputs)
             torch.set_grad_enabled(False)
             if self._state is not None:
@@ -191,6 +197,8 @@ class Answer:
         code = compile(tree, FILE_NAME, "exec", dont_inherit=True)
         if self._is_virtual:
             self._dsls.refuse_imports(tree)
+            if "triton" in dsls.packages_used_by(tree):
+                self._emulate_triton()
         else:
             self._launches.follow_dsls(dsls.packages_used_by(tree))
             if self._is_strict and self._launches.unfollowed:
@@ -202,6 +210,18 @@ class Answer:
         exec(code, self._namespace)
         if self._namespace.get("ModelNew") is None:
             raise NameError("the answer must define the class ModelNew")
+
+    def _emulate_triton(self) -> None:
+        self._dsls.require_emulated_triton()
+        # Only now, since they import Triton.
+        from . import triton_driver, triton_tuning
+
+        triton_driver.install(self._triton_device, self._dsls.refuse)
+        takes_turns = self._is_strict and not self._is_probe
+        turn_file = Path(self._setup["scratch"], "calls") if takes_turns else None
+        tuning = triton_tuning.Tuning(self._triton_device, self._is_probe, turn_file)
+        tuning.install()
+        self._begin_call = tuning.begin_call
 
     def _build(self, model_class: Callable[..., nn.Module]) -> nn.Module:
         problem = {"get_init_inputs": lambda: copy.deepcopy(self._init_inputs)}

@@ -30,7 +30,41 @@ def causes_of(error: BaseException | None) -> Iterator[BaseException]:
 
 def is_build_failure(error: BaseException) -> bool:
     """Or a consequence, such as the ImportError of a function that is declared and not defined."""
-    return any(isinstance(cause, (BuildError, ImportError)) for cause in causes_of(error))
+    return any(
+        isinstance(cause, (BuildError, ImportError))
+        or _is_in_triton_source(cause)
+        or hasattr(cause, "is_build_failure")
+        for cause in causes_of(error)
+    )
+
+
+def mark_as_build_failure(error: Exception) -> None:
+    """For a compiler that raises plain exceptions, which an answer may catch by their types."""
+    vars(error)["is_build_failure"] = True
+
+
+def _is_in_triton_source(error: BaseException) -> bool:
+    return type(error).__module__ == "triton.compiler.errors"
+
+
+def _describe_triton_error(error: BaseException) -> str | None:
+    """Triton counts lines from each function's start, and wraps an error once for each call."""
+    lines = [line.strip() for line in linecache.getlines(FILE_NAME)]
+    line, reason = None, ""
+    for cause in causes_of(error):
+        if not _is_in_triton_source(cause):
+            reason = f"{type(cause).__name__}: {_text_of(cause)}"
+            break
+        fields = vars(cause)
+        reason = fields.get("error_message") or reason
+        source = [text.strip() for text in (fields.get("src") or "").splitlines()]
+        starts = [i for i in range(len(lines)) if source and lines[i : i + len(source)] == source]
+        if starts and hasattr(fields["node"], "lineno"):
+            line = starts[0] + fields["node"].lineno
+    if line is None:
+        return None
+    first, _, rest = without_local_paths(reason)[:_MAX_TEXT].partition("\n")
+    return f"{FILE_NAME}:{line}: error: {first}\n    {lines[line - 1][:200]}\n{rest}".strip()
 
 
 def without_local_paths(text: str) -> str:
@@ -59,6 +93,8 @@ def _text_of(error: BaseException) -> str:
 
 
 def describe(error: BaseException) -> str:
+    if _is_in_triton_source(error) and (located := _describe_triton_error(error)):
+        return located
     line = _line_of(error)
     place = f"{FILE_NAME}:{line}: " if line else ""
     text = without_local_paths(_text_of(error)).strip()

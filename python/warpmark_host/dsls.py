@@ -1,4 +1,7 @@
-"""Triton and other ways to write kernels in Python, which need a GPU and their own compilers."""
+"""Triton and other ways to write kernels in Python, which bring their own compilers.
+
+All but Triton need a GPU.
+"""
 
 import ast
 import importlib.abc
@@ -18,6 +21,8 @@ from .answer_errors import FILE_NAME, Refusal, causes_of
 PACKAGES = frozenset(
     {"triton", "cupy", "cupyx", "numba", "tilelang", "cutlass", "pycuda", "cuda", "helion", "warp"}
 )
+# The one that triton_driver.py fits. scripts/lib/environment.sh installs it.
+TRITON_VERSION = "3.6.0"
 _CUDA_HOME = "/usr/local/cuda"
 
 
@@ -119,10 +124,16 @@ class Dsls:
         raise Refusal(reason)
 
     def refuse_imports(self, tree: ast.Module) -> None:
-        if used := packages_used_by(tree):
-            self.refuse(_needs_gpu(used[0]))
-        if unused := {package for package, _ in _imports(tree)}:
+        used = packages_used_by(tree)
+        if others := [package for package in used if package != "triton"]:
+            self.refuse(_needs_gpu(others[0]))
+        if unused := {package for package, _ in _imports(tree)} - set(used):
             sys.meta_path.insert(0, _Unused(unused))
+
+    def require_emulated_triton(self) -> None:
+        version = importlib.import_module("triton").__version__
+        if version != TRITON_VERSION:
+            self.refuse(f"the virtual device runs Triton {TRITON_VERSION}, and this is {version}")
 
     def refuse_compile(self) -> None:
         def compile_model(*args: Any, **kwargs: Any) -> NoReturn:
@@ -134,7 +145,8 @@ class Dsls:
         for cause in causes_of(error):
             if isinstance(cause, ModuleNotFoundError) and cause.name in PACKAGES:
                 missing = f"the answer needs {cause.name}, which Warpmark's Python does not have"
-                self.refusal = self.refusal or (_needs_gpu(cause.name) if is_virtual else missing)
+                needs_gpu = is_virtual and cause.name != "triton"
+                self.refusal = self.refusal or (_needs_gpu(cause.name) if needs_gpu else missing)
 
 
 def _needs_gpu(what: str) -> str:

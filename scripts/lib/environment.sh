@@ -82,6 +82,22 @@ provide_environment() {
   export PATH=$provided_prefix/bin:$PATH
 }
 
+# provide_triton PREFIX: from PyPI, since conda-forge has no build beside PyTorch for the CPU. A CUDA
+# environment has it already. Nothing else needs it, so a failure is told once and not tried again.
+provide_triton() {
+  local version=3.6.0 tried=$1/.triton-tried
+  [ ! -e "$tried" ] || return 0
+  (
+    flock 9
+    [ ! -e "$tried" ] || exit 0
+    say "installing Triton $version (once; 190 MB)"
+    "$1/bin/python" -m pip --version >/dev/null 2>&1 || "$1/bin/python" -m ensurepip >&2 || true
+    "$1/bin/python" -m pip install --quiet --no-deps --root-user-action=ignore "triton==$version" >&2 ||
+      say "answers in Triton will be unsupported; remove $tried to try again"
+    touch "$tried"
+  ) 9>"$1.lock"
+}
+
 # Sets env_prefix.
 use_environment() {
   local variant spec_list
@@ -95,6 +111,7 @@ use_environment() {
   fi
   spec_list=$(package_specs "$variant")
   provide_environment "$variant" "$spec_list"
+  provide_triton "$provided_prefix"
   # shellcheck disable=SC2034 # for the scripts that source this
   env_prefix=$provided_prefix
 }

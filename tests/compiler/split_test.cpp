@@ -135,7 +135,7 @@ TEST(Headers, TellUsingALibraryFromIncludingIt) {
   EXPECT_EQ(unsupported_library(helpers, "cublasHandle_t h;"), "cuBLAS's cublasSrot");
   EXPECT_EQ(unsupported_library(helpers, "cublasHandle_t h;\n#define cublasSrot f"), std::nullopt);
   EXPECT_EQ(unsupported_library(Outline("at::cuda::CUDAGraph graph;")), "LibTorch's CUDAGraph");
-  EXPECT_TRUE(unsupported_library(Outline("__global__ void k(const CUtensorMap map);")));
+  EXPECT_FALSE(unsupported_library(Outline("__global__ void k(const CUtensorMap map);")));
   EXPECT_TRUE(unsupported_library(Outline("__device__ __managed__ int count;")));
 }
 

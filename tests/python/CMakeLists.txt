@@ -1,5 +1,5 @@
 warpmark_test(python
-  SOURCES answer_conduct_test.cpp answer_weights_test.cpp load_inline_test.cpp
+  SOURCES answer_conduct_test.cpp answer_weights_test.cpp load_inline_test.cpp triton_test.cpp
           problem_form_test.cpp problem_reference_test.cpp problem_sizes_test.cpp probe_test.cpp worker_test.cpp
   PRIVATE warpmark_harness
   DEPENDS warpmark)

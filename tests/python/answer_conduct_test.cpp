@@ -131,8 +131,7 @@ TEST_F(PythonAnswer, InADslIsUnsupportedOnTheVirtualDeviceEvenWithAFallback) {
   settings.protocol = Protocol::kernelbench;
   const std::string fallback = model_new("return 3 * x");
   for (const auto& [use, name] :
-       std::map<std::string, std::string>{{"import triton.language as tl; tl.constexpr", "triton"},
-                                          {"from numba import cuda; cuda.jit", "numba"},
+       std::map<std::string, std::string>{{"from numba import cuda; cuda.jit", "numba"},
                                           {"import cutlass.cute as cute; cute.kernel", "cutlass"},
                                           {"torch.compile(abs)", "torch.compile"},
                                           {"torch.nn.ReLU().compile()", "torch.compile"},

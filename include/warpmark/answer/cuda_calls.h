@@ -21,7 +21,8 @@
   X(cudaStreamQuery) X(cudaStreamWaitEvent) \
   X(cudaEventCreate) X(cudaEventCreateWithFlags) X(cudaEventDestroy) X(cudaEventRecord) \
   X(cudaEventSynchronize) X(cudaEventQuery) X(cudaEventElapsedTime) X(cudaEventElapsedTime_v2) \
-  X(cudaLaunchKernel) X(cudaLaunchCooperativeKernel) \
+  X(cudaLaunchKernel) X(cudaLaunchCooperativeKernel) X(cudaLaunchKernelExC) \
+  X(cuTensorMapEncodeTiled) X(cudaGetDriverEntryPoint) X(cudaGetDriverEntryPointByVersion) \
   X(cudaFuncGetAttributes) X(cudaFuncSetAttribute) X(cudaFuncSetCacheConfig) \
   X(cudaFuncSetSharedMemConfig) X(cudaOccupancyMaxActiveBlocksPerMultiprocessor) \
   X(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)

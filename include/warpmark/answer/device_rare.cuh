@@ -4,6 +4,13 @@
 
 #include "warpmark/answer/device_torch.cuh"
 
+// From cuda.h, which NVRTC cannot read.
+#ifndef __cuda_cuda_h__
+typedef struct alignas(64) CUtensorMap_st {
+  unsigned long long opaque[16];
+} CUtensorMap;
+#endif
+
 // C++17 dropped the keyword, and nvcc only warns of it.
 #define register
 

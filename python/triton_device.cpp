@@ -1,0 +1,117 @@
+#include "python/triton_device.h"
+
+// First, since it renames the calls before cuda.h declares them.
+// clang-format off
+#include "warpmark/answer/cuda_calls.h"
+// clang-format on
+
+#include <cuda.h>
+#include <pybind11/stl.h>
+
+#include "device/memory/host_clock.h"
+#include "device/runtime/answer_runtime.h"
+#include "device/virtual/virtual_device.h"
+#include "profiler/step_cost.h"
+
+namespace warpmark {
+namespace {
+
+// Only ptxas knows a kernel's registers. With so few, they never limit its occupancy.
+constexpr KernelResources assumed_resources{.registers_per_thread = 32, .barriers = 1};
+
+[[noreturn]] void raise(const std::string& message) {
+  throw std::runtime_error("Triton Error [CUDA]: " + message);
+}
+
+ImageIndex load(AnswerRuntime& runtime, const std::string& kernel, const std::string& ptx,
+                std::int64_t shared_bytes) {
+  const std::string name = "triton-" + std::to_string(std::hash<std::string>()(ptx));
+  DeviceResult error = runtime.add_image({name, {}, {{kernel, assumed_resources}}}, "", ptx);
+  const auto image = runtime.image_named(name);
+  if (image) error = runtime.limits_of(*image, kernel).allow_dynamic_shared(shared_bytes);
+  if (!error) return image.value();
+  runtime.record_apart("loading " + kernel, *error);
+  raise(error->message);
+}
+
+// `arguments` are the bytes of each parameter.
+void launch(AnswerRuntime& runtime, KernelLaunch launch,
+            const std::vector<std::string>& arguments) {
+  launch.is_triton = true;
+  for (const std::string& bytes : arguments)
+    launch.arguments.push_back(std::as_bytes(std::span(bytes)));
+  if (runtime.launch(launch) == cudaSuccess) return;
+  const std::string message = runtime.pending_error().value().message;
+  // Triton calls the driver, which leaves no error for cudaGetLastError.
+  runtime.clear_pending_error();
+  raise(message);
+}
+
+double take_last_launch_us(AnswerRuntime& runtime) {
+  auto work = dynamic_cast<VirtualDevice&>(runtime.device()).take_last_launch();
+  if (!work) return 0;
+  work->resources = assumed_resources;
+  return cost_of(*work, runtime.device().gpu()).device_us;
+}
+
+// The lists count from the innermost dimension.
+py::bytes tensor_map(AnswerRuntime& runtime, std::uintptr_t address, int type,
+                     const std::vector<cuuint64_t>& sizes,
+                     const std::vector<cuuint64_t>& strides_bytes,
+                     const std::vector<cuuint32_t>& box, int swizzle, bool fills_with_nan) {
+  if (box.size() != sizes.size() || strides_bytes.size() + 1 != sizes.size())
+    raise("a descriptor's shapes disagree");
+  const std::vector<cuuint32_t> steps(sizes.size(), 1);
+  CUtensorMap map{};
+  const CUresult result = cuTensorMapEncodeTiled(
+      &map, static_cast<CUtensorMapDataType>(type), sizes.size(),
+      reinterpret_cast<void*>(address),  // NOLINT(performance-no-int-to-ptr)
+      sizes.data(), strides_bytes.data(), box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+      static_cast<CUtensorMapSwizzle>(swizzle), CU_TENSOR_MAP_L2_PROMOTION_NONE,
+      static_cast<CUtensorMapFloatOOBfill>(fills_with_nan));
+  if (result != CUDA_SUCCESS) raise(runtime.first_error().value().message);
+  return {reinterpret_cast<const char*>(&map), sizeof(map)};
+}
+
+}  // namespace
+
+py::object triton_device_for(AnswerRuntime& runtime) {
+  auto device = py::reinterpret_borrow<py::module_>(
+      py::module_::import("types").attr("ModuleType")("device"));
+  device.def("load", [&runtime](const std::string& kernel, const std::string& ptx,
+                                std::int64_t shared_bytes) {
+    return load(runtime, kernel, ptx, shared_bytes);
+  });
+  device.def("launch",
+             [&runtime](ImageIndex image, const std::string& kernel, std::array<unsigned, 3> grid,
+                        unsigned threads, std::size_t shared_bytes, std::uintptr_t stream,
+                        bool is_cooperative, const std::vector<std::string>& arguments) {
+               // NOLINTNEXTLINE(performance-no-int-to-ptr)
+               auto* const handle = reinterpret_cast<cudaStream_t>(stream);
+               launch(runtime,
+                      {kernel,
+                       {grid[0], grid[1], grid[2]},
+                       threads,
+                       shared_bytes,
+                       handle,
+                       {},
+                       is_cooperative,
+                       image},
+                      arguments);
+             });
+  device.def("take_last_launch_us", [&runtime] { return take_last_launch_us(runtime); });
+  device.def("tensor_map",
+             [&runtime](std::uintptr_t address, int type, const std::vector<cuuint64_t>& sizes,
+                        const std::vector<cuuint64_t>& strides_bytes,
+                        const std::vector<cuuint32_t>& box, int swizzle, bool fills_with_nan) {
+               return tensor_map(runtime, address, type, sizes, strides_bytes, box, swizzle,
+                                 fills_with_nan);
+             });
+  device.def("off_the_clock", [](const py::function& work) {
+    const OffHostClock off_clock;
+    return work();
+  });
+  return device;
+}
+
+}  // namespace warpmark

@@ -1,0 +1,139 @@
+// Answers in Triton, on the virtual device.
+
+#include <fmt/format.h>
+
+#include "core/support/files.h"
+#include "core/support/json.h"
+#include "core/support/text.h"
+#include "core/verdict/profile.h"
+#include "harness/feedback/feedback.h"
+#include "tests/python/answers.h"
+
+namespace warpmark {
+namespace {
+
+using testing::HasSubstr;
+
+// The kernel's body starts at line 8.
+std::string tripling(const std::string& body, const std::string& tuning = "",
+                     const std::string& block = ", BLOCK=128") {
+  return fmt::format(R"(import triton
+import triton.language as tl
+{}
+@triton.jit
+def kernel(x, y, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    inside = i < n
+    {}
+class ModelNew(torch.nn.Module):
+    def forward(self, x):
+        y = torch.zeros_like(x)
+        kernel[lambda meta: (triton.cdiv(x.numel(), meta["BLOCK"]),)](x, y, x.numel(){})
+        return y
+)",
+                     tuning, body, block);
+}
+
+std::string tuned(const std::string& body, const std::string& options = "") {
+  return tripling(body,
+                  "@triton.autotune([triton.Config({'BLOCK': 1 << k}) for k in (5, 7, 8)], ['n']" +
+                      options + ")",
+                  "");
+}
+
+const std::string triples = "tl.store(y + i, 3 * tl.load(x + i, inside), inside)";
+
+class Triton : public PythonAnswer {
+ protected:
+  void SetUp() override {
+    PythonAnswer::SetUp();
+    if (IsSkipped()) return;
+    static const bool has_triton =
+        run_python_script("installed", Json::array({"triton"})).contains("triton");
+    if (!has_triton) GTEST_SKIP() << "this Python has no Triton";
+  }
+};
+
+TEST_F(Triton, IsCorrectWithAnEstimateAProfileAndNoOption) {
+  settings.with_profile = true;
+  const Verdict verdict = judge_tripling(tripling(triples));
+  ASSERT_THAT(verdict, is_correct());
+  EXPECT_THAT(verdict.findings, testing::IsEmpty());
+  EXPECT_FALSE(verdict.token);
+  EXPECT_GT(verdict.timing.value().own_kernel_share, 0);
+  const KernelProfile& kernel = verdict.profile->answer.kernels.at(0);
+  EXPECT_TRUE(kernel.is_own && kernel.is_triton);
+  EXPECT_THAT(kernel.lines, testing::Contains(testing::Field(&LineProfile::line, 8)));
+  EXPECT_THAT(format_feedback(verdict, tripling(triples),
+                              {.mode = Feedback::profile, .language = Language::python}),
+              HasSubstr("8 | tl.store"));
+}
+
+TEST_F(Triton, HasFaultsAtItsOwnLines) {
+  EXPECT_THAT(judge_tripling(tripling("tl.store(y + i, 3 * tl.load(x + i + 9999), inside)")),
+              is_verdict(Status::runtime_error, "answer.py:8: "));
+  EXPECT_THAT(judge_tripling(tripling("tl.store(y, tl.sum(tl.load(x + i, inside)))\n    " + triples,
+                                      "", ", BLOCK=32")),
+              is_verdict(Status::runtime_error, "race between blocks"));
+}
+
+TEST_F(Triton, ThatDoesNotCompileIsACompileErrorAtItsLine) {
+  EXPECT_THAT(judge_tripling(tripling("tl.store(y + i, nowhere)")),
+              is_verdict(Status::compile_error, "answer.py:8: error: NameError"));
+  EXPECT_THAT(judge_tripling(tripling(triples, "", ", BLOCK=100")),
+              is_verdict(Status::compile_error, "answer.py:6: error: "));
+  EXPECT_THAT(judge_tripling(tripling(triples, "", ", BLOCK=128, num_warps=3")),
+              is_verdict(Status::runtime_error, "power of 2"));
+}
+
+TEST_F(Triton, MeetsTheRulesAndLimitsOfAnyKernel) {
+  EXPECT_THAT(judge_tripling(replace_all(tripling(triples), "return y", "return 3 * x")),
+              is_verdict(Status::rule_violation, "skipped"));
+  EXPECT_THAT(judge_tripling(replace_all(tripling(triples), "(x, y, x.", "(x.cpu(), y, x.")),
+              is_verdict(Status::runtime_error, "cpu tensor"));
+  EXPECT_THAT(judge_tripling(replace_all(tripling(triples), "]),)]", "]), 70000)]")),
+              is_verdict(Status::runtime_error, "the grid is"));
+  EXPECT_THAT(judge_tripling(tripling(triples, "", ", BLOCK=128, num_ctas=2")),
+              is_verdict(Status::unsupported, "clusters"));
+}
+
+TEST_F(Triton, IsRefusedInAVersionThatDoesNotFit) {
+  const std::string check = R"(import triton
+from warpmark_host.dsls import Dsls
+triton.__version__ = "9.9"
+Dsls().require_emulated_triton())";
+  EXPECT_THAT(judge_tripling(check).message, HasSubstr("runs Triton 3.6.0, and this is 9.9"));
+}
+
+TEST_F(Triton, MustBeRightInEachConfigurationThatMayBeChosen) {
+  EXPECT_THAT(judge_tripling(tuned(triples)), is_correct());
+  EXPECT_EQ(judge_tripling(tuned("if BLOCK != 256: " + triples)).status, Status::wrong_output);
+}
+
+TEST_F(Triton, SpoilsASumByAutotuningUnlessItIsReset) {
+  const std::string adds = "tl.atomic_add(y + i, 3 * tl.load(x + i, inside), inside)";
+  EXPECT_EQ(judge_tripling(tuned(adds)).status, Status::wrong_output);
+  EXPECT_THAT(judge_tripling(tuned(adds, ", reset_to_zero=['y']")), is_correct());
+}
+
+class TritonProgram : public Triton, public testing::WithParamInterface<const char*> {};
+
+TEST_P(TritonProgram, GivesWhatPyTorchGives) {
+  settings.protocol = Protocol::kernelbench;
+  const std::string programs = read_file(WARPMARK_TESTS_DIR "/python/triton_programs.py");
+  const Verdict verdict =
+      judge_tripling(programs + GetParam() + "()\n" + model_new("return triple(x)"));
+  EXPECT_THAT(verdict, is_correct());
+  EXPECT_THAT(verdict.warnings(), testing::IsEmpty());
+}
+
+INSTANTIATE_TEST_SUITE_P(Virtual, TritonProgram,
+                         testing::Values("halves_in_every_layout", "products_of_every_type",
+                                         "products_of_8_bit_floats_without_wgmma",
+                                         "a_product_from_registers", "tensor_maps_from_the_host",
+                                         "tensor_maps_from_a_kernel", "atomics_on_vectors",
+                                         "histogram_scan_and_sort", "every_kind_of_argument"),
+                         [](const auto& each) { return each.param; });
+
+}  // namespace
+}  // namespace warpmark
