@@ -42,14 +42,18 @@ void add_problems(Parser& parser) {
     return problems_list_command(parser.shared(), problem);
   }).add_option("selection,--problems", problem, selection_help);
   auto& shown = parser.keep<std::string>();
+  auto& backend = parser.keep<std::string>("cuda");
   CLI::App& show = add("show", "Show a problem's source and shapes", [&] {
     // In `show --prompt 1/19`, the flag has taken the problem for its value.
     if (shown.empty() && prompt) shown = std::exchange(*prompt, "");
     if (shown.empty()) throw UsageError("problem is required; see --help");
     if (prompt && prompt->empty()) prompt = PromptVariant().name;
-    return problems_show_command(parser.shared(), shown, prompt);
+    return problems_show_command(parser.shared(), shown, prompt,
+                                 parse_enum<Backend>(to_lower(backend)));
   });
   show.add_option("problem", shown, problem_help);
+  show.add_option("--backend", backend, "What the prompt asks for: cuda (default) or triton")
+      ->type_name("NAME");
   show.add_option_function<std::string>(
           "--prompt", [&](const std::string& variant) { prompt = variant; },
           "Print the prompt that a model gets (one-shot)")

@@ -101,6 +101,11 @@ bool needs_all_of_libtorch(const Outline& outline) {
 std::optional<std::string> unsupported_library(const Outline& outline, std::string_view stand_in) {
   const Tokens& code = outline.code();
   for (std::size_t i = 0; i < code.size(); ++i) {
+    // Their headers are not installed, and that is no mistake of the answer's.
+    if (is_one_of(code[i], {"cutlass", "cute"}) && (code[i + 1] == "::" || code[i + 1] == ";") &&
+        !outline.opens_namespace(code[i])) {
+      return code[i] == "cute" ? "CuTe" : "CUTLASS";
+    }
     if (code[i] == "__managed__") return "__managed__ memory";
     if (is_one_of(code[i], {"at", "c10"}) && code[i + 1] == "::" && code[i + 2] == "cuda") {
       const std::string_view name = code[code[i + 4] == "detail" ? i + 6 : i + 4];

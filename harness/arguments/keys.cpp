@@ -172,6 +172,7 @@ std::vector<Key> describe_keys() {
       for_asking({"prompt", sweep, comma_list, "LIST",
                   "zero-shot, one-shot (default), few-shot, hardware, kernelbench or template files", {},
                   prompt_name}),
+      for_asking({"backend", sweep, text, "NAME", "What the prompts ask for: cuda (default) or triton", {}, enumerator<Backend>}),
 
       for_asking({"turns", sweep, whole_number, "N", "Tries for each sample (1)", {1, 1000}}),
       for_asking({"feedback", sweep, comma_list, "LIST",

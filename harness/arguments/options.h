@@ -73,6 +73,18 @@ Settings settings_on(const DeviceInfo& device, Settings settings);
 // Throws UsageError for a --dim that none of the problems has.
 void check_dims_are_used(const Settings& settings, const std::vector<ProblemDescription>& problems);
 
+// What a prompt asks the kernels to be written in.
+enum class Backend { cuda, triton };
+
+template <>
+struct EnumNames<Backend> {
+  static constexpr std::string_view noun = "backend";
+  static constexpr std::array names{"cuda", "triton"};
+};
+
+// Ends the name of a prompt variant that asks for Triton, which is how a run remembers that.
+inline constexpr std::string_view triton_suffix = "+triton";
+
 inline std::vector<std::string> built_in_prompt_names() {
   return {"zero-shot", "one-shot", "few-shot", "hardware"};
 }

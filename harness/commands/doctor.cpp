@@ -180,7 +180,7 @@ void check_python(std::vector<Diagnosis>& findings) {
                       fmt::format("{} at {}", versions.at("python").get<std::string>(), program)});
   for (const auto& [package, loss] :
        {std::pair("transformers", "KernelBench's level 4 cannot be loaded"),
-        std::pair("triton", "answers in Triton and --baseline compile need it, and a GPU")}) {
+        std::pair("triton", "answers in Triton and --baseline compile need it")}) {
     findings.push_back(versions.contains(package)
                            ? Diagnosis{package, Health::ok, versions[package]}
                            : Diagnosis{package, Health::note, fmt::format("missing: {}", loss),

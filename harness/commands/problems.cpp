@@ -44,11 +44,11 @@ ExitCode problems_list_command(const SharedOptions& shared, const std::string& s
 }
 
 ExitCode problems_show_command(const SharedOptions& shared, const std::string& problem,
-                               const std::optional<std::string>& prompt_name) {
+                               const std::optional<std::string>& prompt_name, Backend backend) {
   const ProblemFile file = catalog_of(shared).find(problem);
   check_language(shared, file.language());
   const PromptVariant variant =
-      prompt_name ? choose_prompt(*prompt_name, {}, shared, file) : PromptVariant();
+      choose_prompt(prompt_name.value_or(PromptVariant().name), {}, shared, file, backend);
   const Worker worker;
   const auto [settings, device] = resolve_conditions(shared, worker);
   check_baseline_device(settings);

@@ -8,6 +8,8 @@
 #include "core/support/text.h"
 #include "results/report/page.h"
 
+#include "harness/arguments/options.h"
+
 namespace warpmark {
 namespace {
 
@@ -54,6 +56,7 @@ void add_asking(Command& command, const RunSpec& spec) {
   if (!spec.base_url.empty()) command.add("base-url", publishable_url(spec.base_url));
   command.add("samples", spec.samples);
   command.add("prompt", spec.prompt.user_template.empty() ? spec.prompt.name : "TEMPLATE.md");
+  if (spec.prompt.name.ends_with(triton_suffix)) command.add("backend", std::string("triton"));
   const GenerationOptions& generation = spec.generation;
   command.add("temperature", generation.temperature);
   command.add("top-p", generation.top_p);

@@ -38,7 +38,8 @@ std::vector<std::string> checkout_prompt_names() {
 }
 
 PromptVariant read_checkout_prompt(const std::string& name, const fs::path& checkout,
-                                   const ProblemFile& problem, Precision precision) {
+                                   const ProblemFile& problem, Precision precision,
+                                   const std::string& backend) {
   if (problem.language() != Language::python) {
     throw UsageError(fmt::format(
         "the prompt {} asks for Python, but problem {} is in C++; add --kernelbench CHECKOUT", name,
@@ -51,6 +52,7 @@ PromptVariant read_checkout_prompt(const std::string& name, const fs::path& chec
        {"option",
         name == family ? "one_shot" : replace_all(name.substr(family.size() + 1), "-", "_")},
        {"precision", precision == Precision::tf32 ? Precision::fp32 : precision},
+       {"backend", backend},
        {"marker", source_marker}});
   if (result.contains("error")) {
     const std::string error = result["error"];

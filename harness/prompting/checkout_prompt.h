@@ -19,7 +19,8 @@ std::vector<std::string> checkout_prompt_names();
 // Runs the prompt constructor of `checkout`, or if that is empty, of the one that holds `problem`.
 // The text becomes the variant's template, and so is stored with the run. Throws UsageError.
 PromptVariant read_checkout_prompt(const std::string& name, const std::filesystem::path& checkout,
-                                   const ProblemFile& problem, Precision precision);
+                                   const ProblemFile& problem, Precision precision,
+                                   const std::string& backend);
 
 // Nothing for a variant that is not from a checkout.
 std::optional<std::string> fill_checkout_prompt(const PromptVariant& variant,

@@ -17,21 +17,28 @@ namespace {
 struct Example {
   const char* file_stem;
   const char* title;
+  const char* title_in_triton = title;
 };
 
 // The first is that of one-shot, and the others are those of few-shot.
-constexpr std::array examples{Example{"scaled_sigmoid", "An element-wise kernel"},
-                              Example{"gated_blend", "Fusing operators that have weights"},
-                              Example{"pairwise_distance", "Tiling in shared memory"},
-                              Example{"total_variation", "A reduction within a warp"}};
+constexpr std::array examples{
+    Example{"scaled_sigmoid", "An element-wise kernel"},
+    Example{"gated_blend", "Fusing operators that have weights"},
+    Example{"pairwise_distance", "Tiling in shared memory", "Tiling"},
+    Example{"total_variation", "A reduction within a warp", "A reduction"}};
 
 std::string prompt_file(const std::string& name) {
   return std::string(trim(read_file(shared_path("prompts") / name)));
 }
 
-std::string accuracy_rule(Protocol protocol, Precision precision, bool shows_example) {
+std::string accuracy_rule(Protocol protocol, Precision precision, bool shows_example,
+                          Backend backend) {
+  const bool is_triton = backend == Backend::triton;
   std::string rule;
-  if (precision == Precision::fp16 || precision == Precision::bf16) {
+  if (is_triton && (precision == Precision::fp16 || precision == Precision::bf16)) {
+    rule = fmt::format("Floating-point tensors hold `tl.{}float16`. ",
+                       precision == Precision::fp16 ? "" : "b");
+  } else if (precision == Precision::fp16 || precision == Precision::bf16) {
     rule = fmt::format("Floating-point tensors hold `at::{}`, {} `float`. ",
                        precision == Precision::fp16 ? "Half" : "BFloat16",
                        shows_example ? "where the example has" : "not");
@@ -40,12 +47,18 @@ std::string accuracy_rule(Protocol protocol, Precision precision, bool shows_exa
     return rule + fmt::format("The result must match the reference with atol = rtol = {}.",
                               allclose_tolerance(protocol, precision));
   }
-  rule +=
+  rule += fmt::format(
       "The result must be about as accurate as the reference's, on signed inputs of any scale and "
-      "random weights. Any order of summation and fast intrinsics such as `__expf` are fine";
+      "random weights. Any order of summation and fast intrinsics such as `{}` are fine",
+      is_triton ? "tl.exp" : "__expf");
   if (precision == Precision::fp32) return rule + "; TF32 and half precision are not.";
   if (precision == Precision::tf32) return rule + ", and so is TF32.";
   return rule + "; keep sums in `float`.";
+}
+
+// TF32 is off by about a thousandth, which only the paper's tolerance covers in float32.
+bool allows_tf32(const Settings& settings) {
+  return settings.precision != Precision::fp32 || settings.protocol == Protocol::kernelbench_v0;
 }
 
 bool is_used(const ProblemDescription& description, const TensorDescription& weight) {
@@ -63,14 +76,17 @@ Json gpu_variables(const GpuSpec& gpu) {
   return variables;
 }
 
-Json example_variables(Language language) {
+Json example_variables(Language language, Backend backend) {
   const bool is_python = language == Language::python;
   Json variables;
-  for (const auto& [file_stem, title] : examples) {
+  for (const auto& [file_stem, title, title_in_triton] : examples) {
     const std::string stem = fmt::format("examples/{}{}", is_python ? "python/" : "", file_stem);
-    variables.push_back({{"title", title},
+    const bool is_triton = backend == Backend::triton;
+    const std::string answer = is_triton ? fmt::format("examples/triton/{}_triton.py", file_stem)
+                                         : stem + (is_python ? "_new.py" : ".cu");
+    variables.push_back({{"title", is_triton ? title_in_triton : title},
                          {"problem", prompt_file(stem + (is_python ? ".py" : ".cpp"))},
-                         {"answer", prompt_file(stem + (is_python ? "_new.py" : ".cu"))}});
+                         {"answer", prompt_file(answer)}});
   }
   return variables;
 }
@@ -120,27 +136,30 @@ std::string list_shapes(const ProblemDescription& description, Language language
 
 // Of the settings, the seed must stay out.
 Json plain_variables(const ProblemFile& problem, const ProblemDescription& description,
-                     const Settings& settings, const GpuSpec& gpu, bool shows_example) {
+                     const Settings& settings, const GpuSpec& gpu, bool shows_example,
+                     Backend backend = Backend::cuda) {
   const Language language = problem.language();
   const bool is_python = language == Language::python;
-  Json variables{
-      {"problem",
-       {{"id", problem.id},
-        {"level", problem.level},
-        {"name", problem.name},
-        {"description", problem.description}}},
-      {"language", language},
-      {"fences", {{"problem", language}, {"answer", is_python ? "python" : "cuda"}}},
-      {"source", source_for_prompt(as_judged(problem, description))},
-      {"signature", answer_signature(description, language)},
-      {"shapes", format_shapes(description, language)},
-      {"reduced", has_two_sizes(description) ? shape_variables(description) : Json()},
-      {"size", description.full ? Size::full : settings.size},
-      {"precision", settings.precision},
-      {"protocol", settings.protocol},
-      {"accuracy_rule", accuracy_rule(settings.protocol, settings.precision, shows_example)},
-      {"gpu", gpu_variables(gpu)},
-      {"examples", example_variables(language)}};
+  Json variables{{"problem",
+                  {{"id", problem.id},
+                   {"level", problem.level},
+                   {"name", problem.name},
+                   {"description", problem.description}}},
+                 {"language", language},
+                 {"backend", backend},
+                 {"allows_tf32", allows_tf32(settings)},
+                 {"fences", {{"problem", language}, {"answer", is_python ? "python" : "cuda"}}},
+                 {"source", source_for_prompt(as_judged(problem, description))},
+                 {"signature", answer_signature(description, language)},
+                 {"shapes", format_shapes(description, language)},
+                 {"reduced", has_two_sizes(description) ? shape_variables(description) : Json()},
+                 {"size", description.full ? Size::full : settings.size},
+                 {"precision", settings.precision},
+                 {"protocol", settings.protocol},
+                 {"accuracy_rule",
+                  accuracy_rule(settings.protocol, settings.precision, shows_example, backend)},
+                 {"gpu", gpu_variables(gpu)},
+                 {"examples", example_variables(language, backend)}};
   variables.update(shape_variables(as_timed(description)));
   return variables;
 }
@@ -194,14 +213,28 @@ PromptVariant find_prompt_variant(const std::string& name_or_path,
   return variant;
 }
 
-PromptVariant choose_prompt(const std::string& name_or_path, const std::filesystem::path& folder,
-                            const SharedOptions& shared, const ProblemFile& problem) {
-  const std::string name = value_spelling(name_or_path);
-  if (std::ranges::count(checkout_prompt_names(), name) == 0) {
-    return find_prompt_variant(name_or_path, folder);
+PromptVariant choose_prompt(std::string name_or_path, const std::filesystem::path& folder,
+                            const SharedOptions& shared, const ProblemFile& problem,
+                            Backend backend) {
+  if (name_or_path.ends_with(triton_suffix)) {
+    name_or_path.resize(name_or_path.size() - triton_suffix.size());
+    backend = Backend::triton;
   }
-  return read_checkout_prompt(name, shared.kernelbench, problem,
-                              parse_enum<Precision>(shared.precision.value_or("fp32")));
+  if (backend == Backend::triton && problem.language() != Language::python) {
+    throw UsageError(
+        fmt::format("answers in Triton need a problem in Python, but problem {} is in C++; add "
+                    "--kernelbench CHECKOUT",
+                    problem.id));
+  }
+  const std::string name = value_spelling(name_or_path);
+  PromptVariant variant =
+      std::ranges::count(checkout_prompt_names(), name) == 0
+          ? find_prompt_variant(name_or_path, folder)
+          : read_checkout_prompt(name, shared.kernelbench, problem,
+                                 parse_enum<Precision>(shared.precision.value_or("fp32")),
+                                 name_of(backend));
+  if (backend == Backend::triton) variant.name += triton_suffix;
+  return variant;
 }
 
 std::string answer_signature(const ProblemDescription& description, Language language) {
@@ -240,10 +273,11 @@ std::string build_prompt(const ProblemFile& problem, const ProblemDescription& d
     return std::move(*prompt);
   }
   const bool is_built_in = variant.user_template.empty();
-  const bool shows_example =
-      is_built_in && (variant.name == "one-shot" || variant.name == "hardware");
-  Json variables = plain_variables(problem, description, settings, gpu, shows_example);
-  const std::string text = is_built_in ? prompt_file(variant.name + ".md") : variant.user_template;
+  const std::string name = variant.name.substr(0, variant.name.rfind(triton_suffix));
+  const bool shows_example = is_built_in && (name == "one-shot" || name == "hardware");
+  Json variables = plain_variables(problem, description, settings, gpu, shows_example,
+                                   name == variant.name ? Backend::cuda : Backend::triton);
+  const std::string text = is_built_in ? prompt_file(name + ".md") : variant.user_template;
   for (const char* part : parts) {
     // The hardware's ratios need figures that a GPU may lack, and that must not fail the others.
     if (text.find(part) == std::string::npos) continue;

@@ -18,9 +18,11 @@ namespace warpmark {
 PromptVariant find_prompt_variant(const std::string& name_or_path,
                                   const std::filesystem::path& folder = {});
 
-// The same, or a prompt from the user's KernelBench checkout, for problems such as `problem`.
-PromptVariant choose_prompt(const std::string& name_or_path, const std::filesystem::path& folder,
-                            const SharedOptions& shared, const ProblemFile& problem);
+// The same, or a prompt from the user's KernelBench checkout, for problems such as `problem`. A
+// name that ends in triton_suffix asks for Triton, whatever `backend` is.
+PromptVariant choose_prompt(std::string name_or_path, const std::filesystem::path& folder,
+                            const SharedOptions& shared, const ProblemFile& problem,
+                            Backend backend = Backend::cuda);
 
 // What an answer must define.
 std::string answer_signature(const ProblemDescription& description, Language language);

@@ -113,7 +113,9 @@ std::string Subjects::prompt(const Subject& subject, const ProblemDescription& d
     std::ranges::copy(checkout_prompt_names(), std::back_inserter(names));
   }
   // choose_prompt would take any other name for a file's.
-  if (std::ranges::count(names, variant) == 0) {
+  const std::string name =
+      variant.ends_with(triton_suffix) ? variant.substr(0, variant.rfind('+')) : variant;
+  if (std::ranges::count(names, name) == 0) {
     throw Refusal(http::bad_request,
                   fmt::format("unknown prompt; choose from {}", fmt::join(names, ", ")));
   }

@@ -1,6 +1,6 @@
-"""Has a KernelBench checkout's own prompt constructor write its prompt for CUDA.
+"""Has a KernelBench checkout's own prompt constructor write its prompt.
 
-Run as a program, with {checkout, option, precision, marker} as JSON. Gives the prompt with the
+Run as a program, with {checkout, option, precision, backend, marker} as JSON. Gives the prompt with the
 marker in place of a problem's source.
 """
 
@@ -44,7 +44,9 @@ def provide_tomli() -> None:
             continue
 
 
-def find_constructor(checkout: Path, option: str, precision: str) -> Callable[[str], str]:
+def find_constructor(
+    checkout: Path, option: str, precision: str, backend: str
+) -> Callable[[str], str]:
     provide_tomli()
     sys.meta_path.insert(0, StandIns({"src", "kernelbench", "tomli", *sys.stdlib_module_names}))
     sys.path[:0] = [str(checkout), str(checkout / "src")]
@@ -52,18 +54,20 @@ def find_constructor(checkout: Path, option: str, precision: str) -> Callable[[s
         if (checkout / folder / "prompt_constructor_toml.py").exists():
             module = importlib.import_module(f"{package}.prompt_constructor_toml")
             return lambda source: str(
-                module.get_prompt_for_backend(source, "cuda", option=option, precision=precision)
+                module.get_prompt_for_backend(source, backend, option=option, precision=precision)
             )
     if not (checkout / "src/prompt_constructor.py").exists():
         raise LookupError("it has no prompt constructor under src/")
-    if option != "one_shot":
-        raise LookupError("a checkout as old as this has the one-shot prompt alone")
+    if (option, backend) != ("one_shot", "cuda"):
+        raise LookupError("a checkout as old as this has the one-shot prompt alone, for CUDA")
     module = importlib.import_module("src.prompt_constructor")
     return lambda source: str(module.prompt_generate_custom_cuda_from_prompt_template(source))
 
 
-def prompt_with_marker(checkout: str, option: str, precision: str, marker: str) -> str:
-    construct = find_constructor(Path(checkout), option, precision)
+def prompt_with_marker(
+    checkout: str, option: str, precision: str, backend: str, marker: str
+) -> str:
+    construct = find_constructor(Path(checkout), option, precision, backend)
     prompt = construct(marker)
     sample = "\nimport torch\n\nclass Model:\n    sizes = {'n': 1}  # A comment.\n\n"
     if marker not in prompt or construct(sample) != prompt.replace(marker, sample):

@@ -177,12 +177,10 @@ TEST(TensorCores, NeedAWholeWarp) {
 }
 
 TEST(TensorCores, FormsThatAreNotCoveredAreNamed) {
-  for (const std::string opcode :
-       {"mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16",
-        "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16",
-        "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32",
-        "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16",
-        "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes"}) {
+  for (const std::string opcode : {"mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16",
+                                   "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16",
+                                   "wgmma.mma_async.sp.sync.aligned.m64n8k32.f16.f16.f16",
+                                   "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32"}) {
     const Fault fault = fault_of(opcode + " {%r0, %r1}, {%r0, %r1}, {%r0, %r1}, {%r0, %r1};");
     EXPECT_EQ(fault.kind, FaultKind::unsupported);
     EXPECT_THAT(fault.message, HasSubstr(opcode));

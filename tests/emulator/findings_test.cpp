@@ -164,6 +164,16 @@ TEST(Findings, RacingWritesMatterOnlyIfTheyDifferAndAreRead) {
       HasSubstr("it did not change the result here"));
 }
 
+TEST(Findings, EqualWritesBeforeABarrierDoNotSpoilALaterAtomic) {
+  Kernel(R"(if (t < 32 || wrong) s[t % 32] = 0;
+    __syncthreads();
+    atomicAdd(&s[t % 32], 1);
+    __syncthreads();
+    out[t] = s[t % 32];)",
+         {}, {128})
+      .expect_warning(shared_race);
+}
+
 TEST(Findings, ARacingReadThatIsDiscardedIsAWarning) {
   EXPECT_THAT(Kernel(R"(s[t] = in[t];
     __syncthreads();

@@ -47,6 +47,19 @@ TEST_F(PythonPrompts, EveryBuiltInOneAsksForPythonAndShowsTheSizeThatIsJudged) {
   EXPECT_THAT(prompt({"few-shot"}), HasSubstr("extension.total_variation("));
 }
 
+TEST_F(PythonPrompts, AskForTritonAloneWithThatBackend) {
+  for (const std::string& name : built_in_prompt_names()) {
+    const PromptVariant variant = choose_prompt(name, {}, {}, {.path = "a.py"}, Backend::triton);
+    EXPECT_EQ(variant, choose_prompt(variant.name, {}, {}, {.path = "a.py"}));
+    EXPECT_THAT(prompt(variant),
+                AllOf(HasSubstr("Write Triton kernels"), HasSubstr("too inexact here"),
+                      Not(testing::ContainsRegex("load_inline|__global__|__expf|__shfl|cuBLAS"))))
+        << name;
+  }
+  EXPECT_THAT(prompt({"few-shot+triton"}), HasSubstr("total_variation[("));
+  EXPECT_THROW(choose_prompt("one-shot", {}, {}, {.path = "a.cpp"}, Backend::triton), UsageError);
+}
+
 TEST_F(PythonPrompts, EveryExampleIsCorrect) {
   if (!has_python_worker()) GTEST_SKIP() << "this build has no Python";
   const std::map<std::string, std::map<std::string, std::int64_t>> examples{

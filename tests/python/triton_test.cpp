@@ -4,6 +4,7 @@
 
 #include "core/support/files.h"
 #include "core/support/json.h"
+#include "core/support/locations.h"
 #include "core/support/text.h"
 #include "core/verdict/profile.h"
 #include "harness/feedback/feedback.h"
@@ -42,6 +43,12 @@ std::string tuned(const std::string& body, const std::string& options = "") {
 }
 
 const std::string triples = "tl.store(y + i, 3 * tl.load(x + i, inside), inside)";
+
+const std::map<std::string, std::map<std::string, std::int64_t>> small_dims{
+    {"scaled_sigmoid", {{"rows", 24}, {"columns", 100}}},
+    {"gated_blend", {{"batch_size", 3}, {"channels", 10}, {"side", 19}}},
+    {"pairwise_distance", {{"m", 37}, {"n", 50}, {"features", 70}}},
+    {"total_variation", {{"rows", 45}, {"length", 300}}}};
 
 class Triton : public PythonAnswer {
  protected:
@@ -114,6 +121,20 @@ TEST_F(Triton, SpoilsASumByAutotuningUnlessItIsReset) {
   const std::string adds = "tl.atomic_add(y + i, 3 * tl.load(x + i, inside), inside)";
   EXPECT_EQ(judge_tripling(tuned(adds)).status, Status::wrong_output);
   EXPECT_THAT(judge_tripling(tuned(adds, ", reset_to_zero=['y']")), is_correct());
+}
+
+TEST_F(Triton, ThePromptsExamplesAreCorrectAndHaveASpeedupAtTheFullSize) {
+  for (const std::string name :
+       {"scaled_sigmoid", "gated_blend", "pairwise_distance", "total_variation"}) {
+    const auto folder = shared_path("prompts/examples");
+    const ProblemFile problem = Catalog::built_in().find(folder / "python" / (name + ".py"));
+    const std::string answer = read_file(folder / "triton" / (name + "_triton.py"));
+    const GpuSpec gpu = load_gpu_spec("H100");
+    EXPECT_THAT(worker.evaluate(problem, answer, {.dims = small_dims.at(name)}, gpu), is_correct());
+    const Verdict probed = worker.probe(problem, answer, {.size = Size::full}, gpu);
+    ASSERT_THAT(probed, is_correct());
+    EXPECT_GT(probed.timing.value().speedup(), 1) << name;
+  }
 }
 
 class TritonProgram : public Triton, public testing::WithParamInterface<const char*> {};
