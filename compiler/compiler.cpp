@@ -194,7 +194,7 @@ bool Compiler::compiles_on_host(const std::string& source) const {
 }
 
 Built Compiler::after_failure(const BuildPlan& plan, const fs::path& folder) const {
-  const Verdict failure = Json::parse(read_file(folder / artifact::errors));
+  Verdict failure = Json::parse(read_file(folder / artifact::errors));
   const auto need = explain_failure(
       {.outline = Outline(plan.cuda_source),
        .host_log = read_file(folder / artifact::host_log),

@@ -58,6 +58,8 @@ struct KernelLaunch {
   ImageIndex image = 0;
   // Its lines are in the answer's Python, and its compiler has planned its shared memory.
   bool is_triton = false;
+  // Tells apart kernels of one name that take different paths, as template arguments do.
+  std::string specialisation;
 };
 
 // Lets another process on the same device open a SharedBuffer.

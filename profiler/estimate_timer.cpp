@@ -17,10 +17,11 @@ std::map<std::string, double> coverage_by_kernel(const std::vector<CallStep>& st
     const auto* launch = std::get_if<EmulatedWork>(&step);
     if (launch == nullptr || launch->blocks == 0) continue;
     const emulator::Counters& counters = launch->counters;
-    coverage[launch->kernel] += counters.touched_regions_bytes == 0
-                                    ? HUGE_VAL
-                                    : static_cast<double>(counters.footprint_bytes) /
-                                          static_cast<double>(counters.touched_regions_bytes);
+    coverage[launch->kernel + launch->specialisation] +=
+        counters.touched_regions_bytes == 0
+            ? HUGE_VAL
+            : static_cast<double>(counters.footprint_bytes) /
+                  static_cast<double>(counters.touched_regions_bytes);
   }
   std::erase_if(coverage, [](const auto& kernel) { return std::isinf(kernel.second); });
   return coverage;
@@ -101,7 +102,8 @@ Measurement measurement_of(const std::vector<CallStep>& steps,
       basis.accessed_bytes += static_cast<double>(launch.counters.global_requested_bytes);
       if (launch.blocks == 0) continue;
       kernels_us += cost.device_us;
-      basis.kernels.insert(launch.kernel);
+      basis.kernels.insert(launch.kernel + launch.specialisation);
+      if (launch.counters.tensor_core_flops > 0) basis.reduced_arithmetic.emplace("tensor_core");
     }
   }
   return {.device_us = estimate.time_us,

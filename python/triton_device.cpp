@@ -8,6 +8,7 @@
 #include <cuda.h>
 #include <pybind11/stl.h>
 
+#include "device/memory/hollow_memory.h"
 #include "device/memory/host_clock.h"
 #include "device/runtime/answer_runtime.h"
 #include "device/virtual/virtual_device.h"
@@ -37,7 +38,6 @@ ImageIndex load(AnswerRuntime& runtime, const std::string& kernel, const std::st
 // `arguments` are the bytes of each parameter.
 void launch(AnswerRuntime& runtime, KernelLaunch launch,
             const std::vector<std::string>& arguments) {
-  launch.is_triton = true;
   for (const std::string& bytes : arguments)
     launch.arguments.push_back(std::as_bytes(std::span(bytes)));
   if (runtime.launch(launch) == cudaSuccess) return;
@@ -47,7 +47,12 @@ void launch(AnswerRuntime& runtime, KernelLaunch launch,
   raise(message);
 }
 
-double take_last_launch_us(AnswerRuntime& runtime) {
+// A probe skips the launches of its first call, which is the one that tunes.
+double try_out(AnswerRuntime& runtime, const py::function& launch) {
+  const bool were_skipped = runtime.skip_launches(false);
+  runtime.skip_launches(were_skipped && !is_memory_hollow());
+  const std::shared_ptr<void> restore(nullptr, [&](void*) { runtime.skip_launches(were_skipped); });
+  launch();
   auto work = dynamic_cast<VirtualDevice&>(runtime.device()).take_last_launch();
   if (!work) return 0;
   work->resources = assumed_resources;
@@ -85,7 +90,8 @@ py::object triton_device_for(AnswerRuntime& runtime) {
   device.def("launch",
              [&runtime](ImageIndex image, const std::string& kernel, std::array<unsigned, 3> grid,
                         unsigned threads, std::size_t shared_bytes, std::uintptr_t stream,
-                        bool is_cooperative, const std::vector<std::string>& arguments) {
+                        bool is_cooperative, const std::string& specialisation,
+                        const std::vector<std::string>& arguments) {
                // NOLINTNEXTLINE(performance-no-int-to-ptr)
                auto* const handle = reinterpret_cast<cudaStream_t>(stream);
                launch(runtime,
@@ -96,10 +102,13 @@ py::object triton_device_for(AnswerRuntime& runtime) {
                        handle,
                        {},
                        is_cooperative,
-                       image},
+                       image,
+                       /*is_triton=*/true,
+                       specialisation},
                       arguments);
              });
-  device.def("take_last_launch_us", [&runtime] { return take_last_launch_us(runtime); });
+  device.def("try_out",
+             [&runtime](const py::function& launch) { return try_out(runtime, launch); });
   device.def("tensor_map",
              [&runtime](std::uintptr_t address, int type, const std::vector<cuuint64_t>& sizes,
                         const std::vector<cuuint64_t>& strides_bytes,

@@ -162,7 +162,7 @@ CommandResult NvccBuild::link(const fs::path& folder, const std::string& report,
 
 Verdict NvccBuild::verdict_on(const std::string& log) const {
   const FirstError error = first_error(log);
-  const Verdict failure = compile_failure(read_errors(plan_, log));
+  Verdict failure = compile_failure(read_errors(plan_, log));
   const std::string& errors = failure.message;
   if (const auto part = missing_from_stand_ins(error, toolchain_)) {
     return {Status::unsupported,

@@ -12,7 +12,7 @@ namespace warpmark {
 struct WorkSummary {
   // By their mangled names.
   std::set<std::string> kernels;
-  // The units below float32 that its library calls compute on.
+  // The units below float32 that its kernels and library calls compute on.
   std::set<std::string> reduced_arithmetic;
   // The bytes that it moved, over those of the inputs, weights and outputs.
   double share_of_bytes = 0;

@@ -24,6 +24,7 @@ struct EmulatedWork {
   std::vector<emulator::LineCounters> lines;
   ImageIndex image = 0;
   bool is_triton = false;
+  std::string specialisation;
   // The device does not know these, and leaves them to whoever takes the work.
   KernelResources resources;
 };

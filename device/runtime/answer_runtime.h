@@ -95,7 +95,8 @@ class AnswerRuntime {
   DeviceResult first_error() const;
 
   // Launches then succeed and do nothing, which shows whether the output depends on them.
-  void skip_launches(bool skips) { skips_launches_ = skips; }
+  // Returns whether they were skipped before.
+  bool skip_launches(bool skips) { return skips_launches_.exchange(skips); }
   // New memory then starts poisoned on a GPU too, which takes time.
   void poison_allocations(bool poisons) { poisons_allocations_ = poisons; }
   // So does shared memory from now on, before each launch, unless this gives an error.

@@ -170,7 +170,7 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
     }
     note_work(EmulatedWork{emulated.grid.volume(), report.counters, launch.kernel, emulated.grid,
                            emulated.block, launch.dynamic_shared_bytes, std::move(report.lines),
-                           launch.image, launch.is_triton});
+                           launch.image, launch.is_triton, launch.specialisation});
   }
   return std::nullopt;
 }

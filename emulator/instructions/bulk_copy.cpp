@@ -83,6 +83,10 @@ class Mover {
 // These two return the number of bytes.
 U32 copy_bytes(Warp& warp, const Instruction& instruction, int lane) {
   const U32 size_bytes = (*warp.rows(instruction.sources[0]))[lane];
+  if (size_bytes % piece_bytes != 0) {
+    warp.fail(instruction, lane, FaultKind::misaligned_address, "misaligned bulk copy",
+              "whose size must be a multiple of 16 bytes");
+  }
   const U64 shared = address_in(warp, instruction.address, lane);
   const U64 global = address_in(warp, instruction.source_address, lane);
   Mover mover(warp, instruction, piece_bytes);

@@ -96,7 +96,7 @@ bool is_plausible(const Basis& basis) {
   for (const auto& [source, error] : basis.uncertainty) all_errors += std::abs(error);
   return all_errors < 5 && basis.kernels.size() <= max_kernel_names &&
          basis.coverage.size() <= max_kernel_names &&
-         basis.reduced_arithmetic.size() <= EnumNames<ArithmeticUnit>::names.size();
+         basis.reduced_arithmetic.size() <= 1 + EnumNames<ArithmeticUnit>::names.size();
 }
 
 bool is_plausible(const Measurement& time, TimingSource source) {

@@ -193,7 +193,8 @@ void count_steps(const inja::Template& parsed, inja::ForStatementNode& loop, std
   auto counter = std::make_shared<inja::FunctionNode>("count", loop.pos);
   counter->arguments = {loop.condition.root};
   counter->callback = [&](inja::Arguments& arguments) {
-    if ((steps += std::ssize(*arguments.front())) > max_loop_steps) {
+    steps += std::ssize(*arguments.front());
+    if (steps > max_loop_steps) {
       refuse(parsed, loop.pos,
              fmt::format("all loops together may take at most {} steps", max_loop_steps));
     }

@@ -217,8 +217,7 @@ class Answer:
         from . import triton_driver, triton_tuning
 
         triton_driver.install(self._triton_device, self._dsls.refuse)
-        takes_turns = self._is_strict and not self._is_probe
-        turn_file = Path(self._setup["scratch"], "calls") if takes_turns else None
+        turn_file = Path(self._setup["scratch"], "calls")
         tuning = triton_tuning.Tuning(self._triton_device, self._is_probe, turn_file)
         tuning.install()
         self._begin_call = tuning.begin_call

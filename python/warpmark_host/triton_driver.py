@@ -40,9 +40,10 @@ class Device(Protocol):
         shared_bytes: int,
         stream: int,
         is_cooperative: bool,
+        specialisation: str,
         arguments: list[bytes],
     ) -> None: ...
-    def take_last_launch_us(self) -> float: ...
+    def try_out(self, launch: Callable[[], None]) -> float: ...
     def tensor_map(
         self,
         address: int,
@@ -88,11 +89,22 @@ def _scalar(kind: str, value: Any) -> bytes:
     return (int(value) % (1 << bits)).to_bytes(bits // 8, "little")
 
 
+def _specialisation_of(source: Any) -> str:
+    """The constants that choose a path. Numbers are left out, since tiles follow the size."""
+    choices = [
+        f"{source.fn.arg_names[place[0]]}={getattr(value, '__name__', value)}"
+        for place, value in sorted(source.constants.items())
+        if type(value) not in (int, float)
+    ]
+    return f"[{', '.join(choices)}]" if choices else ""
+
+
 class _Launcher:
     def __init__(self, owner: "Driver", source: Any, metadata: Any) -> None:
         self._owner = owner
         self._kinds = list(source.signature.values())
         self._metadata = metadata
+        self._specialisation = _specialisation_of(source)
 
     def __call__(self, *given: Any) -> None:
         # The four after the kernel are for profilers.
@@ -119,6 +131,7 @@ class _Launcher:
             metadata.shared,
             stream or 0,
             metadata.launch_cooperative_grid,
+            self._specialisation,
             arguments,
         )
 

@@ -2,7 +2,7 @@
 
 A GPU times every configuration many times, which here would take far too long. So only a few are
 candidates. A probe estimates each of them once, and takes the fastest. Where values are checked, the
-candidates take turns under the strict protocol, since any of them may be the probe's choice.
+candidates take turns, since any of them may be the probe's choice.
 """
 
 import math
@@ -14,8 +14,8 @@ from triton.runtime.autotuner import Autotuner
 
 from .triton_driver import Device
 
-# Each costs a compile of some 0.1 s, and the strict protocol has enough calls to check this many.
-MAX_CANDIDATES = 6
+# Each costs a compile of some 0.1 s, and every protocol has enough calls to check this many.
+MAX_CANDIDATES = 5
 
 
 def _spread_first(configurations: list[Any]) -> list[Any]:
@@ -26,14 +26,15 @@ def _spread_first(configurations: list[Any]) -> list[Any]:
 
 
 class Tuning:
-    def __init__(self, device: Device, is_probe: bool, turn_file: Path | None) -> None:
-        """The runners of one verdict count their calls in `turn_file`. Without it, none takes turns."""
+    def __init__(self, device: Device, is_probe: bool, turn_file: Path) -> None:
+        """The runners of one verdict count their calls in `turn_file`."""
         self._device = device
         self._is_probe = is_probe
         self._turn_file = turn_file
         self._turn = 0
         self._tuners: set[Any] = set()
-        self._left_to_try = 0
+        self._tried = 0
+        self._has_fit = False
 
     def install(self) -> None:
         prune, time = Autotuner.prune_configs, Autotuner._bench
@@ -41,25 +42,26 @@ class Tuning:
         def candidates_first(tuner: Any, keywords: dict[str, Any]) -> list[Any]:
             self._tuners.add(tuner)
             ordered = _spread_first(list(prune(tuner, keywords)))
-            self._left_to_try = MAX_CANDIDATES if self._is_probe else 1
+            self._tried, self._has_fit = 0, False
             count = min(len(ordered), MAX_CANDIDATES)
             first = self._turn % count if count else 0
             return [*ordered[first:count], *ordered[:first], *ordered[count:]]
 
         def estimate(tuner: Any, *arguments: Any, **keywords: Any) -> list[float]:
-            if self._left_to_try == 0:
+            # Where none fits the GPU, the search goes on beyond the candidates.
+            self._tried += 1
+            if self._has_fit and self._tried > (MAX_CANDIDATES if self._is_probe else 1):
                 return [math.inf]
             tuner.do_bench = self._try_once
             times: list[float] = time(tuner, *arguments, **keywords)
-            # One that does not fit the GPU leaves its place to the next.
-            self._left_to_try -= times[0] < math.inf
+            self._has_fit |= times[0] < math.inf
             return times
 
         Autotuner.prune_configs, Autotuner._bench = candidates_first, estimate
         Autotuner.check_disk_cache = lambda tuner, key, configurations, tune: tune()
 
     def begin_call(self) -> None:
-        if self._turn_file is None:
+        if self._is_probe:
             return
         with self._turn_file.open("ab") as calls:
             self._turn = calls.tell()
@@ -69,5 +71,4 @@ class Tuning:
 
     def _try_once(self, launch: Callable[[], None], quantiles: Any) -> list[float]:
         """As on a GPU, this spoils an output that the kernel adds to, unless that is reset."""
-        launch()
-        return [self._device.take_last_launch_us()]
+        return [self._device.try_out(launch)]

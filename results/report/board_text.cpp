@@ -72,8 +72,9 @@ std::vector<TableRow> board_table(const Board& board, LevelChoice level,
     TableRow row{rank_cell(standing.ranks.at(board.headline_p)),
                  standing.label + (score.complete() ? "" : " (incomplete)"), spec.model,
                  std::to_string(spec.samples), std::to_string(spec.refinement.turns)};
+    const std::size_t geomean_column = row.size() + default_thresholds().size();
     std::ranges::copy(figure_cells(score), std::back_inserter(row));
-    if (is_geomean_within_noise(score, board.is_estimated)) row[row.size() - 2].insert(0, "~");
+    if (is_geomean_within_noise(score, board.is_estimated)) row[geomean_column].insert(0, "~");
     rows.push_back(std::move(row));
   }
   return rows;

@@ -51,9 +51,10 @@ TEST_F(PythonPrompts, AskForTritonAloneWithThatBackend) {
   for (const std::string& name : built_in_prompt_names()) {
     const PromptVariant variant = choose_prompt(name, {}, {}, {.path = "a.py"}, Backend::triton);
     EXPECT_EQ(variant, choose_prompt(variant.name, {}, {}, {.path = "a.py"}));
-    EXPECT_THAT(prompt(variant),
-                AllOf(HasSubstr("Write Triton kernels"), HasSubstr("too inexact here"),
-                      Not(testing::ContainsRegex("load_inline|__global__|__expf|__shfl|cuBLAS"))))
+    EXPECT_THAT(
+        prompt(variant),
+        AllOf(HasSubstr("Write Triton kernels"), HasSubstr("too inexact here"),
+              Not(testing::ContainsRegex("load_inline|__global__|__expf|__shfl|cuBLAS|cudaFunc"))))
         << name;
   }
   EXPECT_THAT(prompt({"few-shot+triton"}), HasSubstr("total_variation[("));

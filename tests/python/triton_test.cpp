@@ -137,6 +137,51 @@ TEST_F(Triton, ThePromptsExamplesAreCorrectAndHaveASpeedupAtTheFullSize) {
   }
 }
 
+class TritonAtFullSize : public Triton {
+ protected:
+  Verdict judge_large(const std::string& answer) {
+    settings.size = Size::probed;
+    // It takes its small size from the built-in problem 1/19.
+    const ProblemFile relu{.id = "1/19",
+                           .level = 1,
+                           .number = 19,
+                           .name = "ReLU",
+                           .path = "19_ReLU.py",
+                           .source = R"(import torch
+class Model(torch.nn.Module):
+    def forward(self, x): return torch.relu(x)
+batch_size = 4096
+dim = 16384
+def get_inputs(): return [torch.randn(batch_size, dim)]
+def get_init_inputs(): return []
+)"};
+    const std::string rectifying =
+        replace_all(answer, "tl.load(x + i, inside)", "tl.maximum(tl.load(x + i, inside), 0)");
+    return worker.evaluate(
+        relu, replace_all(replace_all(rectifying, "3 * ", ""), "zeros_like", "empty_like"),
+        settings, load_gpu_spec("H100"));
+  }
+};
+
+TEST_F(TritonAtFullSize, IsTimedInItsFastestCandidateWhateverTheOrder) {
+  const auto speedup_of = [&](const char* blocks) {
+    return judge_large(replace_all(tuned(triples), "(5, 7, 8)", blocks)).timing.value().speedup();
+  };
+  const double best = speedup_of("(10,)");
+  EXPECT_LT(speedup_of("(5,)"), best / 2);
+  EXPECT_NEAR(speedup_of("(5, 10, 6)"), best, 0.02 * best);
+}
+
+TEST_F(TritonAtFullSize, GetsNoSpeedupOnAPathThatWasNeverChecked) {
+  const std::string answer =
+      tripling("tl.store(y + i, (2 if BIG else 1) * tl.load(x + i, inside), inside)", "",
+               ", BLOCK=1024, BIG=x.numel() == 1 << 26");
+  const Verdict verdict =
+      judge_large(replace_all(answer, "tl.constexpr)", "tl.constexpr, BIG: tl.constexpr)"));
+  EXPECT_FALSE(verdict.timing);
+  EXPECT_THAT(verdict.message, HasSubstr("kernel[BIG=True]"));
+}
+
 class TritonProgram : public Triton, public testing::WithParamInterface<const char*> {};
 
 TEST_P(TritonProgram, GivesWhatPyTorchGives) {
