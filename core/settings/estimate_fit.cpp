@@ -28,7 +28,8 @@ std::string describe_estimate_error(const Settings& settings) {
   const bool is_checked = settings.precision == Precision::fp32 &&
                           (settings.gpu == "L40S" || settings.gpu == "RTX4090");
   return fmt::format(
-      "Against speedups recorded in fp32 on an L40S and an RTX 4090, half of the estimates are "
+      "Against speedups of CUDA answers, recorded in fp32 on an L40S and an RTX 4090, half of the "
+      "estimates are "
       "within {:.2f}x, nine in ten within {:.2f}x, and {:.0f}% of the intervals hold the real "
       "one.{}",
       median_estimate_error(), speedup_error("ninetieth_percentile_factor"),
