@@ -243,13 +243,11 @@ std::optional<JobReply> Worker::reply_of(const ForkedChild& judge, const Job& jo
   const std::string& device = job.settings.device;
   const bool is_watched =
       reports_often(job) && (cuda_index(device) || silence_.holds_on_virtual_device);
-  const auto add_hangs = [&](int count) {
+  if (is_watched) {
+    // Another judge would hang too, or wait for the turn that the last one still has.
     const std::scoped_lock lock(mutex_);
-    return hangs_[device] += count;
-  };
-  // Another judge would hang too, or wait for the turn that the last one still has.
-  if (is_watched && add_hangs(0) >= hangs_of_a_lost_card)
-    throw std::runtime_error(device + " has hung");
+    if (hangs_[device] >= hangs_of_a_lost_card) throw std::runtime_error(device + " has hung");
+  }
 
   double allowance_s = off_device_allowance_s(job);
   bool is_on_card = false;
@@ -263,7 +261,8 @@ std::optional<JobReply> Worker::reply_of(const ForkedChild& judge, const Job& jo
     JobReply reply = decode_reply(message->body);
     const auto* sign = std::get_if<SignOfLife>(&reply);
     if (sign == nullptr) {
-      if (is_watched) add_hangs(-add_hangs(0));
+      const std::scoped_lock lock(mutex_);
+      if (is_watched) hangs_.erase(device);
       return reply;
     }
     is_on_card = is_watched && sign->is_on_device;
@@ -271,7 +270,11 @@ std::optional<JobReply> Worker::reply_of(const ForkedChild& judge, const Job& jo
         is_on_card ? silence_.seconds + 2 * job.settings.timeout_s : off_device_allowance_s(job);
   }
   judge.kill();
-  if (is_on_card) add_hangs(judge.wait(Deadline::after_seconds(30)) ? 1 : hangs_of_a_lost_card);
+  if (is_on_card) {
+    const int hangs = judge.wait(Deadline::after_seconds(30)) ? 1 : hangs_of_a_lost_card;
+    const std::scoped_lock lock(mutex_);
+    hangs_[device] += hangs;
+  }
   throw std::runtime_error(
       fmt::format("the judge gave no sign of life for {:g} s; {}", allowance_s,
                   is_on_card ? device + " or the reference has hung" : "the reference may hang"));
