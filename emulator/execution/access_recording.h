@@ -123,9 +123,14 @@ WARPMARK_INLINE void record_global(Warp& warp, const Access& access, Tally& tall
   check_granules(host_thread, region, reach.size_bytes, granule_shift);
   const GlobalScreen::Turn turn{warp.block.number,
                                 warp.block.barriers_passed * warp_size + warp.index()};
-  if (!use.screen.record(reach, access.kind, turn, granule_shift) && watch == Watch::screen) {
-    host_thread.watch_exactly(region);
+  bool is_clear = use.screen.record(reach, access.kind, turn, granule_shift);
+  if (access.kind == AccessKind::atomic) {
+    // One whose result is used may be there to read what the others have gathered.
+    const bool reads = access.instruction.flow == Flow::poll;
+    is_clear = is_clear && !(reads && use.gathers);
+    use.gathers = use.gathers || !reads;
   }
+  if (!is_clear && watch == Watch::screen) host_thread.watch_exactly(region);
 }
 
 WARPMARK_INLINE void record_access(Warp& warp, const Access& access, Tally& tally,

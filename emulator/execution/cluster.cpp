@@ -71,8 +71,9 @@ void acquire(Warp& warp, const Clock& from) {
 void release_to_cluster(Warp& warp, Clock& into) {
   release(warp, into);
   BlockContext& block = warp.block;
-  if (block.host_thread.watches_global_exactly && block.cluster.blocks.size() > 1)
-    block.host_thread.grid_ordering.fence(block.number);
+  if (!block.host_thread.watches_global_exactly || block.cluster.blocks.size() == 1) return;
+  block.host_thread.grid_ordering.fence(block.number);
+  block.host_thread.grid_ordering.signal(block.number);
 }
 
 void acquire_from_cluster(Warp& warp, const Clock& from) {

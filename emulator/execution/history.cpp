@@ -68,6 +68,9 @@ HistoryCheck::HistoryCheck(Warp& warp, const Access& access, const Region& regio
       history_(is_shared_ ? owner.shared.history : host_thread_.regions[region.index].history),
       visit_{.time = is_shared_ ? owner.cluster.ordering.now() : host_thread_.grid_ordering.now(),
              .block = static_cast<U32>(warp.block.number),
+             .is_ticket = access.kind == AccessKind::atomic && access.instruction.flow == Flow::poll
+                              ? 1U
+                              : 0U,
              .is_async = access.completion != nullptr ? 1U : 0U,
              .strength = static_cast<U32>(strength_of(access))} {}
 
@@ -103,6 +106,10 @@ U32 HistoryCheck::load(const std::byte* bytes) const {
   return value;
 }
 
+void HistoryCheck::store(std::byte* bytes, U32 value) const {
+  std::memcpy(bytes, &value, std::size_t{1} << granule_shift_);
+}
+
 U64 HistoryCheck::party_of(const Visit& visit) const {
   return U64{visit.block} * warp_size + visit.thread / warp_size;
 }
@@ -134,6 +141,27 @@ bool HistoryCheck::races_with(const Visit& earlier, bool is_read) const {
   if (!earlier || !(earlier.is(Strength::plain) || visit_.is(Strength::plain))) return false;
   if (is_read && earlier.is_async != 0) return has_async_hazard(HazardKind::shared_race);
   return is_read ? order_of(earlier) == GridOrdering::Precedence::none : !is_over(earlier);
+}
+
+// Volatile and atomic accesses do not race, but another block may see a ticket before them.
+bool HistoryCheck::is_unfenced_update(const Visit& update) const {
+  return !is_shared_ && update && update.is_ticket == 0 && update.block != visit_.block &&
+         host_thread_.grid_ordering.has_unfenced_ticket(update.block, update.time);
+}
+
+// Only the first read can, since a loop that waits for the value does get it in the end.
+bool HistoryCheck::may_miss_update(const GranuleHistory& granule) const {
+  const Visit& update = granule.update;
+  return !visit_.is(Strength::plain) && is_unfenced_update(update) &&
+         (!granule.reads[0] || granule.reads[0].time <= update.time) &&
+         host_thread_.grid_ordering.has_later_ticket(visit_.block, update.block);
+}
+
+U32 HistoryCheck::doubt_update(const GranuleHistory& granule, U32 value) {
+  if (granule.previous_value == value) return value;
+  return doubt({race_, visit_.source_line, /*is_only_suspected=*/true}, value,
+               granule.previous_value,
+               [&] { return describe_race(visit_, "reads", granule.update); });
 }
 
 U64 HistoryCheck::key_of(const Visit& read) const {
@@ -236,6 +264,7 @@ U32 HistoryCheck::check_read(GranuleHistory& granule, U32 value) {
 
 U32 HistoryCheck::read_granule(GranuleHistory& granule, U32 value) {
   const Visit& latest = granule.reads[0];
+  const bool may_be_stale = may_miss_update(granule);
   if (party_of(latest) != party_of(visit_) || latest.is_async != visit_.is_async)
     granule.reads[1] = latest;
   granule.reads[0] = visit_;
@@ -249,14 +278,14 @@ U32 HistoryCheck::read_granule(GranuleHistory& granule, U32 value) {
       return later->second.value;
     }
   }
-  return check_read(granule, value);
+  return may_be_stale ? doubt_update(granule, value) : check_read(granule, value);
 }
 
 void HistoryCheck::read(int lane, U64 offset, std::byte* value) {
   for_each_granule(lane, offset, [&](GranuleHistory& granule, U32 byte) {
     const U32 found = load(value + byte);
-    const U32 seen = read_granule(granule, found);
-    if (seen != found) std::memcpy(value + byte, &seen, std::size_t{1} << granule_shift_);
+    const U32 seen = read_granule(granule, granule.has_late_value ? granule.rival_value : found);
+    if (seen != found) store(value + byte, seen);
   });
 }
 
@@ -304,7 +333,9 @@ void HistoryCheck::write_granule(GranuleHistory& granule, U32 old_value, U32 new
     granule.previous_value = old_value;
     granule.was_initialised = granule.is_initialised;
   }
-  latest = visit_;
+  // A sum still lacks the other block's term, whatever is added to it.
+  const bool only_adds = access_.kind == AccessKind::atomic && visit_.is_ticket == 0;
+  if (!only_adds || !is_unfenced_update(latest)) latest = visit_;
   granule.write_rank = access_.instruction.rank;
   granule.is_initialised = true;
   granule.is_being_copied = access_.kind == AccessKind::copy;
@@ -312,6 +343,7 @@ void HistoryCheck::write_granule(GranuleHistory& granule, U32 old_value, U32 new
 
 void HistoryCheck::write(int lane, U64 offset, const std::byte* memory, const std::byte* value) {
   for_each_granule(lane, offset, [&](GranuleHistory& granule, U32 byte) {
+    granule.has_late_value = false;
     write_granule(granule, load(memory + byte), load(value + byte));
   });
 }
@@ -321,7 +353,15 @@ void HistoryCheck::update(int lane, U64 offset, std::byte* memory) {
     U32 value = load(memory + byte);
     if (is_shared_ && (!granule.is_initialised || granule.is_being_copied)) {
       value = check_read(granule, value);
-      std::memcpy(memory + byte, &value, std::size_t{1} << granule_shift_);
+      store(memory + byte, value);
+    }
+    if (std::exchange(granule.has_late_value, false)) {
+      value = granule.rival_value;
+      store(memory + byte, value);
+    } else if (visit_.is_ticket != 0 && !granule.rival && may_miss_update(granule)) {
+      granule.rival_value = std::exchange(value, doubt_update(granule, value));
+      granule.has_late_value = value != granule.rival_value;
+      store(memory + byte, value);
     }
     // The new value is not known yet. Any that differs from the old one stands for it.
     write_granule(granule, value, ~value);

@@ -27,7 +27,9 @@ enum class Strength : U8 {
 struct Visit {
   U32 time = 0;
   U32 block = 0;
-  U32 source_line : 19 = 0;
+  U32 source_line : 18 = 0;
+  // An atomic whose result is used.
+  U32 is_ticket : 1 = 0;
   // By wgmma or a bulk copy.
   U32 is_async : 1 = 0;
   U32 thread : 10 = 0;
@@ -52,6 +54,8 @@ struct GranuleHistory {
   bool is_initialised = false;
   bool was_initialised = false;
   bool is_being_copied = false;
+  // In a replay: an atomic was given an older value, and `rival_value` is still to arrive.
+  bool has_late_value = false;
 };
 
 using History = PagedTable<GranuleHistory>;
@@ -72,12 +76,16 @@ class HistoryCheck {
   template <class Check>
   void for_each_granule(int lane, U64 offset, Check check);
   U32 load(const std::byte* bytes) const;
+  void store(std::byte* bytes, U32 value) const;
   bool has_async_hazard(HazardKind kind) const { return async_ && async_->kind == kind; }
   U64 party_of(const Visit& visit) const;
   GridOrdering::Precedence order_of(const Visit& earlier) const;
   // Of a write. A read needs no fence to stay ahead of a signal.
   bool is_over(const Visit& earlier) const;
   bool races_with(const Visit& earlier, bool is_read = false) const;
+  bool is_unfenced_update(const Visit& update) const;
+  bool may_miss_update(const GranuleHistory& granule) const;
+  U32 doubt_update(const GranuleHistory& granule, U32 value);
   U64 key_of(const Visit& read) const;
 
   U32 read_granule(GranuleHistory& granule, U32 value);

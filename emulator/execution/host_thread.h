@@ -60,6 +60,8 @@ class HostThread : public LaunchContext {
     Traffic traffic;
     GlobalScreen screen;
     History history;
+    // Some atomic on it has a result that is not used.
+    bool gathers = false;
   };
 
   HostThread(const LaunchContext& context, const Replay* current_replay,

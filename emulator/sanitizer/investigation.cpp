@@ -82,7 +82,7 @@ Variants weigh_doubts(const LaunchContext& context, GridRun& run) {
   for (const AccessSite& site : doubtful) {
     if (variants.contains(site)) {
       run.evidence.observations[site].weight = Weight::changes_result;
-    } else if (site.kind == HazardKind::uninitialised_read) {
+    } else if (site.kind == HazardKind::uninitialised_read || site.is_only_suspected) {
       run.evidence.observations.erase(site);
     }
   }

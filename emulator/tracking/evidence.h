@@ -15,6 +15,8 @@ namespace warpmark::emulator {
 struct AccessSite {
   HazardKind kind;
   U32 source_line;
+  // Honest code does this too, so it is a finding only if the result depends on it.
+  bool is_only_suspected = false;
 
   auto operator<=>(const AccessSite&) const = default;
 };

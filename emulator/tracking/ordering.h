@@ -44,9 +44,26 @@ class GridOrdering : public OrderingClock {
 
   // An atomic or a volatile write may be seen before the writes ahead of it, unless a fence lies
   // between.
-  void signal(U64 block) { blocks_[block].signalled_at = tick(); }
+  void signal(U64 block) {
+    Block& signalling = blocks_[block];
+    signalling.signalled_at = tick();
+    signalling.published_at = signalling.fenced_at;
+  }
   void fence(U64 block) { blocks_[block].fenced_at = tick(); }
   void acquire(U64 block) { blocks_[block].acquired_at = tick(); }
+
+  // A ticket is an atomic whose result is used, as where the last block to finish goes on.
+  void take_ticket(U64 block) { blocks_[block].ticket_at = now(); }
+
+  // Whether the block has taken a ticket since `time`, with no fence between.
+  bool has_unfenced_ticket(U64 block, U32 time) {
+    const Block& taker = blocks_[block];
+    return !is_over_for_all(time) && taker.published_at <= time && time < taker.ticket_at;
+  }
+  bool has_later_ticket(U64 block, U64 other) {
+    const U32 own = blocks_[block].ticket_at;
+    return own > blocks_[other].ticket_at;
+  }
 
   // Of what `earlier` did at `time`, for `later`.
   Precedence order_of(WarpPlace earlier, U32 time, WarpPlace later) {
@@ -59,7 +76,7 @@ class GridOrdering : public OrderingClock {
       return is_over ? Precedence::sure : Precedence::none;
     }
     if (time >= blocks_[later.block].acquired_at) return Precedence::none;
-    if (time < first.fenced_at) return Precedence::sure;
+    if (time < first.published_at) return Precedence::sure;
     return time < first.signalled_at ? Precedence::unfenced : Precedence::none;
   }
 
@@ -73,6 +90,9 @@ class GridOrdering : public OrderingClock {
     U32 barrier_at = 0;
     U32 signalled_at = 0;
     U32 fenced_at = 0;
+    // The latest fence that a signal has followed.
+    U32 published_at = 0;
+    U32 ticket_at = 0;
     U32 acquired_at = 0;
   };
 

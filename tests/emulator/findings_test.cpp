@@ -12,6 +12,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::StartsWith;
 using enum HazardKind;
+using namespace std::string_literals;
 
 // The body starts on line 1, and has the mistake where `wrong` is set.
 class Kernel {
@@ -278,6 +279,55 @@ TEST(Findings, TheLastBlockMayReadWhatTheOthersHandedOn) {
     if (is_last) { out[192 + t] = out[t] + out[64 + t] + out[128 + t]; if (t == 0) *flags = 0; })",
          {3})
       .expect_error(global_race);
+}
+
+TEST(Findings, ATicketNeedsAFenceBeforeItWhateverKindOfAccessHandsOn) {
+  const std::string parts = "out[8] = shared[0] + shared[1] + shared[2];";
+  for (const std::string& body :
+       {"out[b] = in[b]; FENCE if (TICKET) out[8] = out[0] + out[1] + out[2];"s,
+        "shared[b] = in[b]; FENCE if (TICKET) " + parts,
+        "shared[b] = in[b]; FENCE if (TICKET) out[8] = __ldcg(out) + __ldcg(out + 1);"s,
+        "atomicAdd(out, in[b]); FENCE if (TICKET) out[8] = shared[0];"s,
+        "atomicAdd(out, in[b]); FENCE if (TICKET) out[8] = atomicExch(out, 0.f);"s}) {
+    // The mistake is to leave the fence out, or to put it after the ticket.
+    for (const char* after : {"", "__threadfence();"}) {
+      Kernel kernel(
+          "if (t != 0) return; volatile float* shared = out;"
+          "\n#define FENCE if (!wrong) __threadfence(); const int ticket = atomicAdd(flags, 1);"s +
+              after + "\n#define TICKET ticket == 2\n" + body,
+          {3});
+      EXPECT_THAT(kernel.expect_error(global_race), HasSubstr("no __threadfence between")) << body;
+    }
+  }
+}
+
+TEST(Findings, TicketsOfSeveralCountersNeedNoFence) {
+  Kernel kernel(R"(if (t != 0) return;
+    atomicAdd(flags + 2, 1);
+    for (int i = 0; i < 4; ++i) {
+      out[atomicAdd(flags, 1)] = 1;
+      out[20 + atomicAdd(flags + 1, 1)] = 2;
+    })",
+                {3});
+  EXPECT_THAT(kernel.messages(false), IsEmpty());
+}
+
+TEST(Findings, AWordThatIsWaitedForNeedsNoFence) {
+  for (const char* read : {"chain[tile - 1]", "atomicAdd(out + tile - 1, 0.f)"}) {
+    // Each block takes one ticket more than it has tiles, after its last write.
+    Kernel kernel(R"(if (t != 0) return;
+      volatile float* chain = out;
+      for (int turn = 0; atomicAdd(flags, 1) < 99 && turn < 2; ++turn) {
+        const int tile = 2 * b + turn;
+        float before = 1;
+        if (tile > 0) while ((before = )"s +
+                      read + R"() == 0) {}
+        chain[tile] = before + 1;
+      })",
+                  {3});
+    EXPECT_THAT(kernel.messages(false), IsEmpty()) << read;
+    EXPECT_EQ(kernel.out[5], 7);
+  }
 }
 
 TEST(Findings, ALockOrdersItsBlocks) {
