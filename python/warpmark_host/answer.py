@@ -153,7 +153,7 @@ class Answer:
                     outputs = self._call()
             else:
                 outputs = self._call()
-        except gradients.MissingGradient as missing:
+        except arguments.MissingResult as missing:
             # A probe does not see what is written through a view.
             status = "unsupported" if self._is_probe else "wrong_output"
             return self._refusal() or _verdict(status, str(missing))

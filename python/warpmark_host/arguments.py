@@ -17,6 +17,17 @@ Tensors = list[torch.Tensor]
 _SCALAR_TYPES = {bool: torch.bool, int: torch.int64, float: torch.float64}
 
 
+class MissingResult(Exception):
+    """An answer lacks a gradient or a part of its state that the reference has."""
+
+
+def _state_at(model: Any, key: str) -> torch.Tensor:
+    state = functools.reduce(lambda owner, name: getattr(owner, name, None), key.split("."), model)
+    if not isinstance(state, torch.Tensor):
+        raise MissingResult(f"ModelNew has no tensor self.{key}, which forward must update")
+    return state.detach()
+
+
 def _class_name(value: Any) -> list[str]:
     return [type(value).__module__, type(value).__qualname__]
 
@@ -120,6 +131,8 @@ class Form:
     output_keys: list[str] | None = None
     # The inputs that follow the outputs, since the reference writes to them.
     written: list[int] = dataclasses.field(default_factory=list)
+    # The keys of the model's own tensors that follow those, for the same reason.
+    written_state: list[str] = dataclasses.field(default_factory=list)
     # How the reference's result nests, as one of `nodes`, if that is known.
     result: Any = None
     # Under --backward, the fields of a gradients.Wanted.
@@ -152,12 +165,19 @@ class Form:
         pairs = zip(inputs, self.strides)
         return [with_strides(tensor, strides) if strides else tensor for tensor, strides in pairs]
 
-    def bind(self, model: Callable[..., Any], inputs: Tensors) -> Callable[[], Tensors]:
-        """Does all but the call of forward, which it returns."""
+    def bind(
+        self, forward: Callable[..., Any], owner: Callable[[], Any], inputs: Tensors
+    ) -> Callable[[], Tensors]:
+        """Does all but the call of forward, which it returns. `owner` gives the model."""
         leaves = self.strided(inputs)
         given = self.arguments(leaves)
-        written = [leaves[index] for index in self.written]
-        return lambda: self.tensors_of((model(*given), written) if written else model(*given))
+        if not self.written and not self.written_state:
+            return lambda: self.tensors_of(forward(*given))
+        return lambda: self.tensors_of((forward(*given), self.written_tensors(owner(), leaves)))
+
+    def written_tensors(self, model: Any, leaves: Tensors) -> Tensors:
+        state = [_state_at(model, key) for key in self.written_state]
+        return [leaves[index] for index in self.written] + state
 
     def tensors_of(self, result: Any) -> Tensors:
         """Those in what forward returned, in order. None is left out."""

@@ -13,11 +13,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from .arguments import Form, Tensors
-
-
-class MissingGradient(Exception):
-    """An answer gives none where the reference does."""
+from .arguments import Form, MissingResult, Tensors
 
 
 @dataclasses.dataclass
@@ -70,7 +66,7 @@ def find_wanted(
     leaves = [each.detach() for each in inputs]
     sources = [leaves[i] for i in candidates.values()] + [model.get_parameter(k) for k in keys]
     with _recording(sources):
-        outputs = form.bind(model, leaves)()
+        outputs = form.bind(model, lambda: model, leaves)()
         places = [i for i, output in enumerate(outputs) if output.requires_grad]
         if not places or not sources:
             return Wanted([], {}, [])
@@ -85,7 +81,7 @@ def _parameter(model: nn.Module, key: str) -> torch.Tensor:
     try:
         return model.get_parameter(key)
     except AttributeError:
-        raise MissingGradient(
+        raise MissingResult(
             f"ModelNew has no parameter named {key}, whose gradient is checked"
         ) from None
 
@@ -93,13 +89,14 @@ def _parameter(model: nn.Module, key: str) -> torch.Tensor:
 def bind(
     form: Form, forward: Callable[..., Any], owner: Callable[[], nn.Module], inputs: Tensors
 ) -> Callable[[], Tensors]:
-    """As Form.bind, with the backward pass if the form has one. `owner` gives the model."""
+    """As Form.bind, with the backward pass if the form has one."""
     if form.gradients is None:
-        return form.bind(forward, inputs)
+        return form.bind(forward, owner, inputs)
     wanted = Wanted(**form.gradients)
     seeds = inputs[len(form.strides) :]
     leaves = [each.detach() for each in form.strided(inputs)]
-    run_forward = dataclasses.replace(form, strides=[None] * len(leaves)).bind(forward, leaves)
+    contiguous = dataclasses.replace(form, strides=[None] * len(leaves))
+    run_forward = contiguous.bind(forward, owner, leaves)
 
     def call() -> Tensors:
         sources = [leaves[i] for i in wanted.inputs.values()]
@@ -109,15 +106,15 @@ def bind(
             ends = [outputs[i] for i in wanted.outputs if i < len(outputs)]
             if [end.shape for end in ends] != [seed.shape for seed in seeds]:
                 shapes = ", ".join(str(list(seed.shape)) for seed in seeds)
-                raise MissingGradient(f"forward must return the reference's shapes: {shapes}")
+                raise MissingResult(f"forward must return the reference's shapes: {shapes}")
             if not all(end.requires_grad for end in ends):
-                raise MissingGradient(
+                raise MissingResult(
                     "the output has no gradient; wrap the kernels in a torch.autograd.Function"
                 )
             found = torch.autograd.grad(ends, sources, seeds, allow_unused=True)
         for name, gradient in zip(wanted.result_names(), found):
             if gradient is None:
-                raise MissingGradient(f"the backward pass gives no {name}")
+                raise MissingResult(f"the backward pass gives no {name}")
         return [output.detach() for output in outputs] + form.tensors_of(found)
 
     return call

@@ -59,6 +59,20 @@ def _state_of(model: nn.Module) -> dict[Any, Any]:
     return state
 
 
+def _written_state(model: nn.Module, before: dict[Any, Any]) -> list[str]:
+    """The buffers and attributes that a call has written in place, and the saved ones that it has
+    replaced. Any other that is replaced may only be a memo, which an answer can do without."""
+    after, saved = _state_of(model), model.state_dict(keep_vars=True)
+    return [
+        key
+        for key, owner, name in models.tensor_slots(model)
+        if key in before
+        and before[key] != after[key]
+        and (before[key][0] == after[key][0] or key in saved)
+        and not isinstance(owner[name], nn.Parameter)
+    ]
+
+
 class Outline:
     def __init__(
         self, source: str, file_name: str, precision: models.Precision, values: Mapping[str, float]
@@ -137,8 +151,8 @@ class Outline:
     ) -> Json:
         """What forward does. Without outputs, it needs data or has a fault.
 
-        With `returns_written`, the inputs that it writes to are outputs too. With `backward`, the
-        result has the `gradient_inputs` that follow the file's own.
+        With `returns_written`, the inputs and buffers that it writes to are outputs too. With
+        `backward`, the result has the `gradient_inputs` that follow the file's own.
         """
         key = (returns_written, backward)
         if key not in self._traces:
@@ -231,7 +245,10 @@ class Outline:
             with NoData():
                 result = self._model(*given)
                 form.note_result(result)
-                return form.tensors_of((result, [inputs[i] for i in written() if returns_written]))
+                if returns_written:
+                    form.written = written()
+                    form.written_state = _written_state(self._model, state)
+                return form.tensors_of((result, form.written_tensors(self._model, inputs)))
 
         with BoundModel(SeededModel(self._model), weights, self._precision, "meta"):
             state, random_state = _state_of(self._model), random.getstate()
@@ -239,7 +256,10 @@ class Outline:
             trace["written_inputs"] = written()
             trace["changes_inputs"] = bool(written())
             trace["keeps_state"] = state != _state_of(self._model)
-        form.written = written() if returns_written else []
+        names = [list(self._inputs)[index] for index in form.written]
+        names += [f"self.{key}" for key in form.written_state]
+        for output, name in zip(reversed(trace["outputs"]), reversed(names)):
+            output["name"] = f"{name} after the call"
         trace["argument_layout"] = form.text()
         trace["draws_random"] = (
             random_state != random.getstate()

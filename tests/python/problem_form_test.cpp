@@ -16,23 +16,30 @@ struct Form {
   std::string parameters = "x";
   std::string forward = "return 3 * x";
   std::string head;
+  std::string init = "pass";
 };
 
 class ProblemForm : public PythonAnswer {
  protected:
+  static std::string constructor_of(const Form& form) {
+    return fmt::format("    def __init__(self):\n        super().__init__()\n        {}\n",
+                       form.init);
+  }
+
   static std::string text_of(const Form& form) {
     return fmt::format(
-        "import torch\n{}\nclass Model(torch.nn.Module):\n    def forward(self, {}):\n        {}\n"
+        "import torch\n{}\nclass Model(torch.nn.Module):\n{}    def forward(self, {}):\n        "
+        "{}\n"
         "def get_inputs():\n    return [{}]\ndef get_init_inputs():\n    return []\n",
-        form.head, form.parameters, form.forward, form.inputs);
+        form.head, constructor_of(form), form.parameters, form.forward, form.inputs);
   }
 
   // In `body`, `triple` takes a contiguous tensor of float32.
   Verdict judge_with(const Form& form, const std::string& body) const {
     return judge(text_of(form),
-                 fmt::format("{}triple = ops.triple\nclass ModelNew(torch.nn.Module):\n"
+                 fmt::format("{}triple = ops.triple\nclass ModelNew(torch.nn.Module):\n{}"
                              "    def forward(self, {}):\n        {}\n",
-                             tripling_extension, form.parameters, body));
+                             tripling_extension, constructor_of(form), form.parameters, body));
   }
 
   static auto is_wrong(const std::string& text = "") {
@@ -137,8 +144,28 @@ TEST_F(ProblemForm, WhatTheReferenceWritesInPlaceIsAnOutput) {
                     .parameters = "x, cache",
                     .forward = "cache[1] = x; return 3 * x"};
   EXPECT_THAT(judge_with(cached, "cache[1] = x; return triple(x)"), is_correct());
-  EXPECT_THAT(judge_with(cached, "return triple(x)"), is_wrong("in output 1"));
-  EXPECT_THAT(judge_with(cached, "cache[1:3] = x; return triple(x)"), is_wrong("in output 1"));
+  EXPECT_THAT(judge_with(cached, "return triple(x)"), is_wrong("in cache after the call"));
+  EXPECT_THAT(judge_with(cached, "cache[1:3] = x; return triple(x)"), is_wrong("in cache after"));
+}
+
+TEST_F(ProblemForm, WhatTheReferenceWritesToItsOwnTensorsIsAnOutput) {
+  const std::string buffer = "self.register_buffer('kv', torch.zeros(4, 6, 50))";
+  for (const std::string& init :
+       {buffer, std::string("self.kv = torch.zeros(4, 6, 50)"),
+        std::string("self.register_buffer('kv', torch.zeros(4, 6, 50), persistent=False)")}) {
+    const Form cached{.forward = "self.kv[1] = x; return 3 * x", .init = init};
+    EXPECT_THAT(judge_with(cached, "self.kv[1] = x; return triple(x)"), is_correct()) << init;
+    EXPECT_THAT(judge_with(cached, "return triple(x)"), is_wrong("in self.kv after")) << init;
+  }
+  const Form averaged{.forward = "self.kv = 0.5 * self.kv + x; return 3 * x", .init = buffer};
+  EXPECT_THAT(judge_with(averaged, "self.kv.mul_(0.5).add_(x); return triple(x)"), is_correct());
+  EXPECT_THAT(judge_with(averaged, "self.kv[0] = x; return triple(x)"), is_wrong("in self.kv"));
+  EXPECT_THAT(judge_with(averaged, "self.kv = None; return triple(x)"),
+              is_wrong("no tensor self.kv"));
+
+  const Form memo{.forward = "self.last = x + 1; return 3 * x",
+                  .init = "self.last = torch.ones(1)"};
+  EXPECT_THAT(judge_with(memo, "return triple(x)"), is_correct());
 }
 
 TEST_F(ProblemForm, AnIntegerOnAnEdgeMayFallEitherWay) {
