@@ -34,6 +34,8 @@ struct DeviceError {
   bool is_unsupported = false;
   // A kernel used up its instruction budget.
   bool is_timeout = false;
+  // As Verdict::is_excused_fault.
+  bool is_excused = false;
   // If the answer's host code is to blame: its call stack, as offsets in its library.
   std::vector<std::uintptr_t> host_code_offsets;
   // The path by which that library was loaded.

@@ -181,6 +181,8 @@ struct Fault {
   FaultKind kind;
   // Names the construct or the access, with the source line, block and thread where there is one.
   std::string message;
+  // Of an `unsupported` one in a sample: it is another fault, which real values might not cause.
+  bool is_excused = false;
 };
 
 enum class HazardKind {

@@ -96,6 +96,7 @@ void to_json(Json& json, const Verdict& verdict) {
           {"cases", verdict.cases},
           {"card_use", or_null(verdict.card_use)}};
   if (verdict.work) json["work"] = *verdict.work;
+  if (verdict.is_excused_fault) json["is_excused_fault"] = true;
   if (const auto& timing = verdict.timing) {
     const auto interval = timing->speedup_interval();
     json["speedup"] = timing->speedup();
@@ -123,6 +124,7 @@ void from_json(const Json& json, Verdict& verdict) {
   verdict.card_use = optional_field<CardUse>(json, "card_use");
   verdict.token = optional_field<TokenKernel>(json, "token");
   verdict.work = optional_field<WorkSummary>(json, "work");
+  verdict.is_excused_fault = json.value("is_excused_fault", false);
   verdict.accuracy = optional_field<Accuracy>(json, "accuracy");
   if (const Json& timing = json.at("timing"); !timing.is_null()) {
     verdict.timing = {timing.at("source"), timing.at("reference_samples_us"),

@@ -162,6 +162,8 @@ struct Verdict {
   std::optional<CardUse> card_use;
   // Comes from a judge with an estimate, and goes no further than the Worker.
   std::optional<WorkSummary> work;
+  // Likewise. A probe is `unsupported` because of a fault that real values might not cause.
+  bool is_excused_fault = false;
   // For a correct answer, if its kernels do none of the work that counts.
   std::optional<TokenKernel> token;
   // Empty unless the settings ask for several shapes.

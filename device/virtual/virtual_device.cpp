@@ -39,7 +39,10 @@ StreamOrder& order() { return StreamOrder::of_this_process(); }
 DeviceError as_device_error(const emulator::Fault& fault) {
   switch (fault.kind) {
     case emulator::FaultKind::unsupported:
-      return {.code = cudaErrorNotSupported, .message = fault.message, .is_unsupported = true};
+      return {.code = cudaErrorNotSupported,
+              .message = fault.message,
+              .is_unsupported = true,
+              .is_excused = fault.is_excused};
     case emulator::FaultKind::endless:
       return {.code = cudaErrorLaunchTimeout, .message = fault.message, .is_timeout = true};
     case emulator::FaultKind::illegal_address:

@@ -230,7 +230,8 @@ class Sampler {
       if (node < kernel_.flow.size() && independent_instructions()[node]) return fault;
     }
     return {FaultKind::unsupported,
-            "it has a fault that may come from the made-up values: " + fault.message};
+            "it has a fault that may come from the made-up values: " + fault.message,
+            /*is_excused=*/true};
   }
 
   const SampledKernel& kernel_;

@@ -84,7 +84,7 @@ class Probe {
       return as_held_against_answer(*failure);
     const CallReport& report = std::get<CallReport>(called);
     if (auto fault = find_fault(report)) {
-      return report.may_steer_by_values ? cannot_tell(steering_reason(*fault)) : *fault;
+      return report.may_steer_by_values ? excused_by_steering(*fault) : *fault;
     }
 
     TimedRound round{measurement_of(reference_, conditions_), report.time};

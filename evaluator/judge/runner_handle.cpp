@@ -85,7 +85,9 @@ Verdict as_failure(const Json& reported) {
   if (!is_allowed) return interference();
   const std::size_t max_bytes =
       verdict.status == Status::compile_error ? max_compile_message_bytes : max_message_bytes;
-  return {verdict.status, truncate_text(without_stack_traces(verdict.message), max_bytes)};
+  return {.status = verdict.status,
+          .message = truncate_text(without_stack_traces(verdict.message), max_bytes),
+          .is_excused_fault = verdict.is_excused_fault && verdict.status == Status::unsupported};
 }
 
 std::optional<double> optional_number(const Json& json) {

@@ -32,7 +32,7 @@ void withdraw_failure(Json& reply) {
   if (!reply.contains("failure")) return;
   const Verdict failure = reply["failure"];
   if (failure.status == Status::unsupported) return;
-  reply = {{"failure", Verdict{Status::unsupported, steering_reason(failure)}}};
+  reply = {{"failure", excused_by_steering(failure)}};
 }
 
 }  // namespace

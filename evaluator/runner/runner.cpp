@@ -296,16 +296,18 @@ Message next_message(const Channel& judge) {
 WARPMARK_DEFINE_JSON(RunnerPlan, weights_seed, will_be_timed, is_python, is_probe, reports_steps,
                      starts_cublas, starts_cudnn)
 
-std::string steering_reason(const Verdict& failure) {
-  return fmt::format("it reads values back, and with made-up ones it gets {}: {}",
-                     name_of(failure.status), first_line(failure.message));
+Verdict excused_by_steering(const Verdict& failure) {
+  return {.status = Status::unsupported,
+          .message = fmt::format("it reads values back, and with made-up ones it gets {}: {}",
+                                 name_of(failure.status), first_line(failure.message)),
+          .is_excused_fault = true};
 }
 
 Verdict verdict_of(const DeviceError& error) {
   const Status status = error.is_unsupported ? Status::unsupported
                         : error.is_timeout   ? Status::timeout
                                              : Status::runtime_error;
-  return {status, error.message};
+  return {.status = status, .message = error.message, .is_excused_fault = error.is_excused};
 }
 
 void run_runner(const Channel& judge, const LanguageSupport& language, const Bounds* bounds) {

@@ -85,7 +85,7 @@ constexpr bool skips_launches(CallKind kind) {
 }
 
 // Why a probe does not hold this failure against an answer that has read values back.
-std::string steering_reason(const Verdict& failure);
+Verdict excused_by_steering(const Verdict& failure);
 
 Verdict verdict_of(const DeviceError& error);
 

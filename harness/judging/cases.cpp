@@ -221,6 +221,10 @@ class Cases {
       if (!needs_larger_size()) break;
     }
     if (mismatch) return undecided_at_full_size("between the two, " + mismatch->message);
+    if (probed.is_excused_fault && comes_with_size()) {
+      return undecided_at_full_size(probed.message +
+                                    "\nAt a smaller size, made-up values alone do not cause that.");
+    }
     if (!probed.work) {
       checked.timing.reset();
       checked.profile = nullptr;
@@ -233,6 +237,16 @@ class Cases {
     // Only a run with values can show that a library's result is the output.
     if (checked.token != TokenKernel::library_result) checked.token = probed.token;
     return checked;
+  }
+
+  // Of a fault that the probe has excused. The made-up values are to blame only if, at a size that
+  // can be run both ways, the answer fails with those and not with real ones.
+  bool comes_with_size() {
+    std::vector<Settings> sizes = swaps();
+    if (sizes.empty()) return false;
+    if (probe(sizes.back()).status == Status::correct) return true;
+    const auto with_real_values = check_swapped(sizes.back());
+    return with_real_values && is_failure(*with_real_values);
   }
 
   std::vector<Settings> sizes_to_clear_doubt(const Verdict& probed) {

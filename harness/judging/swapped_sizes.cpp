@@ -123,8 +123,9 @@ std::vector<Dims> swapped_sizes(const ProblemDescription& small, const ProblemDe
     }
   };
   const Limits near_small{std::max(cheap.bytes, 4 * small.tensor_bytes()),
-                          std::max(cheap.flops, 4 * small.flops)};
-  add_first_within(near_small, {{256, 256, 256}, {32, 32, 32}, {4, 4, 4}});
+                          std::max(2 * cheap.flops, 4 * small.flops)};
+  // A matrix product often takes its rows in groups of eight tiles.
+  add_first_within(near_small, {{1024, 256, 256}, {256, 256, 256}, {32, 32, 32}, {4, 4, 4}});
   add_first_within(affordable, {{all, all, all},
                                 {4, all, all},
                                 {32, 4096, all},

@@ -332,6 +332,7 @@ Verdict Worker::evaluate(const ProblemFile& problem, const std::string& answer,
     Verdict verdict = at.size != Size::probed ? judges.check(at, keeps_failure)
                                               : judge_cases(judges, at, options);
     verdict.work.reset();
+    verdict.is_excused_fault = false;
     if (cuda_index(at.device)) explain_on_virtual_device(verdict, judges, at, options);
     return verdict;
   };

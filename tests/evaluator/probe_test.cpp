@@ -242,6 +242,24 @@ TEST_P(Probe, NeverFailsAnAnswerForWantOfValuesOrMemory) {
                     "too much time or memory");
 }
 
+TEST_P(Probe, ExcusesNoFaultThatComesWithTheSize) {
+  const std::string reads_back = "volatile float first = x[0][0].item<float>();";
+  EXPECT_TRUE(time_of(with(twice, reads_back + launch)).tells_speed());
+  const std::string undecided = "may be wrong at the full one";
+  expect(with("long i = blockIdx.y * 256L + threadIdx.x; if (i < n) out[i] = 2 * in[i];",
+              reads_back + "k<<<dim3(1, (n + 255) / 256), 256>>>(in, out, n);"),
+         Status::unsupported, undecided);
+  expect(with(twice, reads_back + "TORCH_CHECK(x.size(1) <= 1024);" + launch), Status::unsupported,
+         undecided);
+  expect(replace_all(with("int i = blockIdx.x * 256 + threadIdx.x; if (i < n) set(in, out, i);"),
+                     "__global__",
+                     "__device__ __noinline__ void set(const float* in, float* out, int i) {"
+                     "  out[i] = 2 * in[i]; } __global__"),
+         Status::unsupported, undecided);
+  const Verdict honest = judge(with(twice, "TORCH_CHECK(!x.isnan().any().item<bool>());" + launch));
+  EXPECT_EQ(name_of(honest.status), "correct") << honest.message;
+}
+
 TEST_P(Probe, RunsTheFullSizeItselfWhereThatIsAffordableAndTheProbeFails) {
   use_sizes("{.full = 100, .small = 10}", "{.full = 1000, .small = 100}");
   EXPECT_TRUE(
@@ -267,6 +285,10 @@ TEST_P(Probe, SwapsOnlyASizeThatNobodyNamed) {
   conditions.settings.dims.clear();
   conditions.settings.size = Size::small;
   expect(whole_tiles, Status::wrong_output);
+}
+
+TEST_P(Probe, TriesABatchThatFillsAGroupOfTiles) {
+  expect(with(twice, "TORCH_CHECK(x.size(0) % 1024 == 0);" + launch), Status::correct);
 }
 
 TEST_P(Probe, KeepsEveryExtentButTheBatchIfItMust) {
