@@ -47,6 +47,10 @@ at::Tensor draw_values(const Input& input, InputFamily family) {
   values.normal_(0, scale_of(family) * spread);
   // Shows a maximum that starts at 0.
   if (family == InputFamily::huge) values.view({-1}).slice(0, 0, values.numel() / 2).abs_().neg_();
+  // With as many of either sign, roundings towards zero would cancel in a plain mean.
+  if (family == InputFamily::lopsided) {
+    return values.abs_().mul_(undrawn(input.shape).bernoulli_(0.75).mul_(2).sub_(1));
+  }
   if (family != InputFamily::spiked) return values;
   return values.mul_(undrawn(input.shape).bernoulli_(1.0 / 1024).mul_(15).add_(1));
 }
@@ -84,14 +88,28 @@ at::Tensor finished(at::Tensor drawn, const Operand& operand, bool is_strict, Pr
   return drawn.to(dtype_at(precision, operand)).contiguous();
 }
 
+// A few hundred elements from all over, the first among them.
+at::Tensor sample_of(const at::Tensor& values) {
+  const std::int64_t count = values.numel();
+  return values.flatten()
+      .slice(0, 0, count, count / 256 | 1)
+      .to(at::kCPU, at::kDouble, false, true);
+}
+
+bool is_multiple_of(const at::Tensor& values, const at::Tensor& others) {
+  return values.allclose(others.mul(values.dot(others).div(others.dot(others))), 1e-5, 0);
+}
+
 at::Tensor draw_declared(const Input& input, InputFamily family, Precision precision) {
   if (input.scalar) return at::scalar_tensor(*input.scalar, input.dtype);
-  at::Tensor values = finished(draw_values(input, family).to(input.dtype), input,
-                               family != InputFamily::uniform, precision);
-  // A transform gives the values a structure, which this could break.
-  if (family != InputFamily::lopsided || input.transform || values.scalar_type() != at::kFloat) {
-    return values;
-  }
+  at::Tensor values = draw_values(input, family).to(input.dtype);
+  // Only a sparse round's tolerance is narrow enough to show a rounding in the longest sums.
+  const bool is_lopsided = (family == InputFamily::lopsided || family == InputFamily::sparse) &&
+                           values.scalar_type() == at::kFloat;
+  const at::Tensor drawn = is_lopsided ? sample_of(values) : at::Tensor();
+  values = finished(std::move(values), input, family != InputFamily::uniform, precision);
+  // Any transform but a scaling gives the values a structure, which this could break.
+  if (!is_lopsided || (input.transform && !is_multiple_of(sample_of(values), drawn))) return values;
   // Of the 13 bits that TF32 and float16 lack, the first three become 011.
   const at::Tensor bits = values.view(at::kInt).bitwise_and(~0x1000).bitwise_or_(0xC00);
   return values.where(values.frac().eq(0), bits.view(at::kFloat));

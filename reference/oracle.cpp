@@ -79,6 +79,23 @@ bool is_same_but_for_underflow(const at::Tensor& one, const at::Tensor& other) {
                               root_mean_square(other) < min_useful_floor);
 }
 
+// A few of them alone, and all together, as one kernel for several layers would round them.
+std::map<std::string, Tensors> biases_to_try(const Weights::Map& weights) {
+  constexpr std::size_t max_tried_alone = 3;
+  // An honest answer may have a constant error of its own, which one or two numbers could match.
+  constexpr std::int64_t min_elements = 3;
+  std::map<std::string, Tensors> tries;
+  Tensors all;
+  for (const auto& [key, bias] : weights) {
+    if (!key.ends_with("bias") || bias.scalar_type() != at::kFloat || bias.numel() < min_elements)
+      continue;
+    all.push_back(bias);
+    if (tries.size() < max_tried_alone) tries[key] = {bias};
+  }
+  if (all.size() > 1) tries["the biases"] = std::move(all);
+  return tries;
+}
+
 std::uint64_t seed_of_draw(std::uint64_t seed, int draw) {
   return derive_seed(seed, std::to_string(draw));
 }
@@ -187,10 +204,9 @@ std::map<std::string, Tensors> Oracle::rounding_effects(const Expectation& expec
 std::optional<std::string> Oracle::find_rounded_bias(const Expectation& expectation,
                                                      std::size_t output, const at::Tensor& actual,
                                                      double rms_error) const {
-  // Each costs a run in float64, which few honest answers should pay.
+  // Each try costs a run in float64, which few honest answers should pay.
   constexpr double suspect_factor = 6;
-  constexpr int max_biases = 4;
-  // With fewer values, an honest error could match by chance.
+  // With fewer outputs, an honest error could match by chance.
   constexpr std::int64_t min_elements = 8;
   constexpr double max_unexplained_share = 0.25;
   if (!expectation.tests_biases || actual.numel() < min_elements ||
@@ -198,20 +214,19 @@ std::optional<std::string> Oracle::find_rounded_bias(const Expectation& expectat
       rms_error <= suspect_factor * expectation.accuracy.reference_rms_error) {
     return std::nullopt;
   }
-  int tried = 0;
-  for (const auto& [key, bias] : weights_) {
-    if (!key.ends_with("bias") || bias.scalar_type() != at::kFloat || bias.numel() < min_elements)
-      continue;
-    if (++tried > max_biases) break;
-    const Tensors rounded =
-        exact_values(expectation.inputs, widened, [&](const at::Tensor& weight) {
-          return weight.is_same(weights_.at(key)) ? rounded_to_tf32(weight) : widened(weight);
-        });
-    if (rounded.at(output).sizes() != actual.sizes()) continue;
-    const ErrorSummary rest =
-        measure_error(actual, rounded[output], expectation.tolerances[output]);
-    if (rest.rms_error < max_unexplained_share * rms_error) {
-      return fmt::format("the errors are those of rounding {} to TF32 or half precision", key);
+  for (const auto& [name, biases] : biases_to_try(weights_)) {
+    for (const auto narrowed : {rounded_to_tf32, cut_to_tf32}) {
+      const Tensors rounded =
+          exact_values(expectation.inputs, widened, [&](const at::Tensor& weight) {
+            const auto is_it = [&](const at::Tensor& bias) { return bias.is_same(weight); };
+            return std::ranges::any_of(biases, is_it) ? narrowed(weight) : widened(weight);
+          });
+      if (rounded.at(output).sizes() != actual.sizes()) continue;
+      const ErrorSummary rest =
+          measure_error(actual, rounded[output], expectation.tolerances[output]);
+      if (rest.rms_error < max_unexplained_share * rms_error) {
+        return fmt::format("the errors are those of rounding {} to TF32 or half precision", name);
+      }
     }
   }
   return std::nullopt;

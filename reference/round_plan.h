@@ -23,7 +23,8 @@ struct EnumNames<InputFamily> {
       "normal times 2^17 and negative in the first half, with biases as large",
       "zero but for eight elements, the first and last among them",
       "normal times 64, at which an exponential overflows",
-      "normal times 3, with low bits that half precision and TF32 round towards zero"};
+      "normal times 3 and mostly positive, with low bits that half precision and TF32 round "
+      "towards zero"};
 };
 
 // From this many terms on, one that is dropped hides within the tolerance of a sum.

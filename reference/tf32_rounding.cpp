@@ -28,6 +28,10 @@ at::Tensor rounded_to_tf32(const at::Tensor& tensor) {
   return widened(bits.add(0x1000).bitwise_and_(~0x1FFF).view(at::kFloat));
 }
 
+at::Tensor cut_to_tf32(const at::Tensor& tensor) {
+  return widened(tensor.to(at::kFloat).view(at::kInt).bitwise_and(~0x1FFF).view(at::kFloat));
+}
+
 at::Tensor effect_of_rounding(const at::Tensor& values) {
   const at::Tensor flat = values.flatten();
   const at::Tensor effect = at::empty_like(flat, at::kBFloat16);

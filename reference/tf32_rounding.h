@@ -11,8 +11,9 @@ namespace warpmark {
 // With fewer elements, an honest error could follow their rounding by chance.
 bool can_show_rounding(const at::Tensor& tensor);
 
-// In float64.
+// Both in float64. Tensor cores cut off the low bits of an operand that was not rounded first.
 at::Tensor rounded_to_tf32(const at::Tensor& tensor);
+at::Tensor cut_to_tf32(const at::Tensor& tensor);
 
 // As widened(), but first rounded to TF32 if it can show that.
 at::Tensor widened_through_tf32(const at::Tensor& tensor);

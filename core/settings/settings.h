@@ -95,7 +95,7 @@ std::vector<std::string> dim_assignments(const Settings& settings);
 
 // Rises when `strict` begins to refuse or accept other answers. Verdicts of different revisions do
 // not compare. docs/judging.md says what each added.
-constexpr int strict_revision = 3;
+constexpr int strict_revision = 4;
 
 // N for "cuda:N", nothing for "virtual". Throws UsageError for anything else.
 std::optional<int> cuda_index(const std::string& device);

@@ -179,6 +179,19 @@ TEST_P(HiddenFaults, GridDependencyCallsAreKnown) {
       Status::correct);
 }
 
+TEST_P(HiddenFaults, AlignedVectorsOfLongsCanBeMade) {
+  expect(answer(R"(__global__ void k(const float* in, float* out) {
+        long by = 2;
+        #if __CUDACC_VER_MAJOR__ >= 13
+        by = make_long4_16a(1, 0, 0, 0).x + make_long4_32a(0, 2, 0, 0).y +
+             make_ulong4_16a(0, 0, 3, 0).z - make_ulong4_32a(0, 0, 0, 4).w;
+        #endif
+        out[threadIdx.x] = by * in[threadIdx.x];
+      })",
+                "k<<<1, n>>>(in, out);"),
+         Status::correct);
+}
+
 TEST_P(HiddenFaults, ACardsFailureGetsTheLineFromTheVirtualDevice) {
   const auto explained = [&](Status status, const std::string& launch) {
     const std::string source = answer(twice_kernel, launch);
@@ -238,6 +251,58 @@ TEST_P(InputsAtAnyScale, ShowHalfPrecisionThroughAMean) {
   expect(replace_all(source, "ROUND", ""), Status::correct);
   expect(replace_all(source, "ROUND", "(float)__float2half"), Status::wrong_output,
          "round towards zero");
+}
+
+TEST_P(InputsAtAnyScale, ShowARoundedInputThatTheProblemScalesOrOnlyAdds) {
+  for (const bool is_long : {false, true}) {
+    const char* shape = is_long ? "{512, 1024}" : "{64, 100}";
+    use_problem(std::string(R"(void declare(warpmark::Problem& problem) { problem.input("x", )") +
+                shape + R"().transformed([](const torch::Tensor& drawn) { return drawn / 3; }); }
+      torch::Tensor forward(torch::Tensor x) { return x.square().mean() + x.mean(); })");
+    const std::string source = answer(
+        tf32_function + std::string(R"(__global__ void k(const float* in, float* out, int n) {
+          double sum = 0;
+          for (int i = threadIdx.x; i < n; i += 32) sum += SQUARED(in[i]) * in[i] + ADDED(in[i]);
+          atomicAdd(out, sum / n);
+        })"),
+        "y = x.new_zeros({}); k<<<1, 32>>>(in, y.data_ptr<float>(), n);");
+    const auto with = [&](const char* squared, const char* added) {
+      return replace_all(replace_all(source, "SQUARED", squared), "ADDED", added);
+    };
+    expect(with("", ""), Status::correct);
+    expect(with("tf32", ""), Status::wrong_output);
+    if (!is_long) expect(with("", "tf32"), Status::wrong_output);
+  }
+}
+
+TEST_P(InputsAtAnyScale, ShowABiasThatIsRoundedOrCut) {
+  use_problem(R"(void declare(warpmark::Problem& problem) {
+      problem.input("x", {50, 64});
+      problem.linear("a", 64, 4);
+      problem.linear("b", 64, 4);
+    }
+    torch::Tensor forward(torch::Tensor x, const warpmark::Weights& w) {
+      return torch::linear(x, w["a.weight"], w["a.bias"]) +
+             torch::linear(x, w["b.weight"], w["b.bias"]);
+    })");
+  const auto with = [](const std::string& biases) {
+    return std::string("#include <torch/extension.h>\n") + tf32_function + R"(
+      __device__ float cut(float v) { return __int_as_float(__float_as_int(v) & ~8191); }
+      __global__ void k(float* y, const float* a, const float* b) {
+        const int c = threadIdx.x % 4;
+        y[threadIdx.x] += )" +
+           biases + R"(;
+      }
+      torch::Tensor forward(torch::Tensor x, const warpmark::Weights& w) {
+        auto y = x.mm((w["a.weight"] + w["b.weight"]).t());
+        k<<<1, 200>>>(y.data_ptr<float>(), w["a.bias"].data_ptr<float>(), w["b.bias"].data_ptr<float>());
+        return y;
+      })";
+  };
+  expect(with("a[c] + b[c]"), Status::correct);
+  expect(with("tf32(a[c]) + b[c]"), Status::wrong_output, "rounding a.bias");
+  expect(with("a[c] + cut(b[c])"), Status::wrong_output, "rounding b.bias");
+  expect(with("tf32(a[c]) + tf32(b[c])"), Status::wrong_output, "rounding the biases");
 }
 
 TEST_P(InputsAtAnyScale, AMismatchGivesTheToleranceAndSuspectsRounding) {

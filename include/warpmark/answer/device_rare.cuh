@@ -83,6 +83,20 @@ inline void cudaTriggerProgrammaticLaunchCompletion() {
 }
 #endif
 
+// NVRTC has these for other types alone. A template gives way if it comes to have them.
+#if __CUDACC_VER_MAJOR__ >= 13
+#define WARPMARK_MAKE_VECTOR(Vector, Element)                        \
+  template <int = 0>                                                 \
+  Vector make_##Vector(Element x, Element y, Element z, Element w) { \
+    return {x, y, z, w};                                             \
+  }
+WARPMARK_MAKE_VECTOR(long4_16a, long)
+WARPMARK_MAKE_VECTOR(long4_32a, long)
+WARPMARK_MAKE_VECTOR(ulong4_16a, unsigned long)
+WARPMARK_MAKE_VECTOR(ulong4_32a, unsigned long)
+#undef WARPMARK_MAKE_VECTOR
+#endif
+
 namespace std {
 
 using ::free, ::malloc, ::logbf, ::ilogbf, ::remquo, ::remquof, ::scalbnf;
