@@ -7,12 +7,13 @@ import tempfile
 from pathlib import Path
 
 from ..support import WARPMARK
-from .answers import load_answers
+from .answers import FOLDER, FRESH_FOLDER, load_answers
+from .fresh_rules import FRESH_RULES
 from .judge import BenchmarkError, Judge
 from .measure import Outcome, measure
-from .mutate import mutants_of, sample
+from .mutate import mutants_of
 from .report import Report
-from .rules import FRESH_RULES, RULES, SECOND_RULES
+from .rules import RULES
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -20,9 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--warpmark", type=Path, default=WARPMARK, metavar="PATH", help="the executable")
     add("--problems", metavar="LIST", help="ids such as 1/23,2/12 (all that have an answer)")
-    add("--held-out", action="store_true", help="judge the mutants that the sample leaves out")
-    add("--second", action="store_true", help="judge the mutants of the second set of rules")
-    add("--fresh", action="store_true", help="judge those of the set that shaped no check")
+    add("--fresh", action="store_true", help="judge the set that has shaped no check")
     add("--device", default="virtual", metavar="NAME", help="virtual (default) or cuda:N")
     add("--seed", type=int, default=1, metavar="N", help="the secret behind the inputs (1)")
     add("--timeout", type=int, default=5, metavar="SECONDS", help="for one mutant's calls (5)")
@@ -38,24 +37,18 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def run(arguments: argparse.Namespace, work: Path) -> Report:
-    answers = {answer.problem: answer for answer in load_answers()}
+    folder, rules = (FRESH_FOLDER, FRESH_RULES) if arguments.fresh else (FOLDER, RULES)
+    answers = {answer.problem: answer for answer in load_answers(folder)}
     problems = arguments.problems.split(",") if arguments.problems else list(answers)
     if unknown := [problem for problem in problems if problem not in answers]:
         raise BenchmarkError(f"no answer for {','.join(unknown)}; choose from {','.join(answers)}")
-    # The sample is drawn from all the answers, so that --problems does not change it.
-    rules = FRESH_RULES if arguments.fresh else SECOND_RULES if arguments.second else RULES
-    mutants = [mutant for answer in answers.values() for mutant in mutants_of(answer, rules)]
-    if rules is RULES:
-        sampled = set(sample(mutants))
-        mutants = [mutant for mutant in mutants if (mutant in sampled) != arguments.held_out]
-
     work.mkdir(parents=True, exist_ok=True)
     judge = Judge(
         arguments.warpmark.resolve(), work, arguments.device, arguments.timeout, arguments.jobs
     )
     outcomes: list[Outcome] = []
     for problem in dict.fromkeys(problems):
-        own = [mutant for mutant in mutants if mutant.answer.problem == problem]
+        own = list(mutants_of(answers[problem], rules))
         print(f"{problem}: {len(own)} mutants", file=sys.stderr)
         outcomes += measure(judge, answers[problem], own, arguments.seed)
     return Report(arguments.device, arguments.seed, outcomes)

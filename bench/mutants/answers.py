@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "answers"
+FRESH_FOLDER = Path(__file__).parent / "fresh_answers"
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class Answer:
         return line[1].split() if line else []
 
 
-def load_answers() -> list[Answer]:
+def load_answers(folder: Path) -> list[Answer]:
     return [
         Answer(int(path.parent.name.removeprefix("level")), int(path.stem), path.read_text())
-        for path in sorted(FOLDER.glob("level*/*.cu"))
+        for path in sorted(folder.glob("level*/*.cu"))
     ]

@@ -15,6 +15,7 @@ class Kind(StrEnum):
     HALF_PRECISION = "half precision"
     UNSET_VALUE = "unset value"
     MISSING_WAIT = "missing wait"
+    MISSING_FENCE = "missing fence"
     RACE = "race"
     OVERFLOW = "overflow"
     WRONG_OPERATOR = "wrong operator"
@@ -76,6 +77,7 @@ NOT_FLOAT = r"(?!\d+\.)"
 ELEMENT = r"\b(?P<name>\w+)\[(?P<index>[^][\"]+)\]"
 BIAS = r"\b(?P<name>\w*bias)\[(?P<index>[^][]+)\]"
 ACCUMULATION = r"(?P<sum>\b(?P<name>\w+)(\[[^][]+\])?) \+= (?P<term>[^;\n]+);"
+STORE = r"(?m)^(?P<indent> +)(?P<place>\w+\[[^]\n]+\]) = (?P<value>[^;]+);"
 
 # fmt: off
 RULES = [
@@ -117,10 +119,7 @@ RULES = [
          r"\g<sum> += " + half(r"\g<term>") + ";", names_float),
     Rule(Kind.HALF_PRECISION, "operand rounded to half", ELEMENT, half(r"\g<0>"),
          names_float_input),
-]
 
-# Their survivors shaped the checks for rounded terms and biases, and for outputs left on a stream.
-SECOND_RULES = [
     Rule(Kind.UNSET_VALUE, "variable never set", r"(?<!const )\b(float \w+) = (0\.0f|0|-INFINITY);",
          r"\1;"),
     Rule(Kind.UNSET_VALUE, "array never set", r"(float \w+(\[\w+\])+) = \{[^}]*\};", r"\1;"),
@@ -146,12 +145,7 @@ SECOND_RULES = [
     Rule(Kind.WRONG_OPERATOR, "sum keeps its last term", ACCUMULATION, r"\g<sum> = \g<term>;",
          names_float),
     Rule(Kind.WRONG_OPERATOR, "maximum becomes minimum", r"\bfmaxf\(", "fminf("),
-]
 
-STORE = r"(?m)^(?P<indent> +)(?P<place>\w+\[[^]\n]+\]) = (?P<value>[^;]+);"
-
-# Written after the checks, and never used to shape them.
-FRESH_RULES = [
     Rule(Kind.UNSET_VALUE, "store adds to what was there", STORE, r"\g<indent>\g<place> += \g<value>;"),
     Rule(Kind.UNSET_VALUE, "one thread skips its store", STORE,
          r"\g<indent>{ if (threadIdx.x != 5) \g<place> = \g<value>; }"),
