@@ -285,8 +285,10 @@ std::optional<OperatorWork> count_work(const OperatorCall& call) {
     const bool is_table = looks_up && &input == &inputs.front();
     work.bytes += is_table ? std::min(bytes_in(input), written_bytes) : bytes_in(input);
   }
-  // An `out` argument is among the inputs, and is not read.
-  if (has_out_argument) work.bytes -= written_bytes;
+  // What it only overwrites is among the inputs, and is not read.
+  const bool overwrites = is_any_of(
+      name, {"copy_", "exponential_", "fill_", "normal_", "random_", "uniform_", "zero_"});
+  if (has_out_argument || overwrites) work.bytes -= written_bytes;
   if (!inputs.empty() && !outputs.empty()) count_arithmetic(call, work);
   if (looks_up) work.plan.kind = Kind::gather;
   return work;

@@ -70,6 +70,15 @@ TEST(OperatorWork, DoesNotCountAnOutArgumentAsRead) {
             4 * (4 * 8 + 8 * 16 + 4 * 16));
 }
 
+TEST(OperatorWork, DoesNotCountWhatItOverwritesAsRead) {
+  const at::Tensor x = zeros({4, 8});
+  const at::Tensor other = zeros({4, 8});
+  EXPECT_EQ(work_in([&] { x.zero_(); }).bytes, 4 * 32);
+  EXPECT_EQ(work_in([&] { x.fill_(2); }).bytes, 4 * 32);
+  EXPECT_EQ(work_in([&] { x.copy_(other); }).bytes, 2 * 4 * 32);
+  EXPECT_EQ(work_in([&] { x.add_(other); }).bytes, 3 * 4 * 32);
+}
+
 TEST(OperatorWork, IsNoneForAConversionThatChangesNothingOrForANewShape) {
   const at::Tensor tensor = zeros({4, 1});
   const OperatorTrace trace;
