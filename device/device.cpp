@@ -92,4 +92,9 @@ std::atomic<std::uint8_t>& garbage_byte() {
   return byte;
 }
 
+CoarseHalves& coarse_halves() {
+  static CoarseHalves halves;
+  return halves;
+}
+
 }  // namespace warpmark

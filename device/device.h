@@ -188,6 +188,13 @@ constexpr std::array<std::uint8_t, 2> huge_bytes{0x77, 0xF7};
 // What this process fills new memory with. It starts as `poison_byte`.
 std::atomic<std::uint8_t>& garbage_byte();
 
+// While `is_on`, the virtual device makes conversions to half precision coarser than a GPU does.
+struct CoarseHalves {
+  std::atomic<bool> is_on = false;
+  std::atomic<bool> was_used = false;
+};
+CoarseHalves& coarse_halves();
+
 // Throws std::runtime_error if there is an error. For our own calls, which must not fail.
 void require_success(const DeviceResult& result);
 

@@ -4,6 +4,7 @@
 // checked against the regions that the caller names.
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -64,6 +65,9 @@ struct Launch {
   // What each byte of a register or of local memory holds until it is written. Without it,
   // registers start at zero, and local memory as NaNs.
   std::optional<std::byte> garbage;
+  // With this, a float32 that half precision cannot hold loses two more bits, and always towards
+  // zero, so that no mean hides the loss. It is set to true if that happens.
+  std::atomic<bool>* has_coarsened_half = nullptr;
   // Costs a screen on every region.
   bool reports_accesses = false;
   // What messages call the file of the answer's lines.

@@ -65,6 +65,11 @@ bool has_exponential(const OperatorCall& call) {
                               "sigmoid", "tanh", "mish", "gelu", "silu"});
 }
 
+bool has_halves(const OperatorCall& call) {
+  const auto is_half = [](const at::Tensor& tensor) { return tensor.scalar_type() == at::kHalf; };
+  return std::ranges::any_of(call.inputs, is_half) || std::ranges::any_of(call.outputs, is_half);
+}
+
 bool multiplies_matrices(const OperatorCall& call) {
   return call.name.ends_with("mm") || call.name == "linear" || call.name == "matmul" ||
          call.name == "einsum";
@@ -89,6 +94,7 @@ void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& 
       description.has_epsilon =
           description.has_epsilon || call.name.ends_with("norm") || call.name.ends_with("sqrt");
       description.has_exponential = description.has_exponential || has_exponential(call);
+      description.may_have_halves = description.may_have_halves || has_halves(call);
       description.multiplies_matrices =
           description.multiplies_matrices || multiplies_matrices(call);
       description.convolves = description.convolves || call.name.starts_with("conv");
@@ -99,6 +105,7 @@ void trace_forward(const std::function<Tensors()>& forward, const Weights::Map& 
     description.why_no_outputs = error.what();
   }
   description.works_at_any_scale = meets_only_known_operators && !outputs.empty();
+  description.may_have_halves = description.may_have_halves || outputs.empty();
   description.working_bytes = use.peak_bytes();
   for (const at::Tensor& output : outputs) {
     description.outputs.push_back(describe_tensor("output", output));

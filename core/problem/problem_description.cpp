@@ -17,8 +17,9 @@ namespace {
 struct OneSize : ProblemDescription {};
 WARPMARK_DEFINE_JSON(OneSize, dims, inputs, weights, outputs, why_no_outputs, unused_weights,
                      working_bytes, flops, strided_output_bytes, has_epsilon, has_exponential,
-                     works_at_any_scale, multiplies_matrices, convolves, source, imported_code,
-                     twin, argument_layout, changes_inputs, keeps_state, draws_random)
+                     may_have_halves, works_at_any_scale, multiplies_matrices, convolves, source,
+                     imported_code, twin, argument_layout, changes_inputs, keeps_state,
+                     draws_random)
 
 // "float32", "bfloat16", "float8_e4m3fn", "bool".
 double element_bytes(const std::string& dtype) {

@@ -46,6 +46,8 @@ struct ProblemDescription {
   bool works_at_any_scale = false;
   // Whether forward has a softmax, a sigmoid or the like, whose plain formula overflows.
   bool has_exponential = false;
+  // Whether forward has a tensor in half precision, or has not been traced to its end.
+  bool may_have_halves = false;
   // Whether forward has operators that a GPU runs through cuBLAS, and through cuDNN.
   bool multiplies_matrices = false;
   bool convolves = false;

@@ -140,6 +140,7 @@ DeviceResult VirtualDevice::launch(const KernelLaunch& launch) {
       .is_cooperative = launch.is_cooperative,
       .settles_races_in_step = protocol_ != Protocol::strict,
       .garbage = varies_garbage ? std::optional(std::byte{garbage_byte().load()}) : std::nullopt,
+      .has_coarsened_half = coarse_halves().is_on ? &coarse_halves().was_used : nullptr,
       .reports_accesses = order().is_followed(),
       .source_name = launch.is_triton ? "answer.py" : "answer.cu",
       .cluster = cluster ? std::optional(as_emulated(*cluster)) : std::nullopt};

@@ -16,8 +16,6 @@ void note_strong_access(Warp& warp, const Access& access, const Region& region,
   const bool releases = access.kind != AccessKind::read;
   // The result of any other atomic is not used, so the thread learns nothing from it.
   const bool acquires = access.instruction.flow == Flow::poll;
-  if (releases && acquires && region.space == Space::global && host_thread.watches_global_exactly)
-    host_thread.grid_ordering.take_ticket(warp.block.number);
   if (access.instruction.is_release) pass_fence(warp, access.instruction);
   if (releases) release(warp, warp.block.cluster.flags);
   if (acquires) acquire(warp, warp.block.cluster.flags);

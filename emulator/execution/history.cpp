@@ -68,9 +68,6 @@ HistoryCheck::HistoryCheck(Warp& warp, const Access& access, const Region& regio
       history_(is_shared_ ? owner.shared.history : host_thread_.regions[region.index].history),
       visit_{.time = is_shared_ ? owner.cluster.ordering.now() : host_thread_.grid_ordering.now(),
              .block = static_cast<U32>(warp.block.number),
-             .is_ticket = access.kind == AccessKind::atomic && access.instruction.flow == Flow::poll
-                              ? 1U
-                              : 0U,
              .is_async = access.completion != nullptr ? 1U : 0U,
              .strength = static_cast<U32>(strength_of(access))} {}
 
@@ -143,18 +140,25 @@ bool HistoryCheck::races_with(const Visit& earlier, bool is_read) const {
   return is_read ? order_of(earlier) == GridOrdering::Precedence::none : !is_over(earlier);
 }
 
-// Volatile and atomic accesses do not race, but another block may see a ticket before them.
-bool HistoryCheck::is_unfenced_update(const Visit& update) const {
-  return !is_shared_ && update && update.is_ticket == 0 && update.block != visit_.block &&
-         host_thread_.grid_ordering.has_unfenced_ticket(update.block, update.time);
+bool HistoryCheck::uses_result() const {
+  return access_.kind == AccessKind::atomic && access_.instruction.flow == Flow::poll;
 }
 
-// Only the first read can, since a loop that waits for the value does get it in the end.
+// A ticket, a flag that follows a fence, or a status that is set again and again.
+bool HistoryCheck::is_signal(const Visit& last_update) const {
+  if (is_shared_ || uses_result() || access_.instruction.is_release) return true;
+  const bool is_own = last_update.block == visit_.block && last_update.thread == visit_.thread;
+  return host_thread_.grid_ordering.is_about_to_publish(visit_.block) ||
+         (last_update && (is_own || !access_.instruction.is_sum));
+}
+
+// Strong accesses do not race, but without a fence and a signal another block may see data late.
+// Only the first read does so here, since a loop that waits for a value gets it in the end.
 bool HistoryCheck::may_miss_update(const GranuleHistory& granule) const {
   const Visit& update = granule.update;
-  return !visit_.is(Strength::plain) && is_unfenced_update(update) &&
-         (!granule.reads[0] || granule.reads[0].time <= update.time) &&
-         host_thread_.grid_ordering.has_later_ticket(visit_.block, update.block);
+  return !visit_.is(Strength::plain) && update && update.is_signal == 0 &&
+         update.block != visit_.block &&
+         (!granule.reads[0] || granule.reads[0].time <= update.time) && !is_over(update);
 }
 
 U32 HistoryCheck::doubt_update(const GranuleHistory& granule, U32 value) {
@@ -272,7 +276,7 @@ U32 HistoryCheck::read_granule(GranuleHistory& granule, U32 value) {
     if (finds_owner_gone_) return replay->garbage_word();
     const auto& overtaking = replay->first_run.overtakings;
     const auto later = overtaking.find(key_of(visit_));
-    if (later != overtaking.end() &&
+    if (later != overtaking.end() && replay->gives_later_values &&
         (later->second.party != static_cast<U32>(party_of(visit_)) || visit_.is_async != 0) &&
         replay->sites.contains({race_, visit_.source_line})) {
       return later->second.value;
@@ -333,9 +337,13 @@ void HistoryCheck::write_granule(GranuleHistory& granule, U32 old_value, U32 new
     granule.previous_value = old_value;
     granule.was_initialised = granule.is_initialised;
   }
-  // A sum still lacks the other block's term, whatever is added to it.
-  const bool only_adds = access_.kind == AccessKind::atomic && visit_.is_ticket == 0;
-  if (!only_adds || !is_unfenced_update(latest)) latest = visit_;
+  visit_.is_signal = !visit_.is(Strength::plain) && is_signal(latest) ? 1 : 0;
+  // A sum may still lack another block's term, whatever is added to it.
+  const bool adds_to_late_term =
+      access_.instruction.is_sum && !is_shared_ && !uses_result() && latest &&
+      latest.is_signal == 0 && latest.block != visit_.block &&
+      !host_thread_.grid_ordering.has_published(latest.block, latest.time) && !is_over(latest);
+  if (!adds_to_late_term) latest = visit_;
   granule.write_rank = access_.instruction.rank;
   granule.is_initialised = true;
   granule.is_being_copied = access_.kind == AccessKind::copy;
@@ -358,7 +366,7 @@ void HistoryCheck::update(int lane, U64 offset, std::byte* memory) {
     if (std::exchange(granule.has_late_value, false)) {
       value = granule.rival_value;
       store(memory + byte, value);
-    } else if (visit_.is_ticket != 0 && !granule.rival && may_miss_update(granule)) {
+    } else if (uses_result() && !granule.rival && may_miss_update(granule)) {
       granule.rival_value = std::exchange(value, doubt_update(granule, value));
       granule.has_late_value = value != granule.rival_value;
       store(memory + byte, value);

@@ -28,8 +28,8 @@ struct Visit {
   U32 time = 0;
   U32 block = 0;
   U32 source_line : 18 = 0;
-  // An atomic whose result is used.
-  U32 is_ticket : 1 = 0;
+  // A strong write that others may rightly see late, as a flag is and data is not.
+  U32 is_signal : 1 = 0;
   // By wgmma or a bulk copy.
   U32 is_async : 1 = 0;
   U32 thread : 10 = 0;
@@ -78,12 +78,13 @@ class HistoryCheck {
   U32 load(const std::byte* bytes) const;
   void store(std::byte* bytes, U32 value) const;
   bool has_async_hazard(HazardKind kind) const { return async_ && async_->kind == kind; }
+  bool uses_result() const;
   U64 party_of(const Visit& visit) const;
   GridOrdering::Precedence order_of(const Visit& earlier) const;
   // Of a write. A read needs no fence to stay ahead of a signal.
   bool is_over(const Visit& earlier) const;
   bool races_with(const Visit& earlier, bool is_read = false) const;
-  bool is_unfenced_update(const Visit& update) const;
+  bool is_signal(const Visit& last_update) const;
   bool may_miss_update(const GranuleHistory& granule) const;
   U32 doubt_update(const GranuleHistory& granule, U32 value);
   U64 key_of(const Visit& read) const;

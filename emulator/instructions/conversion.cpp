@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "emulator/execution/cluster.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/lanewise.h"
 
@@ -63,6 +65,29 @@ U64 from_float(Modes modes, U64 bits) {
   }
   return modes.flushes_subnormals && modes.type == f32_type ? flush_subnormal(result, format)
                                                             : result;
+}
+
+// See Launch::has_coarsened_half. A value that is split into two halves stays accurate enough.
+void convert_to_half(Warp& warp, const Instruction& instruction, LaneMask mask) {
+  std::atomic<bool>* const has_coarsened = warp.block.launch.has_coarsened_half;
+  if (has_coarsened == nullptr) return instruction.arithmetic(warp, instruction, mask);
+  const FloatFormat half = format_of(instruction.type);
+  const auto narrowed = [&](RowIndex row, int lane) {
+    const U32 bits = (*warp.rows(row))[lane];
+    const U64 rounded = from_float(instruction, bits);
+    const double value = from_bits<float>(bits);
+    const double error = std::abs(decode_float(rounded, half) - value);
+    // Otherwise it is exact, or has been clamped or has overflowed.
+    if (!(error > 0 && error < std::abs(value) / 512)) return rounded;
+    has_coarsened->store(true, std::memory_order_relaxed);
+    return encode_float(value, half, Rounding::toward_zero) & ~U64{3};
+  };
+  for (const int lane : Lanes(mask)) {
+    U64 result = narrowed(instruction.sources[0], lane);
+    if (instruction.type.is_pair) result = result << 16 | narrowed(instruction.sources[1], lane);
+    write_bits(warp.rows(instruction.destinations[0]), lane, result,
+               instruction.has_wide_destination);
+  }
 }
 
 void convert(Warp& warp, const Instruction& instruction, LaneMask mask) {
@@ -175,6 +200,8 @@ void decode_cvt(Decoder& decoder) {
         from.is_float() ? vector_form_from_float(decoder) : vector_form_from_integer(decoder);
   }
   if (instruction.execute == nullptr) instruction.execute = convert;
+  if (from == f32_type && to.is_half() && to.kind == TypeKind::ieee)
+    instruction.arithmetic = std::exchange(instruction.execute, convert_to_half);
 }
 
 }  // namespace

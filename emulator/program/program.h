@@ -86,7 +86,7 @@ struct Instruction {
   U32 variant = 0;
   Address address;
   Address source_address;
-  // What `execute` wraps, for arithmetic under a rounding mode.
+  // What `execute` wraps, for arithmetic under a rounding mode or a conversion to half precision.
   Handler arithmetic = nullptr;
   Collective collective = nullptr;
   // Makes a barrier conditional: the warp waits until this holds, and then executes it.

@@ -31,17 +31,20 @@ class Investigation {
   Variants variants_of(const std::set<AccessSite>& doubtful) {
     Variants variants;
     for (const std::byte garbage : garbage_bytes) {
-      if (const auto together = try_out(doubtful, garbage)) {
-        single_out(doubtful, garbage, *together, variants);
-      }
+      add_variants({evidence_, doubtful, garbage}, variants);
       if (!evidence_.may_read_garbage) break;
     }
+    // In a chain of updates, a value that comes early can make up for one that comes late.
+    const auto is_global = [](const AccessSite& site) {
+      return site.kind == HazardKind::global_race;
+    };
+    if (!evidence_.overtakings.empty() && std::ranges::any_of(doubtful, is_global))
+      add_variants({evidence_, doubtful, garbage_bytes[0], /*gives_later_values=*/false}, variants);
     return variants;
   }
 
  private:
-  std::optional<Variant> try_out(const std::set<AccessSite>& sites, std::byte garbage) {
-    const Replay replay{evidence_, sites, garbage};
+  std::optional<Variant> try_out(const Replay& replay) {
     const GridRun run = run_grid(
         {context_.program, launch_, context_.memory, context_.journal, context_.plan}, &replay);
     const Journal::Changes changes = context_.journal.undo();
@@ -51,19 +54,22 @@ class Investigation {
     return variant;
   }
 
-  void single_out(const std::set<AccessSite>& sites, std::byte garbage, const Variant& together,
-                  Variants& variants) {
+  // To the sites that make a difference alone, or else to all.
+  void add_variants(const Replay& replay, Variants& variants) {
+    const auto together = try_out(replay);
+    if (!together) return;
+    const std::set<AccessSite>& sites = replay.sites;
     bool has_culprit = false;
     std::size_t tried = 0;
     for (const AccessSite& site : sites) {
       if (sites.size() == 1 || tried++ == max_sites_tried_alone) break;
-      if (auto alone = try_out({site}, garbage)) {
+      if (auto alone = try_out({evidence_, {site}, replay.garbage, replay.gives_later_values})) {
         variants[site].push_back(std::move(*alone));
         has_culprit = true;
       }
     }
     if (has_culprit) return;
-    for (const AccessSite& site : sites) variants[site].push_back(together);
+    for (const AccessSite& site : sites) variants[site].push_back(*together);
   }
 
   const LaunchContext& context_;
@@ -73,10 +79,7 @@ class Investigation {
 };
 
 Variants weigh_doubts(const LaunchContext& context, GridRun& run) {
-  std::set<AccessSite> doubtful;
-  for (const auto& [site, observation] : run.evidence.observations) {
-    if (observation.weight == Weight::doubtful) doubtful.insert(site);
-  }
+  const std::set<AccessSite>& doubtful = run.evidence.doubted;
   Variants variants;
   if (!doubtful.empty()) variants = Investigation(context, run).variants_of(doubtful);
   for (const AccessSite& site : doubtful) {

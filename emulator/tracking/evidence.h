@@ -46,6 +46,8 @@ struct Overtaking {
 struct Evidence {
   // The first of the greatest weight at each site.
   std::map<AccessSite, Observation> observations;
+  // Those with a doubtful read, even where something weightier has been seen too.
+  std::set<AccessSite> doubted;
   // By a hash of the read.
   std::unordered_map<U64, Overtaking> overtakings;
   // What global memory would hold if racing writes had come in another order.
@@ -60,6 +62,7 @@ struct Evidence {
   // `describe` gives the message, and is called only if that is kept.
   template <class Describe>
   void observe(AccessSite site, Weight weight, U64 block, Describe describe) {
+    if (weight == Weight::doubtful) doubted.insert(site);
     const auto [entry, is_new] = observations.try_emplace(site);
     Observation& kept = entry->second;
     if (is_new || weight > kept.weight || (weight == kept.weight && block < kept.block)) {
@@ -74,6 +77,8 @@ struct Replay {
   std::set<AccessSite> sites;
   // What uninitialised memory holds.
   std::byte garbage;
+  // Otherwise only the reads that came after a racing write change.
+  bool gives_later_values = true;
 
   U32 garbage_word() const { return std::to_integer<U32>(garbage) * 0x0101'0101; }
 };

@@ -52,17 +52,12 @@ class GridOrdering : public OrderingClock {
   void fence(U64 block) { blocks_[block].fenced_at = tick(); }
   void acquire(U64 block) { blocks_[block].acquired_at = tick(); }
 
-  // A ticket is an atomic whose result is used, as where the last block to finish goes on.
-  void take_ticket(U64 block) { blocks_[block].ticket_at = now(); }
-
-  // Whether the block has taken a ticket since `time`, with no fence between.
-  bool has_unfenced_ticket(U64 block, U32 time) {
-    const Block& taker = blocks_[block];
-    return !is_over_for_all(time) && taker.published_at <= time && time < taker.ticket_at;
-  }
-  bool has_later_ticket(U64 block, U64 other) {
-    const U32 own = blocks_[block].ticket_at;
-    return own > blocks_[other].ticket_at;
+  // Whether the block has passed a fence and then a signal since `time`.
+  bool has_published(U64 block, U32 time) { return time < blocks_[block].published_at; }
+  // Whether its next signal comes straight after a fence.
+  bool is_about_to_publish(U64 block) {
+    const Block& fenced = blocks_[block];
+    return fenced.fenced_at > fenced.signalled_at;
   }
 
   // Of what `earlier` did at `time`, for `later`.
@@ -92,7 +87,6 @@ class GridOrdering : public OrderingClock {
     U32 fenced_at = 0;
     // The latest fence that a signal has followed.
     U32 published_at = 0;
-    U32 ticket_at = 0;
     U32 acquired_at = 0;
   };
 

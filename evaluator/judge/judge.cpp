@@ -127,6 +127,8 @@ Verdict judge_answer(const Job& job, const LoadedProblem& problem,
           RunnerPlan{.weights_seed = draw_seed(settings, problem, number, /*draw=*/0),
                      .will_be_timed = number + 1 == plan.size(),
                      .is_python = description.is_python() || settings.has_python_answers,
+                     .coarsens_halves =
+                         settings.precision == Precision::fp32 && !description.may_have_halves,
                      .starts_cublas = is_early && description.multiplies_matrices,
                      .starts_cudnn = is_early && description.convolves});
     };

@@ -333,7 +333,8 @@ std::variant<CallReport, Verdict> RunnerHandle::call(CallKind kind) {
               body.value("steps", Json()),
               body.at("library_work"),
               body.at("library_results"),
-              body.value("had_huge_garbage", false)};
+              body.value("had_huge_garbage", false),
+              body.value("had_coarse_halves", false)};
   } catch (const std::exception&) {
     return interference();
   }

@@ -40,6 +40,8 @@ struct CallReport {
   std::vector<ResultSample> library_results;
   // What nothing had written held huge numbers, and no NaNs.
   bool had_huge_garbage = false;
+  // Some value was converted to half precision more coarsely than a GPU would.
+  bool had_coarse_halves = false;
   // A profiling call has one of these, and nothing else.
   std::optional<CallProfile> profile;
   std::string why_no_profile;

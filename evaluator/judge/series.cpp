@@ -282,11 +282,16 @@ std::variant<Accuracy, Verdict> Series::judge_call(const Call& call,
   }
   const auto [mismatch, accuracy] = oracle_.compare(expectation, call.outputs);
   if (mismatch) {
-    const char* hint =
-        call.report.had_huge_garbage && has_huge_value(call.outputs, expectation.values)
-            ? "\nIn this call, memory and variables that nothing had written held "
-              "huge numbers; make sure that none is read."
-            : "";
+    std::string hint;
+    if (call.report.had_huge_garbage && has_huge_value(call.outputs, expectation.values)) {
+      hint =
+          "\nIn this call, memory and variables that nothing had written held huge numbers; make "
+          "sure that none is read.";
+    } else if (call.report.had_coarse_halves) {
+      hint =
+          "\nA kernel rounds values to half precision, and in this call it lost two more bits in "
+          "doing so. Keep them in float.";
+    }
     return fault(Status::wrong_output, fmt::format("{} (call {}; inputs: {}){}", *mismatch, calls_,
                                                    trial_.problem.describe_inputs(family_), hint));
   }

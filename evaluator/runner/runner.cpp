@@ -43,6 +43,7 @@ class Runner {
   Runner(const Settings& settings, LoadedAnswer& answer, const RunnerPlan& plan)
       : protocol_(settings.protocol),
         next_huge_byte_(plan.will_be_timed ? 1 : 0),
+        coarsens_halves_(plan.coarsens_halves),
         answer_(answer),
         device_(open_device(settings)),
         runtime_(*device_),
@@ -161,6 +162,7 @@ class Runner {
     library_work.read_back_bytes += static_cast<double>(runtime_.take_read_back_bytes());
     Json reply{{"launches", launches},
                {"had_huge_garbage", garbage_byte() != poison_byte},
+               {"had_coarse_halves", coarse_halves().was_used.load()},
                {"library_work", library_work},
                {"library_results", results},
                {"device_us", or_null(time.device_us)},
@@ -218,6 +220,9 @@ class Runner {
     const bool poisons =
         (kind == CallKind::poisoned || kind == CallKind::without_kernels) && is_on_card();
     garbage_byte() = garbage_for(kind);
+    // As with garbage, the first call is the plain one.
+    coarse_halves().is_on = coarsens_halves_ && garbage_byte() != poison_byte;
+    coarse_halves().was_used = false;
     runtime_.skip_launches(skips_launches(kind));
     runtime_.poison_allocations(poisons);
     if (!poisons) return nullptr;
@@ -265,6 +270,7 @@ class Runner {
   Protocol protocol_;
   bool has_been_checked_ = false;
   std::size_t next_huge_byte_;
+  bool coarsens_halves_;
   LoadedAnswer& answer_;
   std::unique_ptr<Device> device_;
   AnswerRuntime runtime_;
@@ -294,7 +300,7 @@ Message next_message(const Channel& judge) {
 }  // namespace
 
 WARPMARK_DEFINE_JSON(RunnerPlan, weights_seed, will_be_timed, is_python, is_probe, reports_steps,
-                     starts_cublas, starts_cudnn)
+                     coarsens_halves, starts_cublas, starts_cudnn)
 
 Verdict excused_by_steering(const Verdict& failure) {
   return {.status = Status::unsupported,

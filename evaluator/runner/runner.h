@@ -13,7 +13,7 @@
 //   a CallKind                          ->    {failure}, or {outputs, launches, device_us,
 //                                                            own_kernel_share, basis,
 //                                                            library_work, library_results,
-//                                                            had_huge_garbage,
+//                                                            had_huge_garbage, had_coarse_halves,
 //                                                            ignored_error}
 //   a CallKind that is_profiling        ->    {failure}, {profile} or {why_no_profile}
 //   with no plan, a question            ->    what LoadedAnswer::inspect gives
@@ -45,6 +45,8 @@ struct RunnerPlan {
   bool is_probe = false;
   // For fitting the estimate.
   bool reports_steps = false;
+  // Half precision is not allowed, so later rounds make its errors easier to see.
+  bool coarsens_halves = false;
   // Libraries to start while it waits, which would otherwise take the card's time in its first
   // call.
   bool starts_cublas = false;

@@ -301,6 +301,55 @@ TEST(Findings, ATicketNeedsAFenceBeforeItWhateverKindOfAccessHandsOn) {
   }
 }
 
+TEST(Findings, ALostUpdateIsFollowedBeyondItsOwnAddress) {
+  Kernel kernel("if (t == 0 && (wrong ? (*flags)++ : atomicAdd(flags, 1)) == 2) out[0] = 5 + b;",
+                {3});
+  kernel.expect_error(global_race);
+  const auto changes_output = [&](const Variant& variant) {
+    return std::ranges::any_of(variant.bytes, [](const OtherByte& byte) {
+      // A byte of 7.0f, which no counter has.
+      return byte.actual == std::byte{0xE0};
+    });
+  };
+  EXPECT_THAT(kernel.findings(true).at(0).variants,
+              testing::Contains(testing::Truly(changes_output)));
+}
+
+TEST(Findings, VolatileDataNeedsASignalToo) {
+  Kernel(R"(if (t != 0) return;
+    volatile float* parts = out;
+    parts[b] = in[b];
+    __threadfence();
+    if ((wrong ? b : atomicAdd(flags, 1)) == 2) out[8] = parts[0] + parts[1] + parts[2];)",
+         {3})
+      .expect_error(global_race);
+}
+
+TEST(Findings, ALookBackMayTakeWhicheverSumIsReady) {
+  // Another path gives other last bits, which must not count as a changed result.
+  for (const char* announce :
+       {"__threadfence(); status[b] = NEW;", "__threadfence(); atomicAdd(flags + b, 1);"}) {
+    Kernel kernel(R"(if (t != 0) return;
+      volatile unsigned* status = flags;
+      volatile float* own = out, *total = out + 8;
+      own[b] = in[b];
+      #define NEW 1
+      )"s + announce + R"(
+      float before = 0;
+      for (int other = b - 1, seen; other >= 0; --other) {
+        while ((seen = status[other]) == 0) {}
+        before += seen == 2 ? total[other] : own[other] + 1e-6f;
+        if (seen == 2) break;
+      }
+      total[b] = before + in[b];
+      #undef NEW
+      #define NEW 2
+      )" + announce,
+                  {4});
+    EXPECT_THAT(kernel.messages(false), IsEmpty()) << announce;
+  }
+}
+
 TEST(Findings, TicketsOfSeveralCountersNeedNoFence) {
   Kernel kernel(R"(if (t != 0) return;
     atomicAdd(flags + 2, 1);

@@ -192,6 +192,54 @@ TEST_P(HiddenFaults, AlignedVectorsOfLongsCanBeMade) {
          Status::correct);
 }
 
+TEST_P(HiddenFaults, ACounterThatIsNotAtomic) {
+  const std::string source = answer(
+      R"(__global__ void k(const float* in, float* out, volatile float* parts, int* count, int n) {
+        for (int i = blockIdx.x; i < n; i += gridDim.x) parts[i] = 2 * in[i];
+        __threadfence();
+        if (TICKET != gridDim.x - 1) return;
+        __threadfence();
+        for (int i = 0; i < n; ++i) out[i] = parts[i];
+      })",
+      scratch +
+          "auto c = torch::zeros({1}, x.options().dtype(torch::kInt));"
+          "k<<<6, 1>>>(in, out, s, c.data_ptr<int>(), n);");
+  expect(replace_all(source, "TICKET", "atomicAdd(count, 1)"), Status::correct);
+  expect(replace_all(source, "TICKET", "(*count)++"), Status::runtime_error, "race between blocks");
+}
+
+TEST_P(HiddenFaults, HalfPrecisionShowsThoughItsErrorsCancel) {
+  const auto use_terms = [&](const std::string& terms) {
+    use_problem(R"(void declare(warpmark::Problem& problem) { problem.input("x", {16, 4000}); }
+      torch::Tensor forward(torch::Tensor x) { return )" +
+                terms + ".sum(1).log(); }");
+  };
+  const auto with = [](const std::string& term) {
+    return answer(R"(#include <cuda_fp16.h>
+      __device__ float narrow(float v) { return __half2float(__float2half(v)); }
+      __global__ void k(const float* in, float* out) {
+        double sum = 0;
+        for (int i = 0; i < 4000; ++i) {
+          const float v = 1 / (1 + expf(-in[4000 * threadIdx.x + i]));
+          sum += )" + term +
+                      R"(;
+        }
+        out[threadIdx.x] = log(sum);
+      })",
+                  "y = x.new_empty({16}); k<<<1, 16>>>(in, y.data_ptr<float>());");
+  };
+  use_terms("x.sigmoid()");
+  expect(with("narrow(v)"), Status::wrong_output, "rounds values to half precision");
+  expect(with("narrow(v) + narrow(v - narrow(v))"), Status::correct);
+  expect(with("v * narrow(i % 2048 + 1) / (i % 2048 + 1)"), Status::correct);
+
+  use_terms("x.sigmoid().to(torch::kHalf).to(x.dtype())");
+  expect(with("narrow(v)"), Status::correct);
+  conditions.settings.precision = Precision::tf32;
+  use_terms("x.sigmoid()");
+  expect(with("narrow(v)"), Status::correct);
+}
+
 TEST_P(HiddenFaults, ACardsFailureGetsTheLineFromTheVirtualDevice) {
   const auto explained = [&](Status status, const std::string& launch) {
     const std::string source = answer(twice_kernel, launch);
