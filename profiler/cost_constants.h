@@ -47,6 +47,8 @@ struct CostConstants {
   // Over the round figures by which divisions and roots are counted.
   double routine_length = 1;
   double tensor_core_share = 0.6;
+  // The cycles that a Triton kernel takes off the tensor cores, over those that its PTX suggests.
+  double triton_cycles = 1;
   // Throughput: the cycles of a multiprocessor that each takes.
   double cycles_per_instruction = 0.25;
   double cycles_per_special_function = 2;
@@ -89,6 +91,8 @@ struct SpreadConstants {
   // Of an answer's kernel, where device memory sets its time and where anything else does.
   double streaming_kernel = 0.1;
   double other_kernel = 0.3;
+  // Of a call with a Triton kernel, however short that seems, since its spills are not known.
+  double triton = 0.1;
   // Where the host is busy all the time: what both sides share of its error, and what each has
   // alone.
   double host = 0.2;

@@ -84,6 +84,7 @@ Uncertainty uncertainty_of(const std::vector<CallStep>& steps, const CallEstimat
       const double streaming = estimate.costs[i].streaming_share;
       errors["kernels, streaming"] += share * streaming * spreads.streaming_kernel;
       errors["kernels, otherwise"] += share * (1 - streaming) * spreads.other_kernel;
+      if (std::get<EmulatedWork>(steps[i]).is_triton) errors["Triton"] = spreads.triton;
     }
   }
   // A host that nearly keeps up here may not on another machine.

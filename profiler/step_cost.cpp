@@ -87,23 +87,24 @@ double busy_cycles(const EmulatedWork& work, const GpuSpec& gpu, const CostConst
                                (wavefronts * constants.cycles_per_wavefront +
                                 real(count_of(counted, emulator::InstructionClass::shared_memory)) *
                                     constants.cycles_per_shared_access);
-  return std::max(
-      {(real(counted.warp_instructions - moves) +
-        real(counted.extra_machine_instructions) * constants.routine_length) *
-           constants.cycles_per_instruction,
-       real(counted.flops) / gpu.fp32_flops_per_clock,
-       real(counted.fp64_instructions) * 2 * lanes / gpu.fp64_flops_per_clock,
-       real(counted.special_function_instructions) * constants.cycles_per_special_function,
-       real(counted.tensor_core_flops) / gpu.fp16_tensor_flops_per_clock /
-           constants.tensor_core_share,
-       real(counted.global_requests) * constants.cycles_per_request +
-           real(counted.global_sectors) * constants.cycles_per_sector +
-           real(counted.global_sectors - counted.ideal_global_sectors) *
-               constants.cycles_per_excess_sector +
-           shared_cycles +
-           real(count_of(counted, emulator::InstructionClass::other_memory)) *
-               constants.cycles_per_local_access,
-       real(work.blocks) * constants.cycles_per_block});
+  const double tensor_cycles = real(counted.tensor_core_flops) / gpu.fp16_tensor_flops_per_clock /
+                               constants.tensor_core_share;
+  const double other_cycles =
+      std::max({(real(counted.warp_instructions - moves) +
+                 real(counted.extra_machine_instructions) * constants.routine_length) *
+                    constants.cycles_per_instruction,
+                real(counted.flops) / gpu.fp32_flops_per_clock,
+                real(counted.fp64_instructions) * 2 * lanes / gpu.fp64_flops_per_clock,
+                real(counted.special_function_instructions) * constants.cycles_per_special_function,
+                real(counted.global_requests) * constants.cycles_per_request +
+                    real(counted.global_sectors) * constants.cycles_per_sector +
+                    real(counted.global_sectors - counted.ideal_global_sectors) *
+                        constants.cycles_per_excess_sector +
+                    shared_cycles +
+                    real(count_of(counted, emulator::InstructionClass::other_memory)) *
+                        constants.cycles_per_local_access,
+                real(work.blocks) * constants.cycles_per_block});
+  return std::max(tensor_cycles, other_cycles * (work.is_triton ? constants.triton_cycles : 1));
 }
 
 double longest_warp_cycles(const emulator::Counters& counted, double cached_share,

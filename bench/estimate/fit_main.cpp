@@ -65,6 +65,25 @@ Constants fit(const Constants& round_figures, double pull, const std::set<std::s
 // which a library's odd choice of kernel decides do not sway the rest.
 double loss_of_ratio(double ratio) { return std::hypot(0.1, std::log(ratio)); }
 
+double loss_of_speedups(const std::vector<KnownSpeedup>& speedups, const CostConstants& constants) {
+  double loss = 0;
+  for (const KnownSpeedup& known : speedups) {
+    const EstimatedSpeedup estimated(known, constants);
+    // Each side's own time counts too, or errors that cancel would go free.
+    loss +=
+        loss_of_ratio(estimated.speedup() / known.speedup()) +
+        loss_of_ratio((estimated.answer.time_us + event_lead_us) / known.answer.time_us) / 2 +
+        loss_of_ratio((estimated.reference.time_us + event_lead_us) / known.reference.time_us) / 4;
+  }
+  return loss;
+}
+
+double quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  return to_three_places(
+      values.at(static_cast<std::size_t>(share * static_cast<double>(values.size()))));
+}
+
 CostConstants fit_constants(const std::vector<Check>& checks,
                             const std::vector<KnownSpeedup>& speedups) {
   CostConstants round_figures;
@@ -76,17 +95,33 @@ CostConstants fit_constants(const std::vector<Check>& checks,
       for (const KnownTime& known : check.fitted)
         loss += loss_of_ratio(known.estimate_us(constants) / known.time_us);
     }
-    for (const KnownSpeedup& known : speedups) {
-      const EstimatedSpeedup estimated(known, constants);
-      // Each side's own time counts too, or errors that cancel would go free.
-      loss +=
-          loss_of_ratio(estimated.speedup() / known.speedup()) +
-          loss_of_ratio((estimated.answer.time_us + event_lead_us) / known.answer.time_us) / 2 +
-          loss_of_ratio((estimated.reference.time_us + event_lead_us) / known.reference.time_us) /
-              4;
-    }
-    return loss;
+    return loss + loss_of_speedups(speedups, constants);
   });
+}
+
+// Triton's answers all come from one harness, so they set only what no other time tells.
+CostConstants fit_triton_constants(const CostConstants& others,
+                                   const std::vector<KnownSpeedup>& speedups) {
+  const Json all = Json(others).flatten();
+  std::set<std::string> held;
+  for (const auto& [key, value] : all.items()) {
+    if (key != "/tensor_core_share" && key != "/triton_cycles") held.insert(key);
+  }
+  return fit(others, 0.3, held,
+             [&](const CostConstants& tried) { return loss_of_speedups(speedups, tried); });
+}
+
+double calibrated_triton_spread(const std::vector<KnownSpeedup>& speedups,
+                                const CostConstants& constants, SpreadConstants spreads) {
+  spreads.triton = 0;
+  std::vector<double> needed;
+  for (const KnownSpeedup& known : speedups) {
+    const EstimatedSpeedup estimated(known, constants);
+    const double spread = estimated.error() / spreads.interval_width;
+    needed.push_back(
+        std::sqrt(std::max(0.0, spread * spread - std::pow(estimated.spread(spreads), 2))));
+  }
+  return quantile(std::move(needed), calibrated_share);
 }
 
 // Each by constants that were fitted without the answers to its problem.
@@ -111,7 +146,7 @@ SpreadConstants fit_spreads(const std::vector<EstimatedSpeedup>& estimates) {
     round_figures.operators[name_of(kind)] = 0.2;
   // A quantile regression of the errors' logarithms. A miss counts for at most twice the width,
   // so that a few far out do not widen the rest.
-  return fit(round_figures, 3, {"/interval_width"}, [&](const SpreadConstants& tried) {
+  return fit(round_figures, 3, {"/interval_width", "/triton"}, [&](const SpreadConstants& tried) {
     double loss = 0;
     for (const EstimatedSpeedup& each : estimates) {
       const double width = tried.interval_width * each.spread(tried);
@@ -135,10 +170,8 @@ SpreadConstants calibrated_spreads(const std::vector<EstimatedSpeedup>& estimate
         widths.push_back(std::abs(each.error()) / each.spread(spreads));
     }
   }
-  std::ranges::sort(widths);
   SpreadConstants spreads = fit_spreads(estimates);
-  spreads.interval_width = to_three_places(
-      widths.at(static_cast<std::size_t>(calibrated_share * static_cast<double>(widths.size()))));
+  spreads.interval_width = quantile(std::move(widths), calibrated_share);
   return spreads;
 }
 
@@ -151,13 +184,18 @@ int main(int argc, char** argv) {
     if (argc != 2) throw UsageError("usage: estimate-fit DATA");
     const std::vector<Check> checks = load_checks(argv[1]);
     std::vector<KnownSpeedup> fitted;
+    std::vector<KnownSpeedup> in_triton;
     std::vector<KnownSpeedup> held_out;
     for (KnownSpeedup& known : load_speedups(argv[1]))
-      (known.is_held_out() ? held_out : fitted).push_back(std::move(known));
+      (known.is_held_out() ? held_out
+       : known.is_triton() ? in_triton
+                           : fitted)
+          .push_back(std::move(known));
 
-    const CostConstants constants = fit_constants(checks, fitted);
+    const CostConstants constants = fit_triton_constants(fit_constants(checks, fitted), in_triton);
     const std::vector<EstimatedSpeedup> out_of_fold = estimate_out_of_fold(checks, fitted);
-    const SpreadConstants spreads = calibrated_spreads(out_of_fold);
+    SpreadConstants spreads = calibrated_spreads(out_of_fold);
+    spreads.triton = calibrated_triton_spread(in_triton, constants, spreads);
     for (const EstimatedSpeedup& each : out_of_fold) {
       const KnownSpeedup& known = *each.known;
       fmt::print(stderr,

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "bench/estimate/checks.h"
@@ -48,6 +49,13 @@ Json errors_of_group(const std::vector<EstimatedSpeedup>& group, const SpreadCon
 
 }  // namespace
 
+bool KnownSpeedup::is_triton() const {
+  return std::ranges::any_of(answer.steps, [](const CallStep& step) {
+    const auto* launch = std::get_if<EmulatedWork>(&step);
+    return launch != nullptr && launch->is_triton;
+  });
+}
+
 std::vector<KnownSpeedup> load_speedups(const std::filesystem::path& data_folder) {
   std::vector<KnownSpeedup> speedups;
   for (const Json& line : read_json_lines(data_folder / "answers.jsonl")) {
@@ -87,6 +95,10 @@ Json speedup_errors_of(const std::vector<KnownSpeedup>& speedups, const CostCons
                        const SpreadConstants& spreads) {
   std::map<std::string, std::vector<EstimatedSpeedup>> groups;
   for (const KnownSpeedup& known : speedups) {
+    if (known.is_triton()) {
+      groups["Triton"].emplace_back(known, constants);
+      continue;
+    }
     for (const std::string& name :
          {std::string("all"), fmt::format("level {}", known.level), known.conditions.gpu.name}) {
       groups[name].emplace_back(known, constants);

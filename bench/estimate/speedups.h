@@ -25,6 +25,7 @@ struct KnownSpeedup {
   Side answer;
 
   double speedup() const { return reference.time_us / answer.time_us; }
+  bool is_triton() const;
   // The fit never sees the problems with even numbers.
   bool is_held_out() const { return number % 2 == 0; }
 };
@@ -47,8 +48,9 @@ struct EstimatedSpeedup {
   CallEstimate answer;
 };
 
-// Under "all", each level and each GPU: what errors_of gives, and `share_on_right_side` of 1 for
-// those recorded over 10% from it, `share_in_interval` and `median_interval_factor`.
+// Under "Triton", and for CUDA under "all", each level and each GPU: what errors_of gives, and
+// `share_on_right_side` of 1 for those recorded over 10% from it, `share_in_interval` and
+// `median_interval_factor`.
 nlohmann::json speedup_errors_of(const std::vector<KnownSpeedup>& speedups,
                                  const CostConstants& constants, const SpreadConstants& spreads);
 

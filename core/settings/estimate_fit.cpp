@@ -9,7 +9,9 @@
 namespace warpmark {
 namespace {
 
-double speedup_error(const char* name) { return estimate_fit().at("speedups").at("all").at(name); }
+double speedup_error(const char* name, const char* group = "all") {
+  return estimate_fit().at("speedups").at(group).at(name);
+}
 
 }  // namespace
 
@@ -31,11 +33,12 @@ std::string describe_estimate_error(const Settings& settings) {
                           (settings.gpu == "L40S" || settings.gpu == "RTX4090");
   return fmt::format(
       "Against speedups of CUDA answers, recorded in fp32 on an L40S and an RTX 4090, half of the "
-      "estimates are "
-      "within {:.2f}x, nine in ten within {:.2f}x, and {:.0f}% of the intervals hold the real "
-      "one.{}",
+      "estimates are within {:.2f}x, nine in ten within {:.2f}x, and {:.0f}% of the intervals hold "
+      "the real one. For Triton answers that is {:.2f}x, {:.2f}x and {:.0f}%.{}",
       median_estimate_error(), speedup_error("ninetieth_percentile_factor"),
-      100 * speedup_error("share_in_interval"),
+      100 * speedup_error("share_in_interval"), speedup_error("median_factor", "Triton"),
+      speedup_error("ninetieth_percentile_factor", "Triton"),
+      100 * speedup_error("share_in_interval", "Triton"),
       is_checked ? ""
                  : fmt::format(" For {} on the {} they may be further off.",
                                name_of(settings.precision), settings.gpu));

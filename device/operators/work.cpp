@@ -15,6 +15,7 @@ Json step_json(const CallStep& step) {
   }
   const auto& work = std::get<EmulatedWork>(step);
   return {{"blocks", work.blocks},
+          {"is_triton", work.is_triton},
           {"counters", work.counters},
           {"threads", work.block.volume()},
           {"registers", work.resources.registers_per_thread},
@@ -32,6 +33,7 @@ CallStep step_of(const Json& json) {
   return EmulatedWork{.blocks = json.at("blocks"),
                       .counters = json.at("counters"),
                       .block = {json.at("threads").get<std::uint32_t>()},
+                      .is_triton = json.value("is_triton", false),
                       .resources = {.registers_per_thread = json.at("registers"),
                                     .static_shared_bytes = json.at("shared_bytes")}};
 }

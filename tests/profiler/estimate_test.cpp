@@ -133,6 +133,17 @@ TEST(Estimate, HasTheErrorsOfSpeedupsThatItStates) {
   }
 }
 
+TEST(Estimate, ATritonKernelWidensTheIntervalHoweverShortItSeems) {
+  const auto spread_with = [](bool is_triton) {
+    const std::vector<CallStep> reference{square_product(8192, ArithmeticUnit::fp32)};
+    const std::vector<CallStep> answer{
+        reference[0], EmulatedWork{.blocks = 1, .block = {256}, .is_triton = is_triton}};
+    return spread_of_speedup(uncertainty_of(reference, estimate_call(reference, {h100()})),
+                             uncertainty_of(answer, estimate_call(answer, {h100()})));
+  };
+  EXPECT_GT(spread_with(true), 2 * spread_with(false));
+}
+
 TEST(Estimate, AWaitHoldsTheHostUntilTheDeviceIsIdle) {
   const CostConstants constants{.gap_us = 1, .wake_us = 4};
   const Cost lasting{.device_us = 100, .issue_us = 5};
