@@ -31,9 +31,27 @@ double total_bytes(const std::vector<TensorDescription>& tensors,
   return bytes;
 }
 
+double read_bytes(const ProblemDescription& problem) {
+  std::vector<std::string> left_out = problem.unused_weights;
+  for (const TensorDescription& output : problem.outputs) {
+    if (auto operand = output.updated_operand()) left_out.push_back(std::move(*operand));
+  }
+  return total_bytes(problem.inputs, left_out) + total_bytes(problem.weights, left_out);
+}
+
+double returned_bytes(const ProblemDescription& problem,
+                      const std::vector<TensorDescription>& outputs) {
+  double bytes = 0;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (i >= problem.outputs.size() || !problem.outputs[i].updated_operand())
+      bytes += total_bytes({outputs[i]});
+  }
+  return bytes;
+}
+
 double operand_bytes(const ProblemDescription& problem) {
-  return total_bytes(problem.inputs) + total_bytes(problem.weights, problem.unused_weights) +
-         total_bytes(problem.outputs);
+  // Never 0, since shares are taken of it.
+  return std::max(1.0, read_bytes(problem) + returned_bytes(problem, problem.outputs));
 }
 
 TensorDescription describe_tensor(const std::string& name, const at::Tensor& tensor) {

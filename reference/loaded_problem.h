@@ -92,6 +92,10 @@ double total_bytes(const std::vector<TensorDescription>& tensors,
                    const std::vector<std::string>& left_out = {});
 // What a call moves if it reads each operand that matters, and writes each output, once.
 double operand_bytes(const ProblemDescription& problem);
+// Its two parts. Both leave out what forward updates, since it may touch only a little of a cache.
+double read_bytes(const ProblemDescription& problem);
+double returned_bytes(const ProblemDescription& problem,
+                      const std::vector<TensorDescription>& outputs);
 
 // What an exception from LibTorch or from loaded code says, without a backtrace.
 std::string exception_message(const std::exception& error);

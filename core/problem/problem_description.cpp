@@ -45,6 +45,15 @@ void from_json(const Json& json, ProblemDescription& problem) {
   problem = static_cast<const ProblemDescription&>(read);
 }
 
+std::optional<std::string> TensorDescription::updated_operand() const {
+  // As warpmark_host.outline names them.
+  constexpr std::string_view owner = "self.";
+  constexpr std::string_view suffix = " after the call";
+  if (!name.ends_with(suffix)) return std::nullopt;
+  return name.substr(0, name.size() - suffix.size())
+      .substr(name.starts_with(owner) ? owner.size() : 0);
+}
+
 double ProblemDescription::tensor_bytes() const {
   double total = working_bytes;
   for (const auto* tensors : {&inputs, &weights, &outputs}) {

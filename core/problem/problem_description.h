@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct TensorDescription {
   // int or bool that the type stands for.
   bool is_scalar = false;
 
+  // Of an output that is an input or a buffer which forward writes to: the name of that.
+  std::optional<std::string> updated_operand() const;
   bool operator==(const TensorDescription&) const = default;
 };
 

@@ -149,16 +149,17 @@ bool HistoryCheck::is_signal(const Visit& last_update) const {
   if (is_shared_ || uses_result() || access_.instruction.is_release) return true;
   const bool is_own = last_update.block == visit_.block && last_update.thread == visit_.thread;
   return host_thread_.grid_ordering.is_about_to_publish(visit_.block) ||
-         (last_update && (is_own || !access_.instruction.is_sum));
+         (last_update && !access_.instruction.is_sum &&
+          (is_own || access_.kind != AccessKind::atomic));
 }
 
 // Strong accesses do not race, but without a fence and a signal another block may see data late.
-// Only the first read does so here, since a loop that waits for a value gets it in the end.
+// Only its first read ever does so here. A loop that waits for a value gets it in the end, and code
+// that watches one change is ready for an old one.
 bool HistoryCheck::may_miss_update(const GranuleHistory& granule) const {
   const Visit& update = granule.update;
   return !visit_.is(Strength::plain) && update && update.is_signal == 0 &&
-         update.block != visit_.block &&
-         (!granule.reads[0] || granule.reads[0].time <= update.time) && !is_over(update);
+         update.block != visit_.block && !granule.reads[0] && !granule.rival && !is_over(update);
 }
 
 U32 HistoryCheck::doubt_update(const GranuleHistory& granule, U32 value) {
@@ -282,7 +283,8 @@ U32 HistoryCheck::read_granule(GranuleHistory& granule, U32 value) {
       return later->second.value;
     }
   }
-  return may_be_stale ? doubt_update(granule, value) : check_read(granule, value);
+  const U32 seen = check_read(granule, value);
+  return may_be_stale && seen == value ? doubt_update(granule, value) : seen;
 }
 
 void HistoryCheck::read(int lane, U64 offset, std::byte* value) {
@@ -340,7 +342,7 @@ void HistoryCheck::write_granule(GranuleHistory& granule, U32 old_value, U32 new
   visit_.is_signal = !visit_.is(Strength::plain) && is_signal(latest) ? 1 : 0;
   // A sum may still lack another block's term, whatever is added to it.
   const bool adds_to_late_term =
-      access_.instruction.is_sum && !is_shared_ && !uses_result() && latest &&
+      access_.kind == AccessKind::atomic && visit_.is_signal == 0 && latest &&
       latest.is_signal == 0 && latest.block != visit_.block &&
       !host_thread_.grid_ordering.has_published(latest.block, latest.time) && !is_over(latest);
   if (!adds_to_late_term) latest = visit_;
@@ -366,7 +368,7 @@ void HistoryCheck::update(int lane, U64 offset, std::byte* memory) {
     if (std::exchange(granule.has_late_value, false)) {
       value = granule.rival_value;
       store(memory + byte, value);
-    } else if (uses_result() && !granule.rival && may_miss_update(granule)) {
+    } else if (uses_result() && may_miss_update(granule)) {
       granule.rival_value = std::exchange(value, doubt_update(granule, value));
       granule.has_late_value = value != granule.rival_value;
       store(memory + byte, value);

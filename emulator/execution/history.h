@@ -47,6 +47,7 @@ struct GranuleHistory {
   Visit rival;
   // By two different parties, the latest first.
   std::array<Visit, 2> reads;
+  // Without a rival, see `has_late_value`.
   U32 rival_value = 0;
   U32 previous_value = 0;
   // Of the instruction that wrote last.

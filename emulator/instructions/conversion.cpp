@@ -67,7 +67,8 @@ U64 from_float(Modes modes, U64 bits) {
                                                             : result;
 }
 
-// See Launch::has_coarsened_half. A value that is split into two halves stays accurate enough.
+// See Launch::has_coarsened_half. A half and the half of what it leaves still add up closely
+// enough.
 void convert_to_half(Warp& warp, const Instruction& instruction, LaneMask mask) {
   std::atomic<bool>* const has_coarsened = warp.block.launch.has_coarsened_half;
   if (has_coarsened == nullptr) return instruction.arithmetic(warp, instruction, mask);
@@ -200,7 +201,9 @@ void decode_cvt(Decoder& decoder) {
         from.is_float() ? vector_form_from_float(decoder) : vector_form_from_integer(decoder);
   }
   if (instruction.execute == nullptr) instruction.execute = convert;
-  if (from == f32_type && to.is_half() && to.kind == TypeKind::ieee)
+  // Code that asks for another rounding may rely on its very bits.
+  if (from == f32_type && to.is_half() && to.kind == TypeKind::ieee &&
+      instruction.rounding == Rounding::nearest_even)
     instruction.arithmetic = std::exchange(instruction.execute, convert_to_half);
 }
 

@@ -101,8 +101,7 @@ Series::~Series() {
 
 double Series::traffic_bytes() const {
   const ProblemDescription& problem = trial_.description;
-  return total_bytes(calibration_.outputs) + total_bytes(problem.inputs) +
-         total_bytes(problem.weights, problem.unused_weights);
+  return read_bytes(problem) + returned_bytes(problem, calibration_.outputs);
 }
 
 std::uint64_t Series::next_seed() {

@@ -112,7 +112,7 @@ class TimedRounds {
   }
 
   CrossChecks cross_checks() const {
-    const double output_bytes = total_bytes(series_.calibration().outputs);
+    const double output_bytes = returned_bytes(trial_.description, series_.calibration().outputs);
     const auto least_us = [&](double bytes, std::int64_t flops) {
       return roofline_us(bytes, flops, trial_.settings.precision, trial_.device.gpu());
     };

@@ -86,7 +86,7 @@ constexpr bool skips_launches(CallKind kind) {
   return kind == CallKind::without_kernels || kind == CallKind::warm_up;
 }
 
-// Why a probe does not hold this failure against an answer that has read values back.
+// What a probe makes of a failure of an answer that has read values back.
 Verdict excused_by_steering(const Verdict& failure);
 
 Verdict verdict_of(const DeviceError& error);

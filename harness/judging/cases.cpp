@@ -244,7 +244,9 @@ class Cases {
   bool comes_with_size() {
     std::vector<Settings> sizes = swaps();
     if (sizes.empty()) return false;
-    if (probe(sizes.back()).status == Status::correct) return true;
+    const Verdict control = probe(sizes.back());
+    // Any other failure there only shows that the answer relies on its shapes.
+    if (!control.is_excused_fault) return control.status == Status::correct;
     const auto with_real_values = check_swapped(sizes.back());
     return with_real_values && is_failure(*with_real_values);
   }

@@ -6,6 +6,7 @@ A failure is returned as the fields of a verdict.
 import ast
 import contextlib
 import copy
+import functools
 import json
 import os
 import tempfile
@@ -273,7 +274,8 @@ class Answer:
             "Model": self._model_class,
             "get_init_inputs": lambda: copy.deepcopy(self._init_inputs),
         }
-        model = models.build(model_class, problem, self._seed)
+        has_state = self._problem["keeps_state"] and not self._is_probe
+        model = models.build(model_class, problem, self._seed, has_state)
         if not isinstance(model, nn.Module):
             raise TypeError("ModelNew must be a subclass of torch.nn.Module")
         return model
@@ -283,12 +285,14 @@ class Answer:
             self._weights, lambda: self._build(self._namespace["ModelNew"])
         )
         torch.set_grad_enabled(False)
-        self._model = model._apply(self._precision.placed)
+        # A tensor that has several names stays one tensor.
+        placed = functools.cache(self._precision.placed)
+        self._model = model._apply(placed)
         # That leaves plain attributes behind, but the reference's are moved.
         for key, owner, name in models.tensor_slots(self._model):
             if key in self._weight_keys or self._problem["keeps_state"]:
                 if not isinstance(owner[name], nn.Parameter):
-                    owner[name] = self._precision.placed(owner[name])
+                    owner[name] = placed(owner[name])
         del self._weights
         self._is_loaded = True
         if self._problem["keeps_state"]:

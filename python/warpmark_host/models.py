@@ -53,15 +53,36 @@ def without_reseeding() -> Iterator[None]:
         yield
 
 
-def build(model_class: Callable[..., nn.Module], problem: Namespace, seed: int) -> nn.Module:
-    """Model or ModelNew, seeded as KernelBench does it, and not yet moved to the device."""
+@contextlib.contextmanager
+def _marking_unset_memory() -> Iterator[None]:
+    """In this mode PyTorch fills what torch.empty gives: floats with NaN."""
+    was_on = torch.are_deterministic_algorithms_enabled()
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch._C._set_deterministic_algorithms(was_on)
+
+
+def build(
+    model_class: Callable[..., nn.Module], problem: Namespace, seed: int, has_state: bool = False
+) -> nn.Module:
+    """Model or ModelNew, seeded as KernelBench does it, and not yet moved to the device.
+
+    State is compared whole, so with `has_state` what the constructor leaves unset becomes zero.
+    """
     seed_generators(seed)
     args, kwargs = kernelbook.init_arguments(problem["get_init_inputs"](), problem)
     seed_generators(seed)
-    with torch.no_grad():
+    with torch.no_grad(), _marking_unset_memory() if has_state else contextlib.nullcontext():
         model = model_class(*args, **kwargs)
-    if isinstance(model, nn.Module):
-        dropout.turn_off_in(model)
+    if not isinstance(model, nn.Module):
+        return model
+    dropout.turn_off_in(model)
+    for _, owner, name in tensor_slots(model) if has_state else ():
+        tensor = owner[name].detach()
+        if tensor.is_floating_point() and tensor.itemsize > 1 and tensor.isnan().any():
+            tensor.masked_fill_(tensor.isnan(), 0)
     return model
 
 

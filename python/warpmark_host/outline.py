@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from . import arguments, constants, gradients, models
+from . import arguments, constants, gradients, models, written_state
 from .no_data import NoData, without_pretrained_weights
 from .problem_errors import ProblemError
 from .reference import LAYERS, BoundModel, SeededModel, weights_of
@@ -25,7 +25,6 @@ _RANDOM_OPERATORS = (
     *("rand", "normal", "uniform", "bernoulli", "multinomial", "exponential", "poisson"),
     *("rrelu", "cauchy", "geometric", "log_normal", "binomial"),
 )
-_NORM_STATISTICS = ("running_mean", "running_var", "num_batches_tracked")
 
 
 def _parameter_names(model: nn.Module) -> list[str]:
@@ -50,27 +49,13 @@ def _state_of(model: nn.Module) -> dict[Any, Any]:
     state: dict[Any, Any] = {
         key: (id(owner[name]), owner[name]._version)
         for key, owner, name in models.tensor_slots(model)
-        if name not in _NORM_STATISTICS
+        if name not in written_state.NORM_STATISTICS
     }
     for path, module in model.named_modules():
         for name, value in module.__dict__.items():
             if isinstance(value, (int, float)):
                 state[path, name] = value
     return state
-
-
-def _written_state(model: nn.Module, before: dict[Any, Any]) -> list[str]:
-    """The buffers and attributes that a call has written in place, and the saved ones that it has
-    replaced. Any other that is replaced may only be a memo, which an answer can do without."""
-    after, saved = _state_of(model), model.state_dict(keep_vars=True)
-    return [
-        key
-        for key, owner, name in models.tensor_slots(model)
-        if key in before
-        and before[key] != after[key]
-        and (before[key][0] == after[key][0] or key in saved)
-        and not isinstance(owner[name], nn.Parameter)
-    ]
 
 
 class Outline:
@@ -117,6 +102,7 @@ class Outline:
             | {"is_buffer": key not in parameters, "init": _initialisation(self._model, key)}
             for key, tensor in self._weights.items()
         ]
+        self._real_counters: list[str] = []
         self._traces: dict[tuple[bool, bool], Json] = {}
 
     def with_values(self, values: Mapping[str, float]) -> "Outline":
@@ -156,10 +142,21 @@ class Outline:
         """
         key = (returns_written, backward)
         if key not in self._traces:
-            self._traces[key] = (self._run_backward if backward else self.run_forward)(
-                observe, returns_written
-            )
+            run = self._run_backward if backward else self.run_forward
+            self._traces[key] = run(observe, returns_written)
+            if not self._traces[key]["outputs"] and self._counters() != self._real_counters:
+                self._real_counters = self._counters()
+                self._traces[key] = run(observe, returns_written)
         return self._traces[key]
+
+    def _counters(self) -> list[str]:
+        """Single integers, such as a position in a cache, which forward may read on the host."""
+        return [
+            key
+            for key, tensor in self._weights.items()
+            if tensor.dim() == 0
+            and not (tensor.is_floating_point() or key.endswith(written_state.NORM_STATISTICS))
+        ]
 
     def _operands(self) -> tuple[list[torch.Tensor], dict[str, torch.Tensor]]:
         def on_meta(value: Any) -> torch.Tensor:
@@ -167,7 +164,10 @@ class Outline:
                 return self._precision.placed(value, "meta").clone()
             return arguments.as_tensor(value)
 
-        weights = {key: on_meta(tensor) for key, tensor in self._weights.items()}
+        weights = {
+            key: tensor.clone() if key in self._real_counters else on_meta(tensor)
+            for key, tensor in self._weights.items()
+        }
         return [on_meta(value) for value in self._inputs.values()], weights
 
     def _differentiable_inputs(self, written: list[int]) -> dict[str, int]:
@@ -230,9 +230,21 @@ class Outline:
         kept = {key: plain[key] for key in ("changes_inputs", "keeps_state", "draws_random")}
         return trace | kept | {"argument_layout": form.text(), "gradient_inputs": seeds}
 
+    def _find_written_state(self, form: arguments.Form) -> list[str]:
+        inputs, weights = self._operands()
+
+        def forward() -> None:
+            with NoData():
+                self._model(*form.arguments(form.strided(inputs)))
+
+        with BoundModel(SeededModel(self._model), weights, self._precision, "meta"):
+            return written_state.find(self._model, forward)
+
     def run_forward(self, observe: Observer, returns_written: bool = False) -> Json:
         """As `trace`, but anew each time."""
         form = arguments.Form(self._nodes, [_strides_of(each) for each in self._inputs.values()])
+        if returns_written:
+            form.written_state = self._find_written_state(form)
         inputs, weights = self._operands()
         inputs = form.strided(inputs)
         given = form.arguments(inputs)
@@ -247,7 +259,6 @@ class Outline:
                 form.note_result(result)
                 if returns_written:
                     form.written = written()
-                    form.written_state = _written_state(self._model, state)
                 return form.tensors_of((result, form.written_tensors(self._model, inputs)))
 
         with BoundModel(SeededModel(self._model), weights, self._precision, "meta"):
@@ -255,7 +266,7 @@ class Outline:
             trace: Json = json.loads(observe(forward, weights))
             trace["written_inputs"] = written()
             trace["changes_inputs"] = bool(written())
-            trace["keeps_state"] = state != _state_of(self._model)
+            trace["keeps_state"] = bool(form.written_state) or state != _state_of(self._model)
         names = [list(self._inputs)[index] for index in form.written]
         names += [f"self.{key}" for key in form.written_state]
         for output, name in zip(reversed(trace["outputs"]), reversed(names)):

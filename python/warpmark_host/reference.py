@@ -138,7 +138,8 @@ class Reference:
     def _seeded(self, seed: int) -> SeededModel:
         if self._latest is None or self._latest[0] != seed:
             self._latest = None
-            seeded = SeededModel(models.build(self._namespace["Model"], self._namespace, seed))
+            model_class, has_state = self._namespace["Model"], self._plan["keeps_state"]
+            seeded = SeededModel(models.build(model_class, self._namespace, seed, has_state))
             self._check_shapes("Model", seeded.weights, self._plan["weights"])
             self._latest = (seed, seeded)
         return self._latest[1]

@@ -64,7 +64,14 @@ def _sources(operator: Any, args: tuple[Any, ...]) -> Iterator[torch.Tensor]:
         yield from filter(is_plain, args[1:] if name == "copy_" else args)
 
 
-class History(TorchDispatchMode):
+class QuickDispatchMode(TorchDispatchMode):
+    # Otherwise the first operator imports torch._dynamo, which takes a second.
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False
+
+
+class History(QuickDispatchMode):
     """Calls `visit` with each step and its result, which it may overwrite."""
 
     def __init__(self, visit: Callable[[Step, torch.Tensor], None]) -> None:
@@ -72,11 +79,6 @@ class History(TorchDispatchMode):
         self._visit = visit
         self._counts: collections.Counter[Any] = collections.Counter()
         self._last_steps: dict[StorageWeakRef, Step] = {}
-
-    # Otherwise the first operator imports torch._dynamo, which takes a second.
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        return False
 
     def last_step_of(self, tensor: torch.Tensor) -> Step | None:
         step = self._last_steps.get(_storage_of(tensor)) if is_plain(tensor) else None

@@ -288,6 +288,8 @@ TEST(Findings, ATicketNeedsAFenceBeforeItWhateverKindOfAccessHandsOn) {
         "shared[b] = in[b]; FENCE if (TICKET) " + parts,
         "shared[b] = in[b]; FENCE if (TICKET) out[8] = __ldcg(out) + __ldcg(out + 1);"s,
         "atomicAdd(out, in[b]); FENCE if (TICKET) out[8] = shared[0];"s,
+        "atomicAdd(out, in[b]); atomicAdd(out, in[9]); FENCE if (TICKET) out[8] = shared[0];"s,
+        "atomicMax((int*)out, b + 1); FENCE if (TICKET) out[8] = shared[0];"s,
         "atomicAdd(out, in[b]); FENCE if (TICKET) out[8] = atomicExch(out, 0.f);"s}) {
     // The mistake is to leave the fence out, or to put it after the ticket.
     for (const char* after : {"", "__threadfence();"}) {
@@ -347,6 +349,14 @@ TEST(Findings, ALookBackMayTakeWhicheverSumIsReady) {
       )" + announce,
                   {4});
     EXPECT_THAT(kernel.messages(false), IsEmpty()) << announce;
+  }
+}
+
+TEST(Findings, AValueThatIsWatchedMayBeOld) {
+  for (const char* raise : {"atomicMax(flags, b + 1);", "*best = b + 1;"}) {
+    Kernel kernel("volatile unsigned* best = flags; if (t == 0 && (out[b] = *best) <= b) "s + raise,
+                  {3});
+    EXPECT_THAT(kernel.messages(false), IsEmpty()) << raise;
   }
 }
 

@@ -256,6 +256,11 @@ TEST_P(Probe, ExcusesNoFaultThatComesWithTheSize) {
                      "__device__ __noinline__ void set(const float* in, float* out, int i) {"
                      "  out[i] = 2 * in[i]; } __global__"),
          Status::unsupported, undecided);
+  expect_no_speedup(with(twice,
+                         "TORCH_CHECK(n == 1000 || x.size(0) == 16384);"
+                         "TORCH_CHECK(x[-1][-1].item<float>() != 0);" +
+                             launch),
+                    "reads values back");
   const Verdict honest = judge(with(twice, "TORCH_CHECK(!x.isnan().any().item<bool>());" + launch));
   EXPECT_EQ(name_of(honest.status), "correct") << honest.message;
 }

@@ -166,6 +166,25 @@ TEST_F(ProblemForm, WhatTheReferenceWritesToItsOwnTensorsIsAnOutput) {
   const Form memo{.forward = "self.last = x + 1; return 3 * x",
                   .init = "self.last = torch.ones(1)"};
   EXPECT_THAT(judge_with(memo, "return triple(x)"), is_correct());
+  const Form scratch{.forward = "torch.mul(x, 1.5, out=self.t); return 2 * self.t",
+                     .init = "self.t = torch.ones(6, 50)"};
+  EXPECT_THAT(judge_with(scratch, "return triple(x)"), is_correct());
+}
+
+TEST_F(ProblemForm, StateIsFoundHoweverItIsKept) {
+  const std::string zeros = "self.register_buffer('kv', torch.zeros(4, 6, 50)); ";
+  for (const auto& [init, update] : std::vector<std::pair<std::string, std::string>>{
+           {"self.kv = torch.empty(4, 6, 50)", "self.kv[1] = x"},
+           {"self.register_buffer('kv', torch.empty(4, 6, 50))", "self.kv[1] = x"},
+           {zeros, "self.kv.data[1] = x"},
+           {zeros + "self.register_buffer('same', self.kv)", "self.kv[1] = x"},
+           {zeros + "self.register_buffer('at', torch.tensor(2))",
+            "self.kv[int(self.at)] = x; self.at += 1"},
+           {"self.kv = torch.zeros(2, 50)", "self.kv = torch.cat([self.kv, x])"}}) {
+    const Form form{.forward = update + "; return 3 * x", .init = init};
+    EXPECT_THAT(judge_with(form, update + "; return triple(x)"), is_correct()) << init << update;
+    EXPECT_THAT(judge_with(form, "return triple(x)"), is_wrong()) << init << update;
+  }
 }
 
 TEST_F(ProblemForm, AnIntegerOnAnEdgeMayFallEitherWay) {

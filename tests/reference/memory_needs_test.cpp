@@ -32,5 +32,14 @@ TEST(MemoryNeeds, IncludeTheContextsOfTheJudgeAndARunner) {
       testing::ThrowsMessage<UsageError>(testing::HasSubstr("needs about 9.5 GiB")));
 }
 
+TEST(OperandBytes, ACacheIsNotCountedAsWorkThatAnAnswerMustDo) {
+  const ProblemDescription problem{.inputs = {{"x", {10}, "float32"}, {"cache", {900}, "float32"}},
+                                   .weights = {{"kv", {900}, "float32"}},
+                                   .outputs = {{"output", {5}, "float32"},
+                                               {"cache after the call", {900}, "float32"},
+                                               {"self.kv after the call", {900}, "float32"}}};
+  EXPECT_EQ(operand_bytes(problem), 4 * (10 + 5));
+}
+
 }  // namespace
 }  // namespace warpmark
