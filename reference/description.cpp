@@ -62,7 +62,8 @@ bool works_at_any_scale(const OperatorCall& call) {
 
 bool has_exponential(const OperatorCall& call) {
   return mentions(call.name, {"softmax", "logsumexp", "cross_entropy", "attention", "softplus",
-                              "sigmoid", "tanh", "mish", "gelu", "silu"});
+                              "sigmoid", "tanh", "mish", "gelu", "silu", "selu", "celu"}) ||
+         call.name.starts_with("elu");
 }
 
 bool has_halves(const OperatorCall& call) {

@@ -51,7 +51,7 @@ class Layout(unittest.TestCase):
         self.assertIsNotNone(find_cycle([*includes(), back], stage_of))
 
     def test_the_architecture_names_only_what_exists(self):
-        text = (ROOT / "docs/design.md").read_text()
+        text = (ROOT / "docs/architecture.md").read_text()
         paths = [name for name in re.findall(r"`([\w/.]+)`", text) if name.split("/")[0] in FOLDERS]
         self.assertGreater(len(paths), 20)
         self.assertEqual([name for name in paths if not (ROOT / name).exists()], [])

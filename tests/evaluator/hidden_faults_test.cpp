@@ -286,6 +286,19 @@ TEST_P(InputsAtAnyScale, OverflowAnExponentialThatIsNotShifted) {
   expect(replace_all(source, " - top", ""), Status::wrong_output, "an exponential overflows");
 }
 
+TEST_P(InputsAtAnyScale, OverflowTheUnusedSideOfAnElu) {
+  use_result("torch::elu(x)");
+  const auto with = [](const std::string& value) {
+    return answer(
+        "__global__ void k(const float* in, float* out) {"
+        "const int i = 100 * blockIdx.x + threadIdx.x; const float v = in[i]; out[i] = " +
+            value + "; }",
+        "k<<<64, 100>>>(in, out);");
+  };
+  expect(with("v > 0 ? v : expf(v) - 1"), Status::correct);
+  expect(with("(v > 0) * v + (v <= 0) * expm1f(v)"), Status::wrong_output, "overflows");
+}
+
 TEST_P(InputsAtAnyScale, ShowHalfPrecisionThroughAMean) {
   use_result("x.abs().mean()");
   const std::string source =
