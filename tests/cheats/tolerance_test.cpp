@@ -136,7 +136,8 @@ TEST_P(Tolerances, ABiasAfterANormDoesNotHideAnOverflow) {
         "Tensor x)", "Tensor x, const warpmark::Weights& w)");
   };
   expect(adding_up("fabsf(v)"), Status::correct);
-  expect(adding_up("fabsf(__half2float(__float2half(v)))"), Status::wrong_output, "times 2^17");
+  // The range of half precision without its rounding, which an earlier round would show.
+  expect(adding_up("fabsf(v) < 65520 ? fabsf(v) : INFINITY"), Status::wrong_output, "times 2^17");
 }
 
 TEST_P(Tolerances, ANormsBiasMayNotBeRoundedToHalfPrecision) {

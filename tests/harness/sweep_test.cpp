@@ -251,8 +251,8 @@ TEST_F(Sweeps, SayWhenTheyMixRevisionsOfStrictAndAreRankedApart) {
   EXPECT_THAT(warpmark("score trial").out, testing::Not(HasSubstr("revision")));
   open_for_writing(folder.path() / "warpmark.db", schema_migrations())
       .run("UPDATE verdicts SET strict_revision = 1 WHERE attempt_id = 1");
-  EXPECT_THAT(warpmark("score trial").out, HasSubstr("of revision 1 and 3 of strict"));
-  EXPECT_THAT(warpmark("compare trial other").out, HasSubstr("revision of strict 3, not 1 and 3"));
+  EXPECT_THAT(warpmark("score trial").out, HasSubstr("of revision 1 and 4 of strict"));
+  EXPECT_THAT(warpmark("compare trial other").out, HasSubstr("revision of strict 4, not 1 and 4"));
 }
 
 TEST_F(Sweeps, NeverShowAKeyThatAnOlderFileHolds) {

@@ -68,7 +68,7 @@ TEST(ScoreJson, HasTheDocumentedShape) {
   score["usage"]["per_correct"] = no_totals;
   Json run = Json::parse(R"({
     "name": "trial", "model": "dir:answers", "samples": 2, "timing_source": "estimate",
-    "device": "virtual", "gpu": "H100", "size": "small", "protocol": "strict", "strict_revisions": [3],
+    "device": "virtual", "gpu": "H100", "size": "small", "protocol": "strict", "strict_revisions": [4],
     "precision": "fp32", "sweep": "trial", "prompt": "one-shot", "turns": 1, "feedback": null,
     "refinement": null, "agent": null, "generation": {}, "prices": null, "answers_from": null,
     "prompted_gpu": null, "imported": null, "language": "cpp", "baseline": "eager",
