@@ -118,7 +118,7 @@ class PythonProblem final : public LoadedProblem {
 
   std::string describe_output(std::size_t index) const override {
     const Json& outputs = plan_.at("outputs");
-    const std::string name = index < outputs.size() ? outputs[index].value("name", "") : "";
+    std::string name = index < outputs.size() ? outputs[index].value("name", "") : "";
     if (TensorDescription{name}.updated_operand()) return name;
     return name.starts_with("gradient") ? "the " + name : LoadedProblem::describe_output(index);
   }
