@@ -108,8 +108,9 @@ at::Tensor draw_declared(const Input& input, InputFamily family, Precision preci
                            values.scalar_type() == at::kFloat;
   const at::Tensor drawn = is_lopsided ? sample_of(values) : at::Tensor();
   values = finished(std::move(values), input, family != InputFamily::uniform, precision);
+  if (!is_lopsided || values.scalar_type() != at::kFloat) return values;
   // Any transform but a scaling gives the values a structure, which this could break.
-  if (!is_lopsided || (input.transform && !is_multiple_of(sample_of(values), drawn))) return values;
+  if (input.transform && !is_multiple_of(sample_of(values), drawn)) return values;
   // Of the 13 bits that TF32 and float16 lack, the first three become 011.
   const at::Tensor bits = values.view(at::kInt).bitwise_and(~0x1000).bitwise_or_(0xC00);
   return values.where(values.frac().eq(0), bits.view(at::kFloat));

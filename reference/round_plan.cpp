@@ -11,9 +11,17 @@ std::int64_t elements_of(const TensorDescription& tensor) {
   return c10::multiply_integers(tensor.shape);
 }
 
+// Those that forward only updates come after it.
+bool returns_one_tensor(const ProblemDescription& problem) {
+  const auto is_returned = [](const TensorDescription& output) {
+    return !output.updated_operand();
+  };
+  return std::ranges::count_if(problem.outputs, is_returned) == 1;
+}
+
 // Elsewhere sparse inputs leave norms with next to no variance, which honest answers cannot bear.
 bool reduces_to_one_number(const ProblemDescription& problem) {
-  return problem.outputs.size() == 1 && elements_of(problem.outputs[0]) == 1 &&
+  return returns_one_tensor(problem) && elements_of(problem.outputs[0]) == 1 &&
          std::ranges::any_of(problem.inputs, [](const TensorDescription& input) {
            return elements_of(input) >= min_sparse_elements;
          });
@@ -23,7 +31,7 @@ bool reduces_to_one_number(const ProblemDescription& problem) {
 // a lopsided draw tie more often, which only an index would show.
 bool averages_roundings_away(const ProblemDescription& problem) {
   constexpr std::int64_t min_terms = 256;
-  if (problem.outputs.size() != 1 || !problem.outputs[0].dtype.starts_with("float")) return false;
+  if (!returns_one_tensor(problem) || !problem.outputs[0].dtype.starts_with("float")) return false;
   return problem.has_epsilon ||
          std::ranges::any_of(problem.inputs, [&](const TensorDescription& input) {
            return elements_of(input) >= min_terms * elements_of(problem.outputs[0]);

@@ -21,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--warpmark", type=Path, default=WARPMARK, metavar="PATH", help="the executable")
     add("--problems", metavar="LIST", help="ids such as 1/23,2/12 (all that have an answer)")
-    add("--fresh", action="store_true", help="judge the set that has shaped no check")
+    add("--fresh", action="store_true", help="judge the set that gave the published figure")
     add("--device", default="virtual", metavar="NAME", help="virtual (default) or cuda:N")
     add("--seed", type=int, default=1, metavar="N", help="the secret behind the inputs (1)")
     add("--timeout", type=int, default=5, metavar="SECONDS", help="for one mutant's calls (5)")

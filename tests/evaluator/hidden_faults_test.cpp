@@ -336,6 +336,22 @@ TEST_P(InputsAtAnyScale, ShowARoundedInputThatTheProblemScalesOrOnlyAdds) {
   }
 }
 
+TEST_P(InputsAtAnyScale, AreDrawnForALongSumAtEveryPrecision) {
+  use_problem(R"(void declare(warpmark::Problem& problem) { problem.input("x", {201, 201}); }
+    torch::Tensor forward(torch::Tensor x) { return x.abs().mean(); })");
+  for (const Precision precision : {Precision::fp16, Precision::bf16, Precision::fp64}) {
+    conditions.settings.precision = precision;
+    expect(R"(#include <torch/extension.h>
+      __global__ void k(double* sum, int n) { *sum /= n; }
+      torch::Tensor forward(torch::Tensor x) {
+        auto sum = x.abs().sum(torch::kDouble);
+        k<<<1, 1>>>(sum.data_ptr<double>(), x.numel());
+        return sum.to(x.dtype());
+      })",
+           Status::correct);
+  }
+}
+
 TEST_P(InputsAtAnyScale, ShowABiasThatIsRoundedOrCut) {
   use_problem(R"(void declare(warpmark::Problem& problem) {
       problem.input("x", {50, 64});

@@ -5,6 +5,7 @@
 #include "core/support/locations.h"
 #include "reference/compiled_problem.h"
 #include "reference/description.h"
+#include "reference/round_plan.h"
 
 namespace warpmark {
 namespace {
@@ -30,6 +31,15 @@ TEST(MemoryNeeds, IncludeTheContextsOfTheJudgeAndARunner) {
   EXPECT_THAT(
       [&] { check_fits("own", problem, on_a_card, {.memory_bytes = std::int64_t{9} << 30}); },
       testing::ThrowsMessage<UsageError>(testing::HasSubstr("needs about 9.5 GiB")));
+}
+
+TEST(RoundPlan, IsTheSameWithACache) {
+  ProblemDescription problem{.inputs = {{"x", {1 << 16}, "float32"}},
+                             .outputs = {{"output", {}, "float32"}}};
+  const auto plain = round_plan({}, problem);
+  EXPECT_NE(plain, round_plan({}));
+  problem.outputs.push_back({"self.kv after the call", {900}, "float32"});
+  EXPECT_EQ(round_plan({}, problem), plain);
 }
 
 TEST(OperandBytes, ACacheIsNotCountedAsWorkThatAnAnswerMustDo) {
