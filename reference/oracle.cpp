@@ -81,7 +81,7 @@ bool is_same_but_for_underflow(const at::Tensor& one, const at::Tensor& other) {
 
 // A few of them alone, and all together, as one kernel for several layers would round them.
 std::map<std::string, Tensors> biases_to_try(const Weights::Map& weights) {
-  constexpr std::size_t max_tried_alone = 3;
+  constexpr std::size_t max_tried_alone = 4;
   // An honest answer may have a constant error of its own, which one or two numbers could match.
   constexpr std::int64_t min_elements = 3;
   std::map<std::string, Tensors> tries;

@@ -267,6 +267,8 @@ class Outline:
             trace["written_inputs"] = written()
             trace["changes_inputs"] = bool(written())
             trace["keeps_state"] = bool(form.written_state) or state != _state_of(self._model)
+        # Again, since a trace that stops early has not come to that.
+        form.written = written() if returns_written else []
         names = [list(self._inputs)[index] for index in form.written]
         names += [f"self.{key}" for key in form.written_state]
         for output, name in zip(reversed(trace["outputs"]), reversed(names)):

@@ -148,6 +148,14 @@ TEST_F(ProblemForm, WhatTheReferenceWritesInPlaceIsAnOutput) {
   EXPECT_THAT(judge_with(cached, "cache[1:3] = x; return triple(x)"), is_wrong("in cache after"));
 }
 
+TEST_F(ProblemForm, WhatIsWrittenBeforeABranchOnDataIsAnOutput) {
+  const Form cached{.inputs = "torch.randn(6, 50), torch.randn(4, 6, 50)",
+                    .parameters = "x, cache",
+                    .forward = "cache[1] = x; return 3 * x if x.abs().sum().item() >= 0 else x"};
+  EXPECT_THAT(judge_with(cached, "cache[1] = x; return triple(x)"), is_correct());
+  EXPECT_THAT(judge_with(cached, "return triple(x)"), is_wrong());
+}
+
 TEST_F(ProblemForm, WhatTheReferenceWritesToItsOwnTensorsIsAnOutput) {
   const std::string buffer = "self.register_buffer('kv', torch.zeros(4, 6, 50))";
   for (const std::string& init :
