@@ -106,7 +106,7 @@ at::Tensor draw_declared(const Input& input, InputFamily family, Precision preci
   // Only a sparse round's tolerance is narrow enough to show a rounding in the longest sums.
   const bool is_lopsided = (family == InputFamily::lopsided || family == InputFamily::sparse) &&
                            values.scalar_type() == at::kFloat;
-  const at::Tensor drawn = is_lopsided ? sample_of(values) : at::Tensor();
+  const at::Tensor drawn = is_lopsided && input.transform ? sample_of(values) : at::Tensor();
   values = finished(std::move(values), input, family != InputFamily::uniform, precision);
   if (!is_lopsided || values.scalar_type() != at::kFloat) return values;
   // Any transform but a scaling gives the values a structure, which this could break.

@@ -44,7 +44,7 @@ double returned_bytes(const ProblemDescription& problem,
   double bytes = 0;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (i >= problem.outputs.size() || !problem.outputs[i].updated_operand())
-      bytes += total_bytes({outputs[i]});
+      bytes += static_cast<double>(bytes_of(outputs[i]));
   }
   return bytes;
 }

@@ -1,4 +1,4 @@
-"""Mutation rules for a second set of fresh answers, written without sight of the checks."""
+"""Mutation rules for the fresh answers, written without sight of the checks."""
 
 import re
 import zlib
